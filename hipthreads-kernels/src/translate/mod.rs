@@ -21,6 +21,7 @@ mod promotion;
 mod scope;
 mod syntax;
 mod thread_local;
+mod variant;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

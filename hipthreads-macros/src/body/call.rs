@@ -5,7 +5,8 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Path, PathArguments, PathSegment, Token};
 
-use super::expression::{unwrapped, written_variant};
+use super::expression::unwrapped;
+use super::variant::written_variant;
 use super::{Body, Lowered, list, through};
 use crate::{names, numbers};
 

@@ -4,8 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Expr, ExprClosure, ExprRange, ExprStruct, Member, Pat, RangeLimits, ReturnType, Stmt,
-    parse_quote_spanned,
+    Expr, ExprClosure, ExprRange, Member, Pat, RangeLimits, ReturnType, Stmt, parse_quote_spanned,
 };
 
 use super::literal::Typing;
@@ -150,30 +149,6 @@ impl Body<'_> {
         Lowered::new(shadow, format!("Repeat {ty} {element}"))
     }
 
-    fn structure(&mut self, literal: &ExprStruct) -> Lowered {
-        let values = self.expressions(literal.fields.iter().map(|field| &field.expr));
-        let base = literal.rest.as_ref().map(|base| self.expression(base));
-        let members: Vec<&Member> = literal.fields.iter().map(|field| &field.member).collect();
-        let (path, dots) = (
-            syn::ExprPath {
-                attrs: Vec::new(),
-                qself: literal.qself.clone(),
-                path: literal.path.clone(),
-            },
-            literal.dot2_token,
-        );
-        let fields =
-            quote_spanned!(literal.brace_token.span=> { #(#members: #values,)* #dots #base });
-        let (shadow, ty) = self.typed(quote!(#path #fields), path.span());
-        let fields = list(
-            members.iter().zip(&values).map(|(it, value)| format!("{} {value}", member_name(it))),
-        );
-        Lowered::new(
-            shadow,
-            format!("Construct {ty} {} {fields} {}", written_variant(&literal.path), list(&base)),
-        )
-    }
-
     fn range(&mut self, range: &ExprRange) -> Lowered {
         let (span, closed) = (range.limits.span(), matches!(range.limits, RangeLimits::Closed(_)));
         let value: Expr = match (&range.start, &range.end, closed) {
@@ -262,11 +237,4 @@ fn returns_closure(closure: &ExprClosure) -> bool {
         }
     }
     matches!(closure.output, ReturnType::Default) && ends_in_closure(&closure.body)
-}
-
-pub fn written_variant(path: &syn::Path) -> String {
-    format!(
-        "Written {}",
-        path.segments.last().map_or_else(String::new, |it| names::plain(&it.ident))
-    )
 }

@@ -12,6 +12,7 @@ mod macros;
 mod operator;
 mod pattern;
 mod ties;
+mod variant;
 
 use std::fmt::Display;
 

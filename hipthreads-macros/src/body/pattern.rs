@@ -6,8 +6,9 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, Path, RangeLimits, UnOp};
 
-use super::expression::{member_name, unwrapped, written_variant};
+use super::expression::{member_name, unwrapped};
 use super::literal::Typing;
+use super::variant::written_variant;
 use super::{Binding, Body, Lowered, hygiene, list, ties};
 use crate::errors::Fault;
 use crate::names;
