@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use crate::program::Generator;
+use super::program::Generator;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Integer {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use crate::scope::{Role, Variable};
-use crate::statement::Label;
-use crate::types::{Definition, Type, list};
+use super::scope::{Role, Variable};
+use super::statement::Label;
+use super::types::{Definition, Type, list};
+use crate::program::Dialect;
 
 /// About how many statements and operations a function has.
 const BUDGET: u32 = 10;
@@ -37,6 +38,7 @@ impl Helper {
 
 pub struct Generator {
     pub random: Rng,
+    pub dialect: Dialect,
     /// Whether the program suspends, and whether it has destructors.
     pub yields: bool,
     pub drops: bool,
@@ -51,12 +53,13 @@ pub struct Generator {
     serial: u32,
 }
 
-/// The program's items, and how many random functions are among them.
-pub fn generate(seed: u64) -> (String, usize) {
+/// The program's items.
+pub fn generate(seed: u64, dialect: Dialect) -> String {
     let mut random = Rng::with_seed(seed);
     let [yields, drops, recurses] = [70, 60, 40].map(|percent| random.u32(0..100) < percent);
     let mut generator = Generator {
         random,
+        dialect,
         yields,
         drops,
         types: Vec::new(),
@@ -83,8 +86,7 @@ pub fn generate(seed: u64) -> (String, usize) {
         items += &generator.helper(helper);
     }
     generator.callable = helpers.clone();
-    items += &generator.body();
-    (items, helpers.len() + 1)
+    items + &generator.body()
 }
 
 impl Generator {

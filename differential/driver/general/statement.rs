@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::pattern::Binding;
-use crate::program::Generator;
-use crate::scope::{Access, Role, Variable};
-use crate::types::Type;
+use super::pattern::Binding;
+use super::program::Generator;
+use super::scope::{Access, Role, Variable};
+use super::types::Type;
 
 /// Something to `break` out of.
 #[derive(Clone)]

@@ -2,10 +2,10 @@
 
 use std::mem::{replace, take};
 
-use crate::pattern::Binding;
-use crate::program::{Generator, Helper, Passing};
-use crate::scope::{Access, Role, Variable};
-use crate::types::{Integer, Type, list};
+use super::pattern::Binding;
+use super::program::{Generator, Helper, Passing};
+use super::scope::{Access, Role, Variable};
+use super::types::{Integer, Type, list};
 
 impl Generator {
     pub fn expression(&mut self, ty: &Type) -> String {

@@ -2,8 +2,8 @@
 //!
 //! Code is generated in the order in which it runs, so a move hides its variable from then on.
 
-use crate::program::Generator;
-use crate::types::Type;
+use super::program::Generator;
+use super::types::Type;
 
 /// Few, so that they shadow each other, and awkward for C++.
 const NAMES: [&str; 16] = [

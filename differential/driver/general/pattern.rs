@@ -1,8 +1,8 @@
 //! Patterns, and the expressions that test them.
 
-use crate::program::Generator;
-use crate::scope::{Access, Role};
-use crate::types::{Type, list};
+use super::program::Generator;
+use super::scope::{Access, Role};
+use super::types::{Type, list};
 
 /// How a pattern binds its variables.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,8 @@ impl Generator {
         }
         let on = self.scrutinee();
         let (pattern, (chain, body)) = self.arm(&on, |this| {
-            let chain = this.chance(25).then(|| format!(" && ({})", this.expression(&Type::Bool)));
+            let chains = this.chance(25) && this.dialect.has_let_chains();
+            let chain = chains.then(|| format!(" && ({})", this.expression(&Type::Bool)));
             (chain.unwrap_or_default(), body(this))
         });
         (format!("let {pattern} = {}{chain}", on.text), body)
@@ -112,8 +113,6 @@ impl Generator {
                 format!("({})", list(elements.iter().map(|it| self.part(it, shape))))
             }
             Type::Array(element, length) => {
-                // rustc drops what is left of an array out of order, against its own reference.
-                let shape = if shape.owned && !element.is_copy() { unbound } else { shape };
                 let front = self.random.usize(0..=2.min(*length));
                 let back = self.random.usize(0..=2.min(length - front));
                 let [front, back] =

@@ -1,0 +1,23 @@
+//! What a batch of random programs links to. `driver` writes the batches and compiles them.
+
+#![allow(missing_docs, reason = "only generated code uses it")]
+
+pub mod harness;
+mod log;
+mod support;
+mod values;
+
+// A batch knows this crate as `hipthreads`, so the driver has only one library to find.
+pub use hipthreads::*;
+
+/// All that a program can name.
+pub mod program {
+    pub use core::cell::Cell;
+    pub use core::mem;
+
+    pub use hipthreads::prelude::*;
+
+    pub use crate::log::{Log, Recorder, Token};
+    pub use crate::support::*;
+    pub use crate::values::*;
+}
