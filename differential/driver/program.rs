@@ -41,6 +41,8 @@ impl Dialect {
 pub enum Family {
     /// One small function about captures, temporaries, moves and destructors.
     Ownership,
+    /// The same with one statement, which is the quickest and the easiest to read.
+    Single,
     /// Eight larger functions that use most of the language.
     General,
 }
@@ -49,6 +51,7 @@ impl Family {
     pub fn name(self) -> &'static str {
         match self {
             Self::Ownership => "ownership",
+            Self::Single => "single",
             Self::General => "general",
         }
     }
@@ -57,13 +60,14 @@ impl Family {
     pub fn batch_size(self) -> u64 {
         match self {
             Self::Ownership => 500,
+            Self::Single => 1000,
             Self::General => 8,
         }
     }
 
     pub fn inputs(self) -> u64 {
         match self {
-            Self::Ownership => 6,
+            Self::Ownership | Self::Single => 6,
             Self::General => 32,
         }
     }
@@ -71,7 +75,8 @@ impl Family {
     /// The program depends on nothing but the arguments.
     pub fn generate(self, seed: u64, dialect: Dialect) -> Program {
         let items = match self {
-            Self::Ownership => ownership::generate(seed, dialect),
+            Self::Ownership => ownership::generate(seed, dialect, 3),
+            Self::Single => ownership::generate(seed, dialect, 1),
             Self::General => general::generate(seed, dialect),
         };
         Program {

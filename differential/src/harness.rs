@@ -14,6 +14,8 @@ use crate::log::{History, Log, TRACE_WORDS};
 const COMPILE_LIMIT: Duration = Duration::from_secs(900);
 const PROGRAM_LIMIT: Duration = Duration::from_secs(60);
 
+type Joined = hipthreads::Result<u64>;
+
 /// One run of one program.
 #[derive(Clone, Copy)]
 pub struct Run {
@@ -30,7 +32,7 @@ pub struct Batch {
     pub inputs: u64,
     pub host: fn(usize, &Log, u64) -> u64,
     /// Starts all of the runs, each with its own part of the trace, and joins them.
-    pub device: fn(&[Run], SharedSlice<u64>) -> hipthreads::Result<Vec<hipthreads::Result<u64>>>,
+    pub device: fn(&[Run], SharedSlice<u64>) -> hipthreads::Result<Vec<Joined>>,
 }
 
 /// Defines `main`, for a device function that runs the program at a position.
@@ -204,10 +206,7 @@ impl Batch {
         })
     }
 
-    fn run_on_device(
-        &self,
-        runs: &[Run],
-    ) -> hipthreads::Result<Vec<(hipthreads::Result<u64>, History)>> {
+    fn run_on_device(&self, runs: &[Run]) -> hipthreads::Result<Vec<(Joined, History)>> {
         let mut trace = Buffer::filled(runs.len() * TRACE_WORDS, 0)?;
         let results = (self.device)(runs, trace.shared())?;
         let words = trace.to_vec()?;

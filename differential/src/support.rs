@@ -51,7 +51,7 @@ observe!(f64, |value, log| {
 #[device]
 impl Observe for Token<'_> {
     fn observe(&self, log: &Log) {
-        log.note(self.id as u64);
+        log.note(self.id);
     }
 }
 

@@ -98,14 +98,14 @@ impl Add for Token<'_> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Token::new(self.log, self.id.wrapping_add(other.id) ^ 64)
+        Token::new(self.log, self.id.wrapping_add(other.id).wrapping_add(100))
     }
 }
 
 #[device]
 impl AddAssign for Token<'_> {
     fn add_assign(&mut self, other: Self) {
-        self.id = self.id.wrapping_add(other.id) ^ 128;
+        self.id = self.id.wrapping_add(other.id).wrapping_add(200);
     }
 }
 

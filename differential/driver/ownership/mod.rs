@@ -18,9 +18,6 @@ use self::place::{Access, Loan, Part, Variable};
 use self::types::Type;
 use crate::program::Dialect;
 
-/// About how many statements and compound expressions a program has, after its first variables.
-const BUDGET: u32 = 3;
-
 /// Something to `break` out of.
 #[derive(Clone)]
 struct Label {
@@ -32,6 +29,7 @@ struct Label {
 struct Generator {
     random: Rng,
     dialect: Dialect,
+    size: u32,
     /// Whether the function has the type parameter `T`.
     is_generic: bool,
     yields: bool,
@@ -57,13 +55,15 @@ struct Generator {
     serial: u32,
 }
 
-/// The program's items.
-pub fn generate(seed: u64, dialect: Dialect) -> String {
+/// The items of a program that has at most `size` statements after its first variables, and about
+/// as many nested statements and compound expressions.
+pub fn generate(seed: u64, dialect: Dialect, size: u32) -> String {
     let mut random = Rng::with_seed(seed);
     let [is_generic, yields, is_called] = [15, 8, 8].map(|percent| random.u32(0..100) < percent);
     let mut generator = Generator {
         random,
         dialect,
+        size,
         is_generic,
         yields,
         types: Vec::new(),
@@ -80,7 +80,7 @@ pub fn generate(seed: u64, dialect: Dialect) -> String {
         depth: 0,
         serial: 0,
     };
-    let count = generator.pick(&[1, 1, 2]);
+    let count = generator.pick(&[1, 1, size.min(2)]);
     generator.types = (0..count).map(|_| generator.new_type()).collect();
     let start = "#[device]\npub fn body<'a>(log: &'a Log, _: u64) -> u64";
     match is_generic || is_called {
@@ -140,8 +140,8 @@ impl Generator {
             let value = self.construct(&ty);
             text += &format!("let mut {} = {value};\n", self.declare(&ty));
         }
-        self.budget = BUDGET;
-        text += &self.statements(3, 0);
+        self.budget = self.size;
+        text += &self.statements(self.size, 0);
         self.budget = u32::from(self.result != Type::NUMBER || self.chance(40));
         format!("{text}{}\n}}", self.value(&self.result.clone()))
     }

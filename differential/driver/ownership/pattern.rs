@@ -120,10 +120,12 @@ impl Generator {
         match ty.kind {
             Kind::Array if self.chance(60) => self.slice(on, refutable),
             Kind::Tuple | Kind::Pair | Kind::Wrap | Kind::Array => {
-                if refutable && ty.parts.len() > 1 && self.chance(30) {
-                    if let Some(alternatives) = self.alternatives(on) {
-                        return alternatives;
-                    }
+                if refutable
+                    && ty.parts.len() > 1
+                    && self.chance(30)
+                    && let Some(alternatives) = self.alternatives(on)
+                {
+                    return alternatives;
                 }
                 let parts: Vec<String> = (ty.parts.iter().enumerate())
                     .map(|(step, ty)| self.subpattern(&on.part(ty, Some(step)), refutable))

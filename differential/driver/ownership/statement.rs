@@ -186,7 +186,10 @@ impl Generator {
                 let ty = this.operand_type();
                 this.temporary(&ty, Access::Write)
             });
-            this.lend(&place, Access::Write);
+            // A number's `+=` borrows it only after the value, which may then use it.
+            if place.ty != Type::NUMBER {
+                this.lend(&place, Access::Write);
+            }
             format!("{} += {};", place.text, this.value(&place.ty))
         })
     }
