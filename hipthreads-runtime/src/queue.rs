@@ -1,5 +1,6 @@
 //! Queues and streams. Both are bookkeeping on the host over signals.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -19,8 +20,12 @@ pub(crate) struct Backlog {
     in_order: bool,
     /// What new work waits for.
     fence: Signal,
+    /// What it was before the newest item, unless it has been made anew since.
+    earlier_fence: Option<Signal>,
+    /// Whether the fence may carry a failure that has been reported.
+    is_stale: bool,
     /// All that is running or has an unreported failure, and some that no longer is or has.
-    items: Vec<Signal>,
+    items: VecDeque<Signal>,
     sweep_at: usize,
 }
 
@@ -30,34 +35,71 @@ fn is_settled(item: &Signal) -> bool {
     item.outcome().is_some_and(|outcome| outcome.is_ok() || is_reported)
 }
 
+fn has_failed(signal: &Signal) -> bool {
+    matches!(signal.outcome(), Some(Err(_)))
+}
+
 impl Backlog {
     const SMALLEST_SWEEP: usize = 64;
 
     /// What the next item must wait for.
     pub(crate) fn fence(&mut self) -> Signal {
-        if self.in_order && self.has_failed() && self.items.iter().all(is_settled) {
-            self.items.clear();
-            self.fence = Signal::COMPLETE;
+        if self.in_order {
+            self.forget_reported_failures();
         }
         self.fence.clone()
     }
 
-    fn has_failed(&self) -> bool {
-        matches!(self.fence.outcome(), Some(Err(_)))
+    /// It goes by the items, because the fence may complete long after the one that fails it.
+    fn forget_reported_failures(&mut self) {
+        while self.items.front().is_some_and(is_settled) {
+            self.is_stale |= self.items.pop_front().as_ref().is_some_and(has_failed);
+        }
+        // A sender can fail before its turn.
+        while self.items.back().is_some_and(is_settled) {
+            self.is_stale |= self.items.pop_back().as_ref().is_some_and(has_failed);
+            self.earlier_fence = None;
+        }
+        // Behind an unreported failure, a new fence would fail as well.
+        if self.is_stale && !self.items.front().is_some_and(has_failed) {
+            self.sweep();
+            self.fence = barrier_and(self.items.iter().cloned());
+            (self.is_stale, self.earlier_fence) = (false, None);
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.items.retain(|item| {
+            let is_settled = is_settled(item);
+            self.is_stale |= is_settled && has_failed(item);
+            !is_settled
+        });
+        self.sweep_at = Self::SMALLEST_SWEEP.max(2 * self.items.len());
     }
 
     /// Adds an item. `follows_fence` says that it cannot complete before the fence has.
     pub(crate) fn record(&mut self, item: Signal, follows_fence: bool) {
-        if self.in_order && follows_fence {
-            self.fence = item.clone();
-        } else if self.in_order {
-            self.hold_back(item.clone());
+        if self.in_order {
+            self.earlier_fence = Some(self.fence.clone());
+            if follows_fence { self.fence = item.clone() } else { self.hold_back(item.clone()) }
         }
         if self.items.len() >= self.sweep_at {
-            self.items.retain(|item| !is_settled(item));
-            self.sweep_at = Self::SMALLEST_SWEEP.max(2 * self.items.len());
+            self.sweep();
         }
-        self.items.push(item);
+        self.items.push_back(item);
+    }
+
+    /// Takes the newest item back if it is one of `adopted`. The next item waits for those, and
+    /// either handles their failure or passes it on.
+    pub(crate) fn withdraw(&mut self, adopted: &[Signal]) {
+        let newest = self.items.back().and_then(Signal::completion);
+        let mut adopted = adopted.iter().filter_map(Signal::completion);
+        if newest.is_some_and(|newest| adopted.any(|other| Arc::ptr_eq(newest, other)))
+            && let Some(fence) = self.earlier_fence.take()
+        {
+            self.items.pop_back();
+            self.fence = fence;
+        }
     }
 
     fn hold_back(&mut self, until: Signal) {
@@ -67,7 +109,14 @@ impl Backlog {
 
 impl Timeline {
     fn new(in_order: bool) -> Arc<Self> {
-        let backlog = Backlog { in_order, fence: Signal::COMPLETE, items: Vec::new(), sweep_at: 0 };
+        let backlog = Backlog {
+            in_order,
+            fence: Signal::COMPLETE,
+            earlier_fence: None,
+            is_stale: false,
+            items: VecDeque::new(),
+            sweep_at: 0,
+        };
         Arc::new(Self { in_order, backlog: Mutex::new(backlog) })
     }
 
@@ -77,10 +126,10 @@ impl Timeline {
 
     fn submit<T: Task<Output: 'static> + 'static>(&self, task: T) -> JoinHandle<T::Output> {
         let mut backlog = self.lock();
-        let handle = spawn(task.after(backlog.fence()));
-        let signal = handle.signal();
-        let was_started = signal.completion().is_some();
-        backlog.record(signal, was_started);
+        let mut handle = spawn(task.after(backlog.fence()));
+        let was_started = handle.signal().completion().is_some();
+        handle.share_failure();
+        backlog.record(handle.signal(), was_started);
         handle
     }
 
@@ -92,13 +141,16 @@ impl Timeline {
         let mut outcome = Ok(());
         for item in &items {
             let result = item.wait();
-            outcome = outcome.and(if is_settled(item) { Ok(()) } else { result });
+            let was_reported = item.completion().is_some_and(|it| it.joined.swap(true, Relaxed));
+            outcome = outcome.and(if was_reported { Ok(()) } else { result });
         }
         // The failure of a barrier counts even if it held nothing back.
         let barriers = fence.wait();
         let mut backlog = self.lock();
-        backlog.items.retain(|item| !item.is_set());
-        if backlog.has_failed() {
+        backlog.items.retain(|item| item.completion().is_some());
+        backlog.sweep();
+        backlog.is_stale |= barriers.is_err();
+        if !self.in_order && has_failed(&backlog.fence) {
             backlog.fence = Signal::COMPLETE;
         }
         if self.in_order { outcome } else { outcome.and(barriers) }

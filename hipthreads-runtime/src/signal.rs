@@ -100,7 +100,7 @@ impl fmt::Debug for Signal {
 }
 
 /// A signal that the host sets. If it is dropped unset, it fails with [`ErrorKind::Abandoned`].
-pub struct Event(Arc<Completion>);
+pub struct Event(pub(crate) Arc<Completion>);
 
 impl Event {
     /// An unset event on the current device.

@@ -149,6 +149,7 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
     })?;
     let signal = Signal::of(Ok(Arc::clone(&thread)));
     for mut backlog in backlogs {
+        backlog.withdraw(&program.adopted);
         backlog.record(signal.clone(), false);
     }
 

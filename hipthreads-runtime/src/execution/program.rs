@@ -55,6 +55,8 @@ pub struct Program<'p> {
     pub(super) held: Vec<Box<dyn Send + Sync>>,
     /// Signals whose wait a stop request can end.
     pub(super) abandonable: Vec<Signal>,
+    /// The senders whose outcome it goes on with.
+    pub(super) adopted: Vec<Signal>,
     pub(super) questions: Vec<Question>,
     pub(super) duties: &'p mut Duties,
 
@@ -94,6 +96,7 @@ impl<'p> Program<'p> {
             bodies: Vec::new(),
             held: Vec::new(),
             abandonable: Vec::new(),
+            adopted: Vec::new(),
             questions: Vec::new(),
             duties,
             tickets: Vec::new(),
@@ -230,6 +233,7 @@ impl<'p> Program<'p> {
     /// Goes on with the value of a sender that has been started on its own.
     pub(super) fn adopt(&mut self, operation: Operation, layout: Layout) -> Result<Place> {
         operation.mark_reported();
+        self.adopted.push(operation.signal.clone());
         self.wait_for(operation.signal.clone(), true)?;
         // A later stage may overwrite its place, which others may share.
         let place = self.reserve(layout)?;

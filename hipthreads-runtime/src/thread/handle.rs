@@ -17,6 +17,7 @@ use crate::bridge::Capture;
 use crate::error::{Error, Result};
 use crate::library::builtin;
 use crate::scheduler::{Completion, Runtime};
+use crate::signal::Event;
 
 /// What every kind of handle is. It is no capture, so it stays on the side that made it.
 #[library(no_capture)]
@@ -69,7 +70,7 @@ impl Handle {
     }
 
     pub(super) fn request_stop(&self) {
-        if let Some(Ok(thread)) = self.has_thread().then(|| self.completion()) {
+        if let Some(Ok(thread)) = (!self.is_finished()).then(|| self.completion()) {
             thread.runtime().stop_thread(&thread);
         }
     }
@@ -233,6 +234,19 @@ pub struct JoinHandle<R> {
 }
 
 handle_methods!(JoinHandle);
+
+impl<R> JoinHandle<R> {
+    /// If the thread could not be started, puts a failed event in its place, so that whoever has
+    /// its signal can tell whether the failure has been joined.
+    pub(crate) fn share_failure(&mut self) {
+        if let Err(error) = self.handle.completion()
+            && let Ok(Event(failure)) = Event::new().as_ref()
+        {
+            failure.set(Err(error));
+            self.handle.word = Arc::into_raw(Arc::clone(failure)) as u64;
+        }
+    }
+}
 
 #[library(both)]
 impl<R: Capture> JoinHandle<R> {

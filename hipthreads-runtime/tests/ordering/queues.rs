@@ -2,7 +2,7 @@ use hipthreads::execution::*;
 use hipthreads::{Event, ExecutionStream, Queue, Result, Task};
 
 use crate::bodies::*;
-use crate::{assert_fails_with, linger, watchdog};
+use crate::{assert_fails_with, block_on, linger, watchdog};
 
 #[test]
 fn a_queue_starts_work_in_any_order() -> Result<()> {
@@ -95,6 +95,54 @@ fn a_stream_skips_what_follows_a_failure_until_it_is_reported() {
     assert_fails_with(stream.submit(fail::task(3)).join(), "failure 3.");
     stream.submit(append::task(log, 4));
     assert_eq!((stream.wait(), logged(log)), (Ok(()), 234));
+}
+
+#[test]
+fn a_reported_failure_is_not_passed_on_while_earlier_work_runs() -> Result<()> {
+    let _watchdog = watchdog();
+    type Consumer = fn(BoxSender<'static, u32>) -> Result<Option<u32>>;
+    let consumers: [Consumer; 4] = [
+        sync_wait,
+        block_on,
+        |sender| sync_wait(sender.ensure_started()),
+        |sender| sync_wait(sender.split()),
+    ];
+    for consume in consumers {
+        let (stream, go, log) = (ExecutionStream::new(), Event::new()?, log());
+        stream.submit(append::task(log, 1).after(go.signal()));
+        let failing = just(()) | submit(fail::task(1)) | continues_on(stream.scheduler());
+        assert_fails_with(consume(failing), "failure 1.");
+        stream.submit(append::task(log, 2));
+        go.set();
+        assert_eq!((stream.wait(), logged(log)), (Ok(()), 12));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failure_that_an_eager_stage_handles_is_not_passed_on() -> Result<()> {
+    let _watchdog = watchdog();
+    let (stream, go, log) = (ExecutionStream::new(), Event::new()?, log());
+    let failing = schedule(stream.scheduler().eager()) | submit(fail::task(1).after(go.signal()));
+    let _handled = failing | upon_error(recover(1));
+    stream.submit(append::task(log, 1));
+    go.set();
+    assert_eq!((stream.wait(), logged(log)), (Ok(()), 1));
+    Ok(())
+}
+
+#[test]
+fn joining_an_item_that_could_not_start_reports_its_failure() {
+    let _watchdog = watchdog();
+    let (stream, queue) = (ExecutionStream::new(), Queue::new());
+    let refused = stream.submit(echo::task(1).width(0));
+    let skipped = stream.submit(echo::task(2));
+    assert_fails_with(refused.join(), "width");
+    assert_fails_with(skipped.join(), "width");
+    assert_eq!((stream.submit(echo::task(3)).join(), stream.wait()), (Ok(3), Ok(())));
+
+    assert_fails_with(queue.submit(echo::task(1).width(0)).join(), "width");
+    assert_eq!(queue.wait(), Ok(()));
 }
 
 #[test]
