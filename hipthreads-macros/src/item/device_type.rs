@@ -1,6 +1,6 @@
 //! `#[derive(DeviceType)]`: a type's shape on the device, and its conversion to and from that.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit::Visit;
@@ -95,7 +95,7 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
         (&item.ident, &shape.private, names::silence(), device_generics(item));
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (layout, describe, conversion) =
-        (shape.layout(), shape.describe(options), shape.conversion());
+        (shape.layout(), shape.describe(options), shape.conversion(options));
     let mut capture = generics.clone();
     // A bound that names no parameter must hold, unless it is higher-ranked.
     let fields = shape.variants.iter().flat_map(|it| it.fields).map(|field| &field.ty);
@@ -166,11 +166,13 @@ impl Shape<'_> {
         };
         let fields = self.field_layouts(variant);
         let plain = variant.fields.iter().map(|field| self.of_field(&field.ty, "PLAIN"));
+        let addresses = variant.fields.iter().map(|field| self.of_field(&field.ty, "HAS_ADDRESS"));
         let members = variant.fields.members();
         quote! {
             const __LAYOUT: #private::Layout = #private::Layout::record(#fields);
             const __PLAIN: bool = true #(&& #plain)*
                 && #private::has_layout::<Self>(#fields, &[#(::core::mem::offset_of!(Self, #members)),*]);
+            const __HAS_ADDRESS: bool = false #(|| #addresses)*;
         }
     }
 
@@ -248,7 +250,7 @@ impl Shape<'_> {
         quote!(#private::discriminants(&[#(#written),*]))
     }
 
-    fn conversion(&self) -> TokenStream {
+    fn conversion(&self, options: &Options) -> TokenStream {
         let (private, count) = (&self.private, self.variants.len());
         let is_packed = self.item.attrs.iter().any(|it| {
             it.path().is_ident("repr") && it.to_token_stream().to_string().contains("packed")
@@ -267,10 +269,9 @@ impl Shape<'_> {
             // A packed field cannot be borrowed, so it is copied.
             let (binding, borrow) =
                 if is_packed { (None, Some(quote!(&))) } else { (Some(quote!(ref)), None) };
-            let (pattern, value) = (
-                variant.with(names.iter().map(|name| quote!(#binding #name))),
-                variant.with(decoders.map(|(decode, offset)| quote!(#decode(decoder, #offset)))),
-            );
+            let pattern = variant.with(names.iter().map(|name| quote!(#binding #name)));
+            let values = decoders.map(|(decode, offset)| quote!(#decode(decoder, #offset)));
+            let value = build_without_drops(variant, &names, values.collect());
             let tag = self.is_enum().then(|| quote!(encoder.tag(at, #index, #count);));
             let fields = quote!(let fields: &[#private::Layout] = const { #layouts };);
             encode.push(quote!(#pattern => { #fields #tag #(#encoders(#borrow #names, encoder, #offsets);)* }));
@@ -284,7 +285,24 @@ impl Shape<'_> {
             ),
             false => (quote!(at), quote!(0usize)),
         };
+        let is_users = !options.library;
+        let enter = match is_users {
+            true => Some(quote!(enter_users_type)),
+            false => options.interior_mutability.then(|| quote!(enter_cell)),
+        };
+        let mut decode =
+            quote!(unsafe { match #tag { #(#decode)* tag => #private::Decoder::bad_tag(tag) } });
+        if let Some(enter) = enter {
+            decode = quote! {
+                let __outer = decoder.#enter();
+                let __value = #decode;
+                decoder.leave(__outer);
+                __value
+            };
+        }
         quote! {
+            const __IS_USERS: bool = #is_users;
+
             fn __encode(&self, encoder: &mut #private::Encoder<'_>, at: usize) {
                 let start = #start;
                 match *self { #(#encode)* }
@@ -292,12 +310,28 @@ impl Shape<'_> {
 
             unsafe fn __decode(decoder: &mut #private::Decoder<'_>, at: usize) -> Self {
                 let start = #start;
-                unsafe { match #tag { #(#decode)* tag => #private::Decoder::bad_tag(tag) } }
+                #decode
             }
 
             #private::sized_referent!();
         }
     }
+}
+
+/// Builds a variant so that, if one of `values` panics, the earlier ones are not dropped.
+fn build_without_drops(
+    variant: &Variant,
+    names: &[Ident],
+    mut values: Vec<TokenStream>,
+) -> TokenStream {
+    let Some(last) = values.pop() else { return variant.with(values) };
+    if values.is_empty() {
+        return variant.with([last]);
+    }
+    let (names, wrapper) = (&names[..values.len()], quote!(::core::mem::ManuallyDrop));
+    let fields = names.iter().map(|name| quote!(#wrapper::into_inner(#name)));
+    let value = variant.with(fields.chain([quote!(__last)]));
+    quote!(#(let #names = #wrapper::new(#values);)* let __last = #last; #value)
 }
 
 /// The module that a field is private to, or "" if it is public.

@@ -81,6 +81,7 @@ impl<B: Body, A, R> fmt::Debug for Call<B, A, R> {
 unsafe impl<B: Body, A: DeviceType, R> DeviceType for Call<B, A, R> {
     const __LAYOUT: Layout = A::__LAYOUT;
     const __PLAIN: bool = A::__PLAIN;
+    const __HAS_ADDRESS: bool = A::__HAS_ADDRESS;
 
     fn __describe(describer: &mut Describer) -> TypeRef {
         describer.record(

@@ -2,11 +2,12 @@
 //!
 //! What references point to follows the value, depth first. Only constants and messages have any.
 
-use std::alloc::{self, Layout as HostLayout};
-use std::ptr::{self, NonNull};
+use std::mem::{self, ManuallyDrop};
+use std::ptr;
 
 use hipthreads_kernels::types::{Layout, Scalar};
 
+use super::shown::{Copies, Reach, SHOWN};
 use super::{Capture, DeviceType};
 use crate::driver::Device;
 use crate::error::Result;
@@ -21,17 +22,21 @@ pub(crate) const fn is_plain<T: DeviceType>() -> bool {
     T::__PLAIN
 }
 
+/// Whether values can go to a device as they are, with no view in them to check.
+pub(crate) const fn is_plain_data<T: DeviceType>() -> bool {
+    T::__PLAIN && !T::__HAS_ADDRESS
+}
+
 /// Writes a value at the start of `bytes`. Padding is left as it was.
 pub(crate) fn encode<T: Capture>(value: &T, bytes: &mut [u8]) {
     value.__encode(&mut Encoder::new(bytes), 0);
 }
 
-/// As [`encode`], but it is an error if the value holds a view of another device's memory.
+/// As [`encode`], but it is an error if the value holds a view that is not for this device.
 pub(crate) fn encode_for<T: Capture>(device: &Device, value: &T, bytes: &mut [u8]) -> Result<()> {
-    let addresses = Device::several_are_open().then(Vec::new);
-    let mut encoder = Encoder { addresses, ..Encoder::new(bytes) };
+    let mut encoder = Encoder::new(bytes);
     value.__encode(&mut encoder, 0);
-    encoder.addresses.into_iter().flatten().try_for_each(|at| device.check_not_elsewhere(at))
+    encoder.doubtful.into_iter().try_for_each(|at| device.check_not_elsewhere(at))
 }
 
 /// Reads the value at the start of `bytes`.
@@ -42,6 +47,18 @@ pub(crate) fn encode_for<T: Capture>(device: &Device, value: &T, bytes: &mut [u8
 pub(crate) unsafe fn decode<T: Capture>(bytes: &[u8]) -> T {
     // SAFETY: the caller vouches for the bytes, and a capture borrows nothing from the decoder.
     unsafe { T::__decode(&mut Decoder::new(bytes, T::__LAYOUT.size), 0) }
+}
+
+/// Calls `format` with a copy of a message's arguments, which is never dropped.
+///
+/// # Safety
+///
+/// `payload` must be an `L` that holds a reference to each argument, and then what they refer to.
+pub(super) unsafe fn show<L: DeviceType>(payload: &[u8], format: impl Fn(&L) -> String) -> String {
+    let mut decoder = Decoder { is_message: true, ..Decoder::new(payload, L::__LAYOUT.size) };
+    // SAFETY: the caller vouches for the bytes. Whatever `format` can keep outlives the decoder.
+    let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
+    decoder.copies.show(|| format(&arguments))
 }
 
 /// A value, followed by what it refers to.
@@ -57,21 +74,21 @@ pub(super) fn encode_with_referents<T: DeviceType + ?Sized>(value: &T) -> Vec<u8
 pub struct Encoder<'a> {
     bytes: &'a mut [u8],
     referents: Vec<u8>,
-    /// The device addresses written so far, if anyone wants them.
-    addresses: Option<Vec<u64>>,
+    /// The addresses written so far that a device may have to refuse.
+    doubtful: Vec<u64>,
 }
 
 impl<'a> Encoder<'a> {
     #[inline]
     fn new(bytes: &'a mut [u8]) -> Self {
-        Self { bytes, referents: Vec::new(), addresses: None }
+        Self { bytes, referents: Vec::new(), doubtful: Vec::new() }
     }
 
     #[inline]
     pub(super) fn address(&mut self, at: usize, address: u64) {
         self.put(at, &address.to_le_bytes());
-        if let Some(addresses) = &mut self.addresses {
-            addresses.push(address);
+        if address & SHOWN != 0 || Device::several_are_open() {
+            self.doubtful.push(address);
         }
     }
 
@@ -100,12 +117,72 @@ pub struct Decoder<'a> {
     bytes: &'a [u8],
     /// Where the next referent starts.
     claimed: usize,
-    allocations: Vec<(NonNull<u8>, HostLayout)>,
+    is_message: bool,
+    reach: Reach,
+    copies: Copies,
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(bytes: &'a [u8], claimed: usize) -> Self {
-        Self { bytes, claimed, allocations: Vec::new() }
+    #[inline]
+    fn new(bytes: &'a [u8], claimed: usize) -> Self {
+        Self {
+            bytes,
+            claimed,
+            is_message: false,
+            reach: Reach::Argument,
+            copies: Copies::default(),
+        }
+    }
+
+    /// Starts on the fields of a user's type. The result is for [`leave`](Self::leave).
+    #[inline]
+    pub fn enter_users_type(&mut self) -> Reach {
+        let inner = if self.reach == Reach::Take { Reach::Take } else { Reach::Borrow };
+        mem::replace(&mut self.reach, inner)
+    }
+
+    /// The same for a type that can change behind a shared reference.
+    #[inline]
+    pub fn enter_cell(&mut self) -> Reach {
+        self.copies.has_cell = true;
+        let inner = if self.reach == Reach::Borrow { Reach::Take } else { self.reach };
+        mem::replace(&mut self.reach, inner)
+    }
+
+    /// Ends the fields of such a type.
+    #[inline]
+    pub fn leave(&mut self, outer: Reach) {
+        self.reach = outer;
+    }
+
+    #[inline]
+    pub(super) fn address(&self, at: usize) -> u64 {
+        u64::from_le_bytes(self.get(at)) | if self.is_message { SHOWN } else { 0 }
+    }
+
+    /// Decodes what the reference at `at` points to.
+    ///
+    /// # Safety
+    ///
+    /// It must be a reference to a `T`, whose referent is the next.
+    pub(super) unsafe fn reference<T>(&mut self, at: usize, mutable: bool) -> *mut T
+    where
+        T: DeviceType + ?Sized,
+    {
+        let outer = self.reach;
+        let earlier = outer.lets_keep::<T>(mutable).then(|| mem::take(&mut self.copies));
+        self.reach = outer.behind_reference(mutable);
+        // SAFETY: the caller's promise.
+        let fresh = unsafe { T::__decode_referent(self, at) };
+        self.reach = outer;
+        let Some(earlier) = earlier else { return fresh };
+        let copies = mem::replace(&mut self.copies, earlier);
+        if mutable || copies.has_cell {
+            self.copies.leak(copies);
+            return fresh;
+        }
+        // SAFETY: `copies` has all that was decoded for `fresh`.
+        unsafe { self.copies.keep(u64::from_le_bytes(self.get(at)), fresh, copies) }
     }
 
     /// The bytes at an offset.
@@ -139,29 +216,11 @@ impl<'a> Decoder<'a> {
         let start = self.claimed;
         self.claimed += T::__LAYOUT.size * count;
         assert!(self.claimed <= self.bytes.len(), "a message is shorter than its arguments");
-        let layout =
-            HostLayout::array::<T>(count).expect("the values are no larger than their message");
-        let mut memory = NonNull::<T>::dangling();
-        if layout.size() > 0 {
-            // SAFETY: the size is not zero.
-            let allocation = NonNull::new(unsafe { alloc::alloc(layout) });
-            memory = allocation.unwrap_or_else(|| alloc::handle_alloc_error(layout)).cast();
-            self.allocations.push((memory.cast(), layout));
-        }
+        let memory = self.copies.allocate::<T>(count);
         for index in 0..count {
             // SAFETY: the caller vouches for the bytes, and the allocation holds `count` values.
             unsafe { memory.add(index).write(T::__decode(self, start + index * T::__LAYOUT.size)) };
         }
         ptr::slice_from_raw_parts_mut(memory.as_ptr(), count)
-    }
-}
-
-impl Drop for Decoder<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        for &(memory, layout) in &self.allocations {
-            // SAFETY: `referents` allocated it with this layout.
-            unsafe { alloc::dealloc(memory.as_ptr(), layout) };
-        }
     }
 }

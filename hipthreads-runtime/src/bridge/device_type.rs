@@ -29,6 +29,12 @@ pub unsafe trait DeviceType {
     /// Whether the host's bytes are the device's.
     #[doc(hidden)]
     const __PLAIN: bool;
+    /// Whether it holds a device address. Only a plain type has to say.
+    #[doc(hidden)]
+    const __HAS_ADDRESS: bool = false;
+    /// Whether it is a user's type or a reference to one, for which a user can implement a trait.
+    #[doc(hidden)]
+    const __IS_USERS: bool = false;
     /// Of a pointer to it.
     #[doc(hidden)]
     const __POINTER: Layout = Layout::POINTER;
@@ -46,6 +52,7 @@ pub unsafe trait DeviceType {
     }
 
     /// The bytes at `at` must be a value of this type, which nothing else will use as one.
+    /// If it panics it drops no part of the value, because those of a message are only copies.
     #[doc(hidden)]
     unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self
     where
@@ -112,7 +119,10 @@ macro_rules! __mirror {
         $crate::__mirror!(
             [$($generics)*] $real => $mirror [$($bounds)*],
             |_| panic!("this type exists only on the device"),
-            |_| panic!("this type exists only on the device")
+            |mirror| {
+                let _undropped = ::core::mem::ManuallyDrop::new(mirror);
+                panic!("this type exists only on the device")
+            }
         );
     };
     ([$($generics:tt)*] $real:ty => $mirror:ty [$($bounds:tt)*], $to_mirror:expr, $to_real:expr) => {
@@ -156,6 +166,7 @@ pub struct Opaque<F: ?Sized>(PhantomData<F>);
 impl<F: ?Sized> Opaque<F> {
     pub const __LAYOUT: Layout = Layout::EMPTY;
     pub const __PLAIN: bool = false;
+    pub const __HAS_ADDRESS: bool = false;
 
     pub fn __describe(describer: &mut Describer) -> TypeRef {
         describer.callable([typeid::of::<F>(), typeid::of::<&F>(), typeid::of::<&mut F>()])

@@ -7,7 +7,7 @@ use std::ops::IndexMut;
 use hipthreads_kernels::describe::{Describer, Fact, Query};
 
 use super::body::Body;
-use super::codec::{Decoder, encode_with_referents};
+use super::codec::{encode_with_referents, show};
 use super::device_type::Opaque;
 use super::shadow::{Describe, Pair, Signature, Slot, any, callee, callee_of, conjure};
 use super::{Capture, DeviceType};
@@ -98,12 +98,8 @@ impl<T: Signature<A, Output: DeviceType>, A> Item<(A,)> for T {
 /// A message's formatting.
 pub fn formatter_fact<L: DeviceType, F: Fn(&L) -> String>(_: Slot<(L, F)>) -> Query {
     Query::Ask(|_| {
-        Fact::Formatter(|payload| {
-            let mut decoder = Decoder::new(payload, L::__LAYOUT.size);
-            // SAFETY: the site that has this formatter sends an `L`, and the copy is never dropped.
-            let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
-            conjure::<F>()(&arguments)
-        })
+        // SAFETY: the site that has this formatter sends an `L`.
+        Fact::Formatter(|payload| unsafe { show::<L>(payload, conjure::<F>()) })
     })
 }
 

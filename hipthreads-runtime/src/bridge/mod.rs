@@ -5,15 +5,19 @@ mod codec;
 mod device_type;
 mod facts;
 mod gate;
+mod host_only;
 mod probe;
 mod registry;
 mod shadow;
+mod shown;
 mod standard_types;
 
 pub use self::body::{Body, Call};
-pub(crate) use self::codec::{decode, encode, encode_for, is_plain, layout_of};
+pub(crate) use self::codec::{decode, encode, encode_for, is_plain, is_plain_data, layout_of};
 pub use self::device_type::{Capture, DeviceType};
+pub(crate) use self::host_only::HostOnly;
 pub(crate) use self::registry::registered_bodies;
+pub(crate) use self::shown::{is_being_shown, only_shown, refuse_shown};
 
 /// Everything that generated code names. None of it is public API.
 pub mod private {

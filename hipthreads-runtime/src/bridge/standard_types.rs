@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::marker::PhantomData;
-use std::mem::offset_of;
+use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 
 use hipthreads_kernels::describe::Describer;
 use hipthreads_kernels::types::{Layout, Scalar, Type, TypeRef};
@@ -59,11 +59,12 @@ scalars! {
 macro_rules! tuples {
     ($(($($index:tt $element:ident)*))*) => {$(
         // SAFETY: it is described and converted field by field.
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "for `()`")]
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit, clippy::let_unit_value, reason = "for `()`")]
         unsafe impl<$($element: DeviceType),*> DeviceType for ($($element,)*) {
             const __LAYOUT: Layout = Layout::record(&[$($element::__LAYOUT),*]);
             const __PLAIN: bool = $($element::__PLAIN &&)*
                 has_layout::<Self>(&[$($element::__LAYOUT),*], &[$(offset_of!(Self, $index)),*]);
+            const __HAS_ADDRESS: bool = $($element::__HAS_ADDRESS ||)* false;
 
             fn __describe(describer: &mut Describer) -> TypeRef {
                 let elements = [$($element::__describe(describer)),*];
@@ -80,7 +81,10 @@ macro_rules! tuples {
             unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self {
                 let fields: &[Layout] = const { &[$($element::__LAYOUT),*] };
                 // SAFETY: a tuple's bytes hold its elements at these offsets.
-                unsafe { ($($element::__decode(decoder, at + Layout::offset(fields, $index)),)*) }
+                let elements = unsafe {
+                    ($(ManuallyDrop::new($element::__decode(decoder, at + Layout::offset(fields, $index))),)*)
+                };
+                ($(ManuallyDrop::into_inner(elements.$index),)*)
             }
 
             sized_referent!();
@@ -116,6 +120,7 @@ tuples! {
 unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     const __LAYOUT: Layout = T::__LAYOUT.repeat(N);
     const __PLAIN: bool = T::__PLAIN;
+    const __HAS_ADDRESS: bool = T::__HAS_ADDRESS;
 
     fn __describe(describer: &mut Describer) -> TypeRef {
         let element = T::__describe(describer);
@@ -127,8 +132,15 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     }
 
     unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self {
-        // SAFETY: an array's bytes hold its elements in a row.
-        std::array::from_fn(|index| unsafe { T::__decode(decoder, at + index * T::__LAYOUT.size) })
+        let mut array = MaybeUninit::<Self>::uninit();
+        let first = array.as_mut_ptr().cast::<T>();
+        // SAFETY: an array's bytes hold its elements in a row, and each is written.
+        unsafe {
+            for index in 0..N {
+                first.add(index).write(T::__decode(decoder, at + index * T::__LAYOUT.size));
+            }
+            array.assume_init()
+        }
     }
 
     sized_referent!();
@@ -198,6 +210,7 @@ macro_rules! references {
         unsafe impl<T: DeviceType + ?Sized> DeviceType for &$($keyword)? T {
             const __LAYOUT: Layout = T::__POINTER;
             const __PLAIN: bool = false;
+            const __IS_USERS: bool = T::__IS_USERS;
 
             fn __describe(describer: &mut Describer) -> TypeRef {
                 let referent = T::__describe(describer);
@@ -209,9 +222,9 @@ macro_rules! references {
             }
 
             unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self {
-                // SAFETY: only a message's arguments hold references, and those are gone before
-                // their decoder is.
-                unsafe { &$($keyword)? *T::__decode_referent(decoder, at) }
+                // SAFETY: only a message's arguments hold references. The referent outlives the
+                // decoder if anything that formats it can keep it.
+                unsafe { &$($keyword)? *decoder.reference::<T>(at, $mutable) }
             }
 
             sized_referent!();
@@ -228,6 +241,7 @@ macro_rules! raw_pointers {
         unsafe impl<T: DeviceType> DeviceType for $ty {
             const __LAYOUT: Layout = Layout::POINTER;
             const __PLAIN: bool = true;
+            const __HAS_ADDRESS: bool = true;
 
             fn __describe(describer: &mut Describer) -> TypeRef {
                 describer.raw_pointer(typeid::of::<*mut T>(), T::__describe)
@@ -240,7 +254,7 @@ macro_rules! raw_pointers {
 
             #[inline]
             unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self {
-                usize::from_le_bytes(decoder.get(at)) as Self
+                decoder.address(at) as Self
             }
 
             sized_referent!();

@@ -93,8 +93,9 @@ impl Device {
         SEVERAL_OPEN.load(Ordering::Relaxed)
     }
 
-    /// Fails if the address is in another device's memory.
+    /// Fails if the address is in another device's memory, or came in a message.
     pub(crate) fn check_not_elsewhere(&self, address: u64) -> Result<()> {
+        crate::bridge::refuse_shown(address)?;
         let first = CHOSEN.get().map(|chosen| &chosen.first);
         let mut open = first.into_iter().chain(LATER.iter().filter_map(OnceCell::get));
         let Some(owner) = open.find(|device| *device != self && device.holds(address)) else {

@@ -183,7 +183,7 @@ macro_rules! atomic {
 
             unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self {
                 // SAFETY: the caller vouches for the bytes.
-                Self::new(unsafe { $value::__decode(decoder, at) })
+                Self::new(unsafe { Atomic::<$value>::__decode(decoder, at) }.value)
             }
 
             sized_referent!();

@@ -10,7 +10,7 @@ use hipthreads_macros::library;
 use super::host_access;
 use super::slice::clone_by_copy;
 use super::storage::Storage;
-use crate::bridge::{Capture, DeviceType};
+use crate::bridge::{Capture, DeviceType, only_shown};
 use crate::error::Result;
 use crate::library::builtin;
 use crate::thread::heap;
@@ -27,8 +27,8 @@ use crate::thread::heap;
 #[library(no_capture)]
 pub struct DeviceBox<T> {
     data: *const T,
-    /// The address of the host's `Box<Storage<T>>`. A box never crosses to or from the host, so
-    /// one made on the device has no use for this.
+    /// The address of the host's `Box<Storage<T>>`. 0 in a box that a thread made, which the
+    /// host sees only in a message.
     storage: usize,
     owned: PhantomData<T>,
 }
@@ -49,6 +49,9 @@ impl<T: Capture> DeviceBox<T> {
 
     /// Moves the value back out.
     pub fn into_inner(self) -> Result<T> {
+        if self.storage == 0 {
+            return Err(only_shown("box"));
+        }
         let (this, mut value) = (ManuallyDrop::new(self), MaybeUninit::uninit());
         // SAFETY: `new` made the storage, which is dropped only here. No view of it is alive, and
         // `read` fills its one element.
@@ -109,8 +112,10 @@ impl<T: Capture + Sync> DeviceBox<T> {
 
 impl<T> Drop for DeviceBox<T> {
     fn drop(&mut self) {
-        // SAFETY: `new` made the storage, and `into_inner` has not taken it.
-        drop(unsafe { Box::from_raw(self.storage as *mut Storage<T>) });
+        if self.storage != 0 {
+            // SAFETY: `new` made the storage, and `into_inner` has not taken it.
+            drop(unsafe { Box::from_raw(self.storage as *mut Storage<T>) });
+        }
     }
 }
 

@@ -95,7 +95,7 @@ impl<T: Capture> Storage<T> {
         if stride == 0 {
             return Ok(());
         }
-        if bridge::is_plain::<T>() && !Device::several_are_open() {
+        if bridge::is_plain_data::<T>() {
             let transfer =
                 Transfer::Write { to: self.address_of(start), from: values.as_ptr().cast() };
             // SAFETY: the range is in bounds, and `&mut self` means that no view of it is alive.

@@ -16,7 +16,7 @@ pub use crate::Result;
 use crate::library::builtin;
 pub use crate::this_thread::{stop_requested, yield_now};
 use crate::thread::wait as device;
-use crate::{Capture, Error, ErrorKind, this_thread};
+use crate::{Capture, Error, ErrorKind, bridge, this_thread};
 
 /// A deadline that never comes.
 pub const NEVER: u64 = u64::MAX;
@@ -52,7 +52,13 @@ fn address(word: &AtomicU32) -> *const u32 {
     builtin::cast(builtin::address_of(word))
 }
 
+/// No thread has the copy of a lock that came in a message, so none would end the wait.
+fn refuse_endless_wait(word: &AtomicU32) {
+    assert!(!bridge::is_being_shown(word), "{}", bridge::only_shown("lock"));
+}
+
 pub fn wait(word: &AtomicU32, expected: u32) {
+    refuse_endless_wait(word);
     futex(word, libc::FUTEX_WAIT, expected, None);
 }
 
@@ -73,6 +79,9 @@ pub fn wait_in_crowd(word: &AtomicU32, expected: u32) {
 
 /// False if the deadline or a stop request ended the wait, and then it has used up no wake.
 pub fn wait_until(word: &AtomicU32, expected: u32, deadline: u64, _stoppable: bool) -> bool {
+    if deadline == NEVER {
+        refuse_endless_wait(word);
+    }
     let timeout = Duration::from_nanos(deadline.saturating_sub(now()));
     futex(word, libc::FUTEX_WAIT, expected, Some(timeout)) == 0
         || std::io::Error::last_os_error().raw_os_error() != Some(libc::ETIMEDOUT)

@@ -13,7 +13,7 @@ use hipthreads_macros::library;
 
 use super::intrinsics::{self, place};
 use super::task::{Task, create, start, take_output};
-use crate::bridge::Capture;
+use crate::bridge::{Capture, HostOnly, only_shown};
 use crate::error::{Error, Result};
 use crate::library::builtin;
 use crate::scheduler::{Completion, Runtime};
@@ -27,13 +27,15 @@ pub(super) struct Handle {
     word: u64,
     /// The address of the thread's scope, or 0.
     scope: u64,
+    /// Absent in the copy of a thread's handle that a message shows, which owns nothing.
+    host: HostOnly<()>,
 }
 
 // An error's kind is its low byte and is small, so it can make room for a flag.
 #[library(both)]
 impl Handle {
-    fn failed(error: Error, scope: u64) -> Handle {
-        Handle { word: (error.0 & !0xff) | ((error.0 & 0xff) << 1) | 1, scope }
+    fn word_of(error: Error) -> u64 {
+        (error.0 & !0xff) | ((error.0 & 0xff) << 1) | 1
     }
 
     fn has_thread(&self) -> bool {
@@ -47,12 +49,8 @@ impl Handle {
 
 impl Handle {
     pub(super) fn start(task: impl Task, scope: Option<u64>) -> Self {
-        let started = start(task, scope);
-        let scope = scope.unwrap_or(0);
-        match started {
-            Ok(thread) => Self { word: Arc::into_raw(thread) as u64, scope },
-            Err(error) => Self::failed(error, scope),
-        }
+        let word = start(task, scope).map_or_else(Self::word_of, |it| Arc::into_raw(it) as u64);
+        Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(())) }
     }
 
     /// The thread, or why it could not be started.
@@ -61,6 +59,7 @@ impl Handle {
         if !self.has_thread() {
             return Err(self.error());
         }
+        assert!(self.host.0.is_some(), "{}", only_shown("handle"));
         // SAFETY: the word came from `into_raw`, and this copy is not dropped.
         Ok(ManuallyDrop::new(unsafe { Arc::from_raw(self.word as *const Completion) }))
     }
@@ -100,10 +99,11 @@ impl Handle {
 #[library]
 impl Handle {
     pub(super) fn start<T: Task>(task: T, scope: u64) -> Handle {
-        match create(task) {
-            Ok(made) => Handle { word: intrinsics::start_thread(made, scope), scope },
-            Err(error) => Handle::failed(error, scope),
-        }
+        let word = match create(task) {
+            Ok(made) => intrinsics::start_thread(made, scope),
+            Err(error) => Handle::word_of(error),
+        };
+        Handle { word, scope, host: HostOnly::ABSENT }
     }
 
     pub(super) fn is_finished(&self) -> bool {
@@ -139,6 +139,9 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        if self.host.0.is_none() {
+            return;
+        }
         if self.has_thread() {
             drop(self.completion().map(ManuallyDrop::into_inner));
         } else if self.word != 0 && self.scope != 0 {
@@ -267,7 +270,7 @@ handle_methods!(StopOnDrop);
 
 impl<R> Drop for StopOnDrop<R> {
     fn drop(&mut self) {
-        if self.handle.has_thread() {
+        if self.handle.has_thread() && self.handle.host.0.is_some() {
             self.handle.request_stop();
             self.handle.wait_for(Duration::MAX);
         }
