@@ -256,9 +256,12 @@ impl Describer {
         })
     }
 
-    /// Whether reading a value is known to move it.
+    /// Whether a type is known not to be `Copy`.
     pub(crate) fn moves(&self, ty: TypeRef) -> bool {
-        self.contains(ty, &|ty| self.is(ty, |it| it.moves || it.drop.is_some()).then_some(true))
+        self.contains(ty, &|ty| {
+            let moves = self.is(ty, |it| it.moves || it.drop.is_some() || it.interior_mutability);
+            (moves || self.referent(ty).is_some_and(|(_, mutable)| mutable)).then_some(true)
+        })
     }
 
     /// What a reference points to, and whether it is `&mut`.

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
 
+mod bit_set;
 pub mod describe;
 pub mod emit;
 pub mod headers;

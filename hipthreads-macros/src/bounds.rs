@@ -19,10 +19,8 @@ type Bounds = Punctuated<TypeParamBound, Token![+]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Data,
-    /// `once` if its only bound of that family is `FnOnce`.
-    Callable {
-        once: bool,
-    },
+    /// With the name of its strongest bound of the `Fn` family.
+    Callable(&'static str),
     /// A thread body, in the library.
     Body,
 }
@@ -34,11 +32,31 @@ pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind
     };
     let names: Vec<String> = bounds.into_iter().filter_map(name).collect();
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
-    match (has("Fn") || has("FnMut"), has("FnOnce")) {
-        (false, false) if has("Body") && is_building_runtime() => Kind::Body,
-        (false, false) => Kind::Data,
-        (reusable, _) => Kind::Callable { once: !reusable },
+    match ["Fn", "FnMut", "FnOnce"].into_iter().find(|name| has(name)) {
+        Some(name) => Kind::Callable(name),
+        None if has("Body") && is_building_runtime() => Kind::Body,
+        None => Kind::Data,
     }
+}
+
+/// Whether any of these bounds may be `Deref`, or have it as a supertrait.
+pub fn may_give_deref(outer: &Generics, signature: &syn::Signature) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
+            let is =
+                |list| bound.path.segments.last().is_some_and(|it| names::listed(list, &it.ident));
+            let is_known = names::is_host_trait(&bound.path)
+                || names::device_trait(&bound.path).is_some()
+                || is("Sized Fn FnMut FnOnce DeviceType Capture");
+            self.0 |= !is_known || is("Deref DerefMut");
+            visit::visit_trait_bound(self, bound);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_generics(outer);
+    search.visit_signature(signature);
+    search.0
 }
 
 /// Users may have a trait of their own named `Body`.
@@ -63,7 +81,7 @@ impl Parameters {
             });
             let marked = parameter.attrs.iter().any(|it| it.path().is_ident("callable"));
             let kind = kind_of(parameter.bounds.iter().chain(in_where.flatten()));
-            (parameter.ident.clone(), if marked { Kind::Callable { once: false } } else { kind })
+            (parameter.ident.clone(), if marked { Kind::Callable("FnMut") } else { kind })
         };
         Self(scopes.iter().flat_map(|it| it.type_params()).map(parameter).collect())
     }
@@ -75,10 +93,7 @@ impl Parameters {
     /// What a written type stands for, looking through references.
     pub fn kind_of_type(&self, ty: &Type) -> Kind {
         match ty {
-            Type::Reference(inner) => match self.kind_of_type(&inner.elem) {
-                Kind::Callable { .. } => Kind::Callable { once: false },
-                kind => kind,
-            },
+            Type::Reference(inner) => self.kind_of_type(&inner.elem),
             Type::Paren(inner) => self.kind_of_type(&inner.elem),
             Type::Group(inner) => self.kind_of_type(&inner.elem),
             Type::ImplTrait(inner) => kind_of(&inner.bounds),

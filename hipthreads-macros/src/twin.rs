@@ -115,6 +115,9 @@ impl Function<'_> {
         });
         body.gate =
             (extras.gated && self.has_gate()).then(|| names::hidden("gate", Span::call_site()));
+        // Only a trait's default method has a prologue, and its `Self` is known by its bounds.
+        body.hides_types =
+            !extras.prologue.is_empty() || bounds::may_give_deref(self.outer, self.signature);
         let header = self.header(&mut body, &extras.checks);
         let gate = body.gate.as_ref().map(|gate| {
             let (copy, slots) = (self.gate_name(), &header.slots);
@@ -129,7 +132,7 @@ impl Function<'_> {
             .as_ref()
             .map(|it| body.fact(quote!(__ht::Query::Text(__ht::type_name::<#it>()))));
         let code = body
-            .code(self.signature.ident.span(), path, &header.called_once, |body| body.block(block));
+            .code(self.signature.ident.span(), path, &header.call_bounds, |body| body.block(block));
         let Header { prelude, bindings, tree, result, .. } = header;
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let result = body.gated(quote!(#result));
@@ -210,17 +213,16 @@ impl Function<'_> {
         let kinds = self.parameters();
         let (mut prelude, mut bindings, mut slots) =
             (Prelude::default(), TokenStream::new(), Vec::new());
-        let (mut callables, mut called_once, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
-        let mut note = |kind: Kind, fact: usize| {
-            if let Kind::Callable { once } = kind {
+        let (mut callables, mut call_bounds, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
+        let mut note = |kind: Kind, fact: usize, is_bounded_here: bool| {
+            if let Kind::Callable(bound) = kind {
                 callables.push(fact);
-                called_once.extend(once.then_some(fact));
+                call_bounds.extend(is_bounded_here.then(|| format!("{fact} {bound}")));
             }
             fact
         };
-        for (name, kind) in kinds.0.iter().filter(|(_, kind)| matches!(kind, Kind::Callable { .. }))
-        {
-            note(*kind, body.fact(quote!(__ht::callable_fact(__ht::Slot::<#name>::NEW))));
+        for (name, kind) in kinds.0.iter().filter(|(_, kind)| matches!(kind, Kind::Callable(_))) {
+            note(*kind, body.fact(quote!(__ht::callable_fact(__ht::Slot::<#name>::NEW))), true);
         }
         let mut describe_type =
             |body: &mut Body, index: usize, ty: &Type, argument: Option<&Ident>| {
@@ -237,7 +239,7 @@ impl Function<'_> {
                     true => quote!(__ht::Slot::<::core::convert::Infallible>::NEW),
                     false => slot.to_token_stream(),
                 };
-                (note(kind, body.fact(query(kind, check, described))), slot)
+                (note(kind, body.fact(query(kind, check, described)), bounds::is_opaque(ty)), slot)
             };
         for (index, (input, argument)) in
             self.signature.inputs.iter().zip(self.arguments()).enumerate()
@@ -256,7 +258,7 @@ impl Function<'_> {
         }
         let (output, result) = describe_type(body, parameters.len(), &self.output(), None);
         let tree = format!("{} {} {output}", list(callables), list(parameters));
-        Header { prelude, bindings, tree, called_once, slots, result }
+        Header { prelude, bindings, tree, call_bounds, slots, result }
     }
 }
 
@@ -266,7 +268,7 @@ struct Header {
     /// Binds the parameters in the shadow.
     bindings: TokenStream,
     tree: String,
-    called_once: Vec<usize>,
+    call_bounds: Vec<String>,
     /// Those of the parameters.
     slots: Vec<Ident>,
     result: Ident,
@@ -288,7 +290,7 @@ fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
         (Check::Rejected, _) => return quote!(__ht::Query::Number(0)),
         (Check::Capture, _) => "capture_fact",
         (_, Kind::Data) => "type_fact",
-        (_, Kind::Callable { .. }) => "callable_fact",
+        (_, Kind::Callable(_)) => "callable_fact",
         (_, Kind::Body) => "body_fact",
     };
     let function = Ident::new(function, Span::call_site());

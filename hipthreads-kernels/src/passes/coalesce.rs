@@ -1,10 +1,10 @@
 //! Removes copies by giving their source and destination one name, where they never both matter.
 
-use super::bit_set::BitSet;
 use super::code::{Action, Function, Operation, Value, Variable};
 use super::liveness::live_variables;
 use super::storage::{Conflicts, Storage};
 use super::visit::Rename;
+use crate::bit_set::BitSet;
 
 /// Groups of names, none of which conflicts with another in its group.
 struct Groups {

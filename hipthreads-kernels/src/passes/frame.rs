@@ -8,13 +8,13 @@
 use std::mem::take;
 use std::ops::Range;
 
-use super::bit_set::BitSet;
 use super::code::{
     Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Slot, Value, Variable,
 };
 use super::liveness::live_variables;
 use super::saves::Saves;
 use super::storage::Storage;
+use crate::bit_set::BitSet;
 use crate::types::Layout;
 
 /// How many bytes of slots one function may keep on the stack. A GPU sets aside the deepest stack

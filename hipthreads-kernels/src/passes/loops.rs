@@ -1,8 +1,8 @@
 //! Finds a function's loops, which of them are sure to end, and which paths only panic.
 
-use super::bit_set::BitSet;
 use super::code::{Action, Exit, Function, Label, Operation, Value, Variable};
 use super::graph::{Dominators, predecessors};
+use crate::bit_set::BitSet;
 use crate::ir::BinaryOp;
 
 pub struct Loop {

@@ -3,7 +3,6 @@
 //! `docs/lowering.md` describes the steps.
 
 mod base_case;
-mod bit_set;
 mod coalesce;
 pub(crate) mod code;
 mod cycles;

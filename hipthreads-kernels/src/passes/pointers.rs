@@ -6,10 +6,10 @@
 
 use std::mem::take;
 
-use super::bit_set::BitSet;
 use super::code::{
     Action, Address, Call, Exit, Function, Intrinsic, Kind, Operation, Passing, Value, Variable,
 };
+use crate::bit_set::BitSet;
 
 /// Objects are numbered: first the slots, then for each parameter what it points to and all that
 /// can be reached from there.

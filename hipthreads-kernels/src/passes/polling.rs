@@ -2,10 +2,10 @@
 
 use std::mem::take;
 
-use super::bit_set::BitSet;
 use super::code::{Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value};
 use super::graph::{Dominators, predecessors, tidy};
 use super::loops::{Loop, find_loops, reaching};
+use crate::bit_set::BitSet;
 
 const SHOULD_YIELD: &str = "should_yield";
 const PREPARE_YIELD: &str = "prepare_yield";

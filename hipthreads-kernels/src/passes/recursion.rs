@@ -8,13 +8,13 @@
 use std::collections::HashMap;
 use std::mem::take;
 
-use super::bit_set::BitSet;
 use super::code::{
     Action, Call, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,
 };
 use super::frame::{Frame, Plan};
 use super::inline::{Placement, append, assign_all};
 use super::visit::Rename;
+use crate::bit_set::BitSet;
 use crate::ir::{BinaryOp, FunctionId};
 use crate::types::Layout;
 

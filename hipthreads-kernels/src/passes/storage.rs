@@ -5,9 +5,9 @@
 
 use std::mem::take;
 
-use super::bit_set::BitSet;
 use super::code::{Action, Address, Function, Label, Slot, Value, Variable};
 use super::pointers::Pointers;
+use crate::bit_set::BitSet;
 
 /// What one instruction, or the exit of a block, does to slots.
 #[derive(Default)]

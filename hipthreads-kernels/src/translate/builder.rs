@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::closure::Surroundings;
+use super::captures::Surroundings;
 use super::control::Target;
 use super::scope::{Scope, ScopeKind};
-use super::syntax::{FactId, Parameter, VariableId};
+use super::syntax::{CallKind, Expr, FactId, Parameter, VariableId};
 use super::{Flow, Instance, Stop, Translator, reached, type_in, unexpected};
 use crate::describe::{Callee, Fact};
 use crate::ir::{
@@ -29,8 +29,12 @@ pub enum Instruction {
     Moved(Place),
     /// Drops whatever the place still owns.
     Drop(Place, DropSite),
-    /// Drops whatever the place still owns, and stores a new value in it.
-    Overwrite(Place, Operand, DropSite),
+    /// A place is about to be matched against patterns.
+    Matching,
+    /// A pattern has found that an enum holds this variant, or that it does not.
+    Tested(Place, u32, bool),
+    /// In a closure: a value without a destructor goes to this local, by a copy or by a move.
+    Taken(Place, Local),
 }
 
 /// What a call to a destructor needs.
@@ -90,10 +94,16 @@ pub struct Builder<'t> {
     pub scopes: Vec<Scope>,
     /// The block that drops these locals, last first, and unwinds.
     pub cleanups: HashMap<Vec<Local>, BlockId>,
+    /// The block that drops a local and goes on at a block, given where a panic in it goes.
+    pub exits: HashMap<(Local, BlockId, Option<BlockId>), BlockId>,
+    /// Where every `return` ends.
+    pub end: Option<BlockId>,
     /// Holds the error code while the function unwinds.
     pub error: Option<Local>,
     pub variables: HashMap<VariableId, Spot>,
     pub surroundings: Surroundings,
+    /// The trait through which this code calls a type, where a bound says so.
+    pub call_bounds: HashMap<TypeRef, CallKind>,
     pub targets: Vec<Target>,
     /// The return type, unless this is a closure that has not returned yet.
     pub output: Option<TypeRef>,
@@ -120,9 +130,12 @@ impl<'t> Builder<'t> {
             current: BlockId(0),
             scopes: Vec::new(),
             cleanups: HashMap::new(),
+            exits: HashMap::new(),
+            end: None,
             error: None,
             variables: HashMap::new(),
             surroundings: Surroundings::default(),
+            call_bounds: HashMap::new(),
             targets: Vec::new(),
             output,
             location: None,
@@ -149,10 +162,9 @@ impl<'t> Builder<'t> {
         if code.library {
             builder.variables.insert(CALLER, builder.spot(Local(builder.parameters)));
         }
-        let flow = builder.scoped(ScopeKind::Temporaries, |builder| {
-            builder.bind_parameters(&instance.definition.parameters, 1)?;
-            builder.return_expression(Some(&code.body))
-        });
+        builder.note_bounds(&code.call_bounds);
+        builder.open_scope(ScopeKind::Temporaries);
+        let flow = builder.body(&instance.definition.parameters, 1, &code.body);
         builder.finish(instance.header.name, flow)
     }
 
@@ -171,13 +183,15 @@ impl<'t> Builder<'t> {
         builder.finish(instance.header.name, flow)
     }
 
-    /// Makes the function own its parameters, from local `first` on, and binds their patterns.
-    pub fn bind_parameters(&mut self, parameters: &[Parameter], first: u32) -> Flow<()> {
+    /// Translates a function's or a closure's code. Its parameters are the locals from `first` on.
+    pub fn body(&mut self, parameters: &[Parameter], first: u32, code: &Expr) -> Flow<()> {
         for (parameter, local) in parameters.iter().zip((first..).map(Local)) {
             self.own(local, self.scopes.len() - 1);
             self.bind_irrefutable(&parameter.pattern, &self.spot(local))?;
         }
-        Ok(())
+        self.set_result(Some(code))?;
+        self.drop_down_to(0);
+        self.end_block(Terminator::Return)
     }
 
     /// Completes the function, given how its translation ended.
@@ -209,6 +223,18 @@ impl<'t> Builder<'t> {
         self.instance().fact(id).clone()
     }
 
+    pub fn number_fact(&self, id: FactId) -> Flow<u64> {
+        match self.instance().fact(id) {
+            Fact::Number(number) => Ok(*number),
+            other => unexpected(other),
+        }
+    }
+
+    /// The year of the edition that the code is written in.
+    pub fn edition(&self) -> u64 {
+        self.instance().code().and_then(|code| self.number_fact(code.edition).ok()).unwrap_or(2024)
+    }
+
     pub fn type_fact(&self, id: FactId) -> Flow<TypeRef> {
         type_in(self.instance().fact(id))
     }
@@ -236,6 +262,22 @@ impl<'t> Builder<'t> {
         }
     }
 
+    pub fn type_of(&self, place: &Place) -> TypeRef {
+        let types = &self.translator.describer.types;
+        place.path.iter().fold(self.locals[place.local.index()], |ty, step| {
+            match (step, &types[ty]) {
+                (Step::Field { variant, index }, _) => {
+                    types.fields(ty, *variant)[*index as usize].ty
+                }
+                (
+                    _,
+                    Type::Pointer { to: inner, .. } | Type::Array(inner, _) | Type::Slice(inner),
+                ) => *inner,
+                _ => ty,
+            }
+        })
+    }
+
     pub fn needs_drop(&self, ty: TypeRef) -> bool {
         self.translator.describer.needs_drop(ty)
     }
@@ -256,7 +298,8 @@ impl<'t> Builder<'t> {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
-    pub fn emit(&mut self, instruction: Instruction) {
+    pub fn emit(&mut self, mut instruction: Instruction) {
+        self.surroundings.note_uses(&mut instruction);
         self.blocks[self.current.index()].instructions.push(instruction);
     }
 
@@ -275,6 +318,15 @@ impl<'t> Builder<'t> {
     pub fn end_block<T>(&mut self, terminator: Terminator) -> Flow<T> {
         self.continue_in(terminator, self.current);
         Err(Stop::Diverged)
+    }
+
+    /// Translates something in a block that never runs, to learn its type or what it captures.
+    pub fn unreached<T>(&mut self, body: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<Option<T>> {
+        let (resume, dead) = (self.current, self.new_block());
+        self.current = dead;
+        let result = reached(self.scoped(ScopeKind::Temporaries, body));
+        self.current = resume;
+        result
     }
 
     /// Goes on only if `condition` is `wanted`, else jumps to `otherwise`.

@@ -1,6 +1,6 @@
 //! The operations behind `library::builtin`, which Rust itself cannot spell safely.
 
-use super::builder::{Builder, Instruction, Value, number, read};
+use super::builder::{Builder, Value, number, read};
 use super::syntax::FactId;
 use super::{Flow, Instance, fail, type_in, unexpected};
 use crate::describe::Fact;
@@ -61,8 +61,8 @@ impl Builder<'_> {
                 return Ok(self.unit());
             }
             "drop_in_place" => {
-                let (target, site) = (self.pointee(arguments[0].clone())?, self.drop_site());
-                self.emit(Instruction::Drop(target.place, site));
+                let target = self.pointee(arguments[0].clone())?;
+                self.drop_now(target.place);
                 return Ok(self.unit());
             }
             "discriminant" => {

@@ -25,7 +25,9 @@ impl Builder<'_> {
                 false => this.value(&arguments[at], Hint::of(instance.parameters[at])),
             },
         )?;
-        self.call_values(callee, values)
+        let result = self.call_values(callee, values)?;
+        self.learn_bounds(&instance, arguments);
+        Ok(result)
     }
 
     /// Checks that a description is of the function that the user's path names. It is not when a

@@ -1,24 +1,37 @@
 //! Blocks, conditions, loops and jumps.
 
-use super::builder::{Builder, RETURN_VALUE, Value};
-use super::scope::{Hint, ScopeKind};
+use super::builder::{Builder, Instruction, RETURN_VALUE, Spot, Value};
+use super::place::Extension;
+use super::scope::{Exit, Hint, ScopeKind};
 use super::syntax::{Arm, BindingMode, Expr, FactId, Label, Pattern, Statement};
 use super::{Flow, Stop, reached, unexpected};
 use crate::ir::{BlockId, Rvalue, Terminator};
-use crate::types::Scalar;
+use crate::types::{Scalar, TypeRef};
 
-/// The paths that meet after an expression: where each ends, and its released value.
-type Paths = Vec<(BlockId, Value)>;
+/// One of the paths that meet after an expression.
+#[derive(Debug)]
+struct Path {
+    end: BlockId,
+    /// It has been released.
+    value: Value,
+    /// Where it goes once the value is stored.
+    next: BlockId,
+}
+
+/// The paths through an expression, and the block where they meet.
+#[derive(Debug)]
+struct Meeting {
+    after: Exit,
+    paths: Vec<Path>,
+}
 
 /// A loop or labelled block that is being translated.
 #[derive(Debug)]
 pub struct Target {
     label: Label,
-    head: BlockId,
-    /// How many scopes are outside it.
-    depth: usize,
+    head: Exit,
     hint: Hint,
-    exits: Paths,
+    exits: Meeting,
 }
 
 impl Builder<'_> {
@@ -34,19 +47,17 @@ impl Builder<'_> {
     pub fn block_ending_in(
         &mut self,
         statements: &[Statement],
-        tail: impl FnOnce(&mut Self) -> Flow<Value>,
+        mut tail: impl FnMut(&mut Self) -> Flow<Value>,
     ) -> Flow<Value> {
-        self.scoped_value(self.scope_by_edition(), |this| {
-            for statement in statements {
-                let block = this.scopes.len() - 1;
-                this.scoped(ScopeKind::Temporaries, |this| match statement {
-                    Statement::Expr(expression) => this.value(expression, Hint::NONE).map(drop),
-                    Statement::Let(pattern, ty, value, otherwise) => {
-                        this.let_statement(pattern, *ty, value.as_ref(), otherwise.as_ref(), block)
-                    }
-                })?;
-            }
-            tail(this)
+        self.scoped_value(ScopeKind::Variables, |this| {
+            let values = this.in_order(statements.len() + 1, |this, at| {
+                let Some(statement) = statements.get(at) else {
+                    this.open_scope(this.scope_by_edition());
+                    return tail(this).map(Some);
+                };
+                this.statement(statement).map(|()| None)
+            })?;
+            values.into_iter().flatten().next().ok_or(Stop::Diverged)
         })
     }
 
@@ -57,59 +68,98 @@ impl Builder<'_> {
         }
     }
 
+    /// A `let` opens a scope, which lasts to the end of its block.
+    fn statement(&mut self, statement: &Statement) -> Flow<()> {
+        let (pattern, ty, value, otherwise) = match statement {
+            Statement::Expr(expression) => {
+                return self.scoped(ScopeKind::Temporaries, |this| {
+                    this.value(expression, Hint::UNCOERCED).map(drop)
+                });
+            }
+            Statement::Let(pattern, ty, value, otherwise) => (pattern, ty, value, otherwise),
+        };
+        let (mismatch, rest) = (self.new_exit(), self.scopes.len());
+        self.open_scope(ScopeKind::Variables);
+        self.scoped(ScopeKind::Temporaries, |this| {
+            this.let_statement(pattern, *ty, value.as_ref(), mismatch, rest)
+        })?;
+        let Some(otherwise) = otherwise else { return Ok(()) };
+        let (matched, bound) = (self.current, self.scopes.split_off(rest));
+        self.current = mismatch.block;
+        reached(self.contained(otherwise, Hint::NONE))?;
+        self.current = matched;
+        self.scopes.extend(bound);
+        Ok(())
+    }
+
     fn let_statement(
         &mut self,
         pattern: &Pattern,
         ty: Option<FactId>,
         value: Option<&Expr>,
-        otherwise: Option<&Expr>,
-        block: usize,
+        mismatch: Exit,
+        scope: usize,
     ) -> Flow<()> {
         let ty = ty.map(|ty| self.type_fact(ty)).transpose()?;
         let Some(value) = value else {
             return ty
-                .map_or_else(|| unexpected(pattern), |ty| self.declare_only(pattern, ty, block));
+                .map_or_else(|| unexpected(pattern), |ty| self.declare_only(pattern, ty, scope));
         };
-        let hint = Hint { ty, extend_to: Some(block) };
-        let subject = if value.is_place() || pattern.borrows() {
-            let extend_to = (!value.is_place() || pattern.borrows()).then_some(block);
-            let spot = self.place(value, pattern.borrows_mutably(), extend_to)?;
-            match ty.filter(|ty| *ty != spot.ty) {
-                Some(ty) => {
-                    let value = self.take(&spot).and_then(|value| self.coerce(value, ty))?;
-                    self.materialize(value, extend_to)
-                }
-                None => spot,
-            }
+        let extension = Extension {
+            of_place: pattern.is_extending().then_some(scope),
+            of_borrows: Some(scope),
+        };
+        let subject = if pattern.borrows() || value.is_place() && ty.is_none() {
+            self.subject(value, [pattern], extension)?
         } else {
-            let value = self.value(value, hint)?;
-            self.materialize(value, None)
+            self.coerced_subject(value, ty, scope)?
         };
-        let mismatch = self.new_block();
-        self.bind(pattern, &subject, None, mismatch, block)?;
-        let Some(otherwise) = otherwise else { return Ok(()) };
-        let matched = std::mem::replace(&mut self.current, mismatch);
-        self.drop_down_to(self.scopes.len() - 1);
-        reached(self.value(otherwise, Hint::NONE))?;
-        self.current = matched;
-        Ok(())
+        self.bind(pattern, &subject, None, mismatch, scope)
+    }
+
+    /// What a `let` matches. A place stays one unless its type has to change.
+    fn coerced_subject(&mut self, value: &Expr, ty: Option<TypeRef>, scope: usize) -> Flow<Spot> {
+        if value.is_place() && !ty.is_some_and(|ty| self.is_unique_reference(ty)) {
+            let spot = self.place(value, false, Extension::NONE)?;
+            let Some(ty) = ty.filter(|ty| *ty != spot.ty) else { return Ok(spot) };
+            let value = self.peek(&spot);
+            let value = self.coerce(value, ty)?;
+            return Ok(self.materialize(value, None));
+        }
+        let value = self.value(value, Hint { ty, extend_to: Some(scope), is_uncoerced: true })?;
+        Ok(self.materialize(value, None))
+    }
+
+    /// The place that these patterns are matched against.
+    fn subject<'p>(
+        &mut self,
+        subject: &Expr,
+        patterns: impl IntoIterator<Item = &'p Pattern> + Clone,
+        extension: Extension,
+    ) -> Flow<Spot> {
+        let mutable = patterns.clone().into_iter().any(Pattern::borrows_mutably);
+        let subject = match patterns.into_iter().any(Pattern::borrows) {
+            true => self.borrowable(subject, mutable, extension)?,
+            false => self.place(subject, false, extension)?,
+        };
+        self.emit(Instruction::Matching);
+        Ok(subject)
     }
 
     /// Goes on if a condition holds, with its `let` bindings in the innermost scope.
-    pub fn condition(&mut self, condition: &Expr, otherwise: BlockId) -> Flow<()> {
+    pub fn condition(&mut self, condition: &Expr, otherwise: Exit) -> Flow<()> {
         match condition {
             Expr::At(line, column, inner) => {
                 self.at(*line, *column, |this| this.condition(inner, otherwise))
             }
             Expr::And(left, right) => {
-                self.condition(left, otherwise)?;
-                self.condition(right, otherwise)
+                self.in_order(2, |this, at| this.condition([left, right][at], otherwise)).map(drop)
             }
             Expr::Or(left, right) => {
-                let (second, holds) = (self.new_block(), self.new_block());
+                let (second, holds) = (self.new_exit(), self.new_block());
                 let mut goes_on = false;
                 for (side, start, otherwise) in
-                    [(left, self.current, second), (right, second, otherwise)]
+                    [(left, self.current, second), (right, second.block, otherwise)]
                 {
                     self.current = start;
                     if reached(self.condition(side, otherwise))?.is_some() {
@@ -121,11 +171,12 @@ impl Builder<'_> {
                 if goes_on { Ok(()) } else { Err(Stop::Diverged) }
             }
             Expr::Let(pattern, subject) => {
-                let subject = self.place(subject, pattern.borrows_mutably(), None)?;
+                let subject = self.subject(subject, [&**pattern], Extension::NONE)?;
                 self.bind(pattern, &subject, None, otherwise, self.scopes.len() - 1)
             }
             _ => {
                 let value = self.contained(condition, Hint::NONE)?;
+                let otherwise = self.way_to(otherwise);
                 self.require(value.operand, true, otherwise);
                 Ok(())
             }
@@ -134,38 +185,36 @@ impl Builder<'_> {
 
     /// `&&` or `||` as a `bool`.
     pub fn condition_value(&mut self, condition: &Expr) -> Flow<Value> {
-        let otherwise = self.new_block();
-        let mut paths = Paths::new();
+        let (mut meeting, otherwise) = (self.new_meeting(), self.new_exit());
         if reached(self.condition(condition, otherwise))?.is_some() {
-            paths.push((self.current, self.scalar(Scalar::Bool, 1)));
+            let holds = self.scalar(Scalar::Bool, 1);
+            self.arrive(&mut meeting, holds);
         }
-        paths.push((otherwise, self.scalar(Scalar::Bool, 0)));
-        self.meet(paths)
+        self.current = otherwise.block;
+        let fails = self.scalar(Scalar::Bool, 0);
+        self.arrive(&mut meeting, fails);
+        self.meet(meeting)
     }
 
-    /// Translates one branch: `enter` tests for it and binds its variables, and jumps to the block
-    /// that it is given if the branch is not taken. Translation goes on in that block.
+    /// Translates one branch: `enter` tests for it and binds its variables, and takes the exit that
+    /// it is given if the branch is not taken. Translation goes on there.
     fn branch(
         &mut self,
         kind: ScopeKind,
-        paths: &mut Paths,
-        enter: impl FnOnce(&mut Self, BlockId) -> Flow<()>,
+        meeting: &mut Meeting,
+        enter: impl Fn(&mut Self, Exit) -> Flow<()>,
         body: &Expr,
         hint: Hint,
     ) -> Flow<()> {
-        let (depth, not_taken) = (self.scopes.len(), self.new_block());
+        let not_taken = self.new_exit();
         self.open_scope(kind);
-        let taken = enter(self, not_taken).and_then(|()| {
-            let value = self.contained(body, hint)?;
-            let value = self.release(value);
-            self.drop_down_to(depth);
-            Ok((self.current, value))
+        let taken = self.in_order(2, |this, step| match step {
+            0 => enter(this, not_taken),
+            _ => this.contained(body, hint).map(|value| this.arrive(meeting, value)),
         });
-        let taken = reached(taken).map(|path| paths.extend(path));
-        self.current = not_taken;
-        self.drop_down_to(depth);
-        self.scopes.pop();
-        taken
+        self.current = not_taken.block;
+        self.scopes.truncate(not_taken.depth);
+        reached(taken).map(drop)
     }
 
     pub fn if_else(
@@ -175,39 +224,50 @@ impl Builder<'_> {
         no: Option<&Expr>,
         hint: Hint,
     ) -> Flow<Value> {
-        let mut paths = Paths::new();
+        let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
         let enter = |this: &mut Self, otherwise| this.condition(condition, otherwise);
-        self.branch(self.scope_by_edition(), &mut paths, enter, yes, hint)?;
-        let otherwise = self.scoped(ScopeKind::Temporaries, |this| {
-            this.value_or_unit(no, hint).map(|value| this.release(value))
-        });
-        paths.extend(reached(otherwise)?.map(|value| (self.current, value)));
-        self.meet(paths)
+        self.branch(self.scope_by_edition(), &mut meeting, enter, yes, hint)?;
+        let otherwise =
+            self.scoped_value(ScopeKind::Temporaries, |this| this.value_or_unit(no, hint));
+        if let Some(value) = reached(otherwise)? {
+            self.arrive(&mut meeting, value);
+        }
+        self.meet(meeting)
     }
 
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], hint: Hint) -> Flow<Value> {
-        let mutable = arms.iter().any(|arm| arm.pattern.borrows_mutably());
-        let subject = self.place(subject, mutable, None)?;
-        let mut paths = Paths::new();
+        let subject = self.subject(subject, arms.iter().map(|it| &it.pattern), Extension::NONE)?;
+        let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
         for Arm { pattern, guard, body } in arms {
             let enter = |this: &mut Self, otherwise| {
                 this.bind(pattern, &subject, guard.as_ref(), otherwise, this.scopes.len() - 1)
             };
-            self.branch(ScopeKind::Temporaries, &mut paths, enter, body, hint)?;
+            self.branch(ScopeKind::Temporaries, &mut meeting, enter, body, hint)?;
         }
-        self.meet(paths)
+        self.meet(meeting)
+    }
+
+    fn new_meeting(&mut self) -> Meeting {
+        Meeting { after: self.new_exit(), paths: Vec::new() }
+    }
+
+    /// Ends a path that runs to the end of its scopes. Unlike a jump, it has drops of its own.
+    fn arrive(&mut self, meeting: &mut Meeting, value: Value) {
+        let value = self.release(value);
+        self.drop_down_to(meeting.after.depth);
+        meeting.paths.push(Path { end: self.current, value, next: meeting.after.block });
     }
 
     /// Brings paths together, with their values in one temporary.
-    fn meet(&mut self, paths: Paths) -> Flow<Value> {
-        let ty = paths.iter().map(|(_, value)| value.ty).reduce(|a, b| self.common_type(a, b));
+    fn meet(&mut self, Meeting { after, paths }: Meeting) -> Flow<Value> {
+        let ty = paths.iter().map(|path| path.value.ty).reduce(|a, b| self.common_type(a, b));
         let ty = ty.ok_or(Stop::Diverged)?;
-        let (result, after) = (self.new_local(ty), self.new_block());
-        for (end, value) in paths {
+        let result = self.new_local(ty);
+        for Path { end, value, next } in paths {
             self.current = end;
             let value = self.coerce(value, ty)?;
             self.assign(result.into(), Rvalue::Use(value.operand));
-            self.continue_in(Terminator::Goto(after), after);
+            self.continue_in(Terminator::Goto(next), after.block);
         }
         Ok(self.temporary_in(result))
     }
@@ -219,18 +279,21 @@ impl Builder<'_> {
         hint: Hint,
         body: impl FnOnce(&mut Self, BlockId) -> Flow<Value>,
     ) -> Flow<Value> {
-        let head = self.new_block();
-        self.continue_in(Terminator::Goto(head), head);
-        let (depth, hint) = (self.scopes.len(), Hint::NONE.with_type(hint.ty));
-        self.targets.push(Target { label, head, depth, hint, exits: Paths::new() });
-        let end = body(self, head).map(|value| (self.current, self.release(value)));
-        let mut exits = self.targets.pop().map(|target| target.exits).unwrap_or_default();
-        exits.extend(reached(end)?);
+        let (head, exits) = (self.new_exit(), self.new_meeting());
+        self.continue_in(Terminator::Goto(head.block), head.block);
+        self.targets.push(Target { label, head, hint: Hint::NONE.with_type(hint.ty), exits });
+        let end = body(self, head.block);
+        let Some(Target { mut exits, .. }) = self.targets.pop() else { return unexpected(&label) };
+        if let Some(value) = reached(end)? {
+            self.arrive(&mut exits, value);
+        }
         self.meet(exits)
     }
 
     pub fn labelled(&mut self, label: Label, body: &Expr, hint: Hint) -> Flow<Value> {
-        self.breakable(label, hint, |this, _| this.value(body, hint))
+        self.breakable(label, hint, |this, _| {
+            this.value(body, Hint { is_uncoerced: false, ..hint })
+        })
     }
 
     pub fn repeat(&mut self, label: Label, body: &Expr, hint: Hint) -> Flow<Value> {
@@ -247,32 +310,35 @@ impl Builder<'_> {
     pub fn break_to(&mut self, label: Label, value: Option<&Expr>) -> Flow<Value> {
         let target = self.target(label)?;
         let value = self.value_or_unit(value, self.targets[target].hint)?;
-        let value = self.release(value);
-        self.drop_down_to(self.targets[target].depth);
-        self.targets[target].exits.push((self.current, value));
+        let (value, next) = (self.release(value), self.way_to(self.targets[target].exits.after));
+        self.targets[target].exits.paths.push(Path { end: self.current, value, next });
         Err(Stop::Diverged)
     }
 
     pub fn continue_at(&mut self, label: Label) -> Flow<Value> {
-        let Target { head, depth, .. } = self.targets[self.target(label)?];
-        self.drop_down_to(depth);
-        self.end_block(Terminator::Goto(head))
+        self.leave(self.targets[self.target(label)?].head)
     }
 
     pub fn return_expression<T>(&mut self, value: Option<&Expr>) -> Flow<T> {
+        self.set_result(value)?;
+        let block = self.end.unwrap_or_else(|| self.new_block());
+        (self.end, self.blocks[block.index()].terminator) = (Some(block), Terminator::Return);
+        self.leave(Exit { block, depth: 0 })
+    }
+
+    pub fn set_result(&mut self, value: Option<&Expr>) -> Flow<()> {
         let value = self.value_or_unit(value, Hint::NONE.with_type(self.output))?;
         let value = self.release(value);
         (self.output, self.locals[RETURN_VALUE.index()]) = (Some(value.ty), value.ty);
         self.assign(RETURN_VALUE.into(), Rvalue::Use(value.operand));
-        self.drop_down_to(0);
-        self.end_block(Terminator::Return)
+        Ok(())
     }
 }
 
 impl Expr {
     pub fn is_place(&self) -> bool {
         match self {
-            Self::At(_, _, inner) => inner.is_place(),
+            Self::At(_, _, inner) | Self::Copies(_, inner) => inner.is_place(),
             _ => matches!(
                 self,
                 Self::Variable(_) | Self::Field(..) | Self::Index(..) | Self::Deref(_)
@@ -285,6 +351,15 @@ impl Pattern {
     /// Whether it has a `ref` or `ref mut` binding.
     fn borrows(&self) -> bool {
         self.binds(&|mode| matches!(mode, BindingMode::Reference(_)))
+    }
+
+    /// Whether a `let` with this pattern keeps its value to the end of the block.
+    fn is_extending(&self) -> bool {
+        match self {
+            Self::Bind(_, mode, _) => matches!(mode, BindingMode::Reference(_)),
+            Self::Reference(_) => false,
+            _ => self.children().into_iter().any(Self::is_extending),
+        }
     }
 
     fn borrows_mutably(&self) -> bool {

@@ -1,49 +1,43 @@
-//! Turns ownership instructions into flags and calls to destructors.
-//!
-//! Each local that owns a value has a flag, and so has each part of it that is ever moved alone.
-//! A part without a flag of its own follows that of the nearest place around it.
-
-use std::collections::{HashMap, HashSet};
+//! Turns ownership instructions into calls to destructors, with a flag for each part that is
+//! dropped where it may or may not hold a value.
 
 use super::Flow;
-use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, read};
-use crate::ir::{Block, BlockId, Local, Operand, Place, Rvalue, Step, Terminator};
+use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, number, read};
+use super::ownership::{Parts, State, is_owned};
+use crate::ir::{BinaryOp, Block, BlockId, Local, Operand, Place, Rvalue, Step, Terminator};
 use crate::types::{Scalar, Type};
 
-/// For each local, the paths within it that have flags.
-type Flags = HashMap<Local, Vec<(Vec<Step>, Local)>>;
-
-fn is_owned(place: &Place) -> bool {
-    place.path.iter().all(|step| matches!(step, Step::Field { .. } | Step::Element(_)))
-}
-
-fn flags_of<'a>(flags: &'a Flags, place: &Place) -> impl Iterator<Item = &'a (Vec<Step>, Local)> {
-    flags.get(&place.local).filter(|_| is_owned(place)).into_iter().flatten()
-}
-
-/// The flags of a place and of its parts.
-fn flags_within(flags: &Flags, place: &Place) -> Vec<Local> {
-    flags_of(flags, place)
-        .filter(|(path, _)| path.starts_with(&place.path))
-        .map(|it| it.1)
-        .collect()
+struct Flags {
+    parts: Parts,
+    /// For each part, whether it holds a value now.
+    locals: Vec<Option<Local>>,
 }
 
 impl Builder<'_> {
     pub fn elaborate_drops(&mut self) -> Flow<Vec<Block>> {
-        let flags = self.allocate_flags();
-        for index in 0..self.blocks.len() {
+        let parts = Parts::of(&self.blocks);
+        let states = parts.analyse(&self.blocks);
+        let flags = self.allocate_flags(parts, &states);
+        for (index, mut state) in states.into_iter().enumerate() {
             let draft = &mut self.blocks[index];
             let instructions = std::mem::take(&mut draft.instructions);
             let terminator = std::mem::replace(&mut draft.terminator, Terminator::Unreachable);
             self.current = BlockId(index as u32);
             if index == 0 {
-                let mut all: Vec<Local> = flags.values().flatten().map(|(_, flag)| *flag).collect();
-                all.sort();
-                self.set_flags(all, false);
+                flags.locals.iter().flatten().for_each(|flag| self.set_flag(*flag, false));
             }
             for instruction in instructions {
-                self.elaborate(instruction, &flags)?;
+                match &instruction {
+                    Instruction::Assign(_) => self.emit(instruction.clone()),
+                    Instruction::Taken(..) | Instruction::Matching | Instruction::Tested(..) => {}
+                    Instruction::Filled(place) => self.set_flags(place, &flags, true),
+                    Instruction::Moved(place) => self.set_flags(place, &flags, false),
+                    Instruction::Drop(place, site) => {
+                        let spot = Spot { ty: self.type_of(place), place: place.clone() };
+                        self.drop_what_is_left(&spot, (&flags, &state), site)?;
+                    }
+                }
+                flags.parts.apply(&instruction, &mut state);
             }
             self.continue_in(terminator, self.current);
         }
@@ -58,104 +52,95 @@ impl Builder<'_> {
         Ok(blocks.collect())
     }
 
-    fn allocate_flags(&mut self) -> Flags {
-        let (mut places, mut seen) = (Vec::new(), HashSet::new());
-        for instruction in self.blocks.iter().flat_map(|block| &block.instructions) {
-            let place = match instruction {
-                Instruction::Filled(place) | Instruction::Moved(place) => place.clone(),
-                Instruction::Overwrite(place, ..) if is_owned(place) => place.local.into(),
-                _ => continue,
-            };
-            for length in (0..=place.path.len()).filter(|_| is_owned(&place)) {
-                let prefix = Place { local: place.local, path: place.path[..length].to_vec() };
-                if seen.insert(prefix.clone()) {
-                    places.push(prefix);
+    fn allocate_flags(&mut self, parts: Parts, states: &[State]) -> Flags {
+        let mut needed = vec![false; parts.count()];
+        for (block, state) in self.blocks.iter().zip(states) {
+            let mut state = state.clone();
+            for instruction in &block.instructions {
+                if let Instruction::Drop(place, _) = instruction {
+                    for part in parts.within(place) {
+                        needed[part] |= state.may_be_full(part) && state.may_be_empty(part);
+                    }
                 }
+                parts.apply(instruction, &mut state);
             }
         }
-        let (mut flags, flag_type) = (Flags::new(), self.types().scalar(Scalar::Bool));
-        for Place { local, path } in places {
-            flags.entry(local).or_default().push((path, self.new_local(flag_type)));
-        }
-        flags
+        let ty = self.types().scalar(Scalar::Bool);
+        let locals = needed.into_iter().map(|it| it.then(|| self.new_local(ty))).collect();
+        Flags { parts, locals }
     }
 
-    fn set_flags(&mut self, flags: Vec<Local>, value: bool) {
-        for flag in flags {
-            self.assign(flag.into(), Rvalue::Use(Operand::Scalar(Scalar::Bool, value.into())));
+    fn set_flags(&mut self, place: &Place, flags: &Flags, value: bool) {
+        for flag in flags.parts.within(place).into_iter().filter_map(|part| flags.locals[part]) {
+            self.set_flag(flag, value);
         }
     }
 
-    fn elaborate(&mut self, instruction: Instruction, flags: &Flags) -> Flow<()> {
-        match instruction {
-            Instruction::Assign(_) => self.emit(instruction),
-            Instruction::Filled(place) => self.set_flags(flags_within(flags, &place), true),
-            Instruction::Moved(place) => self.set_flags(flags_within(flags, &place), false),
-            Instruction::Drop(place, site) => {
-                let spot = Spot { ty: self.type_of(&place), place };
-                if !is_owned(&spot.place) {
-                    self.call_destructor(&spot, &site)?;
-                } else if flags.contains_key(&spot.place.local) {
-                    self.drop_owned(&spot, flags, &site)?;
-                }
-            }
-            Instruction::Overwrite(place, value, site) => {
-                let spot = Spot { ty: self.type_of(&place), place };
-                let own_flags = flags_within(flags, &spot.place);
-                if own_flags.is_empty() {
-                    // The place must hold the new value even if the destructor panics.
-                    let old = self.store(spot.ty, Rvalue::Use(spot.operand()));
-                    self.assign(spot.place, Rvalue::Use(value));
-                    self.call_destructor(&self.spot(old), &site)?;
-                } else {
-                    self.drop_owned(&spot, flags, &site)?;
-                    self.assign(spot.place, Rvalue::Use(value));
-                    self.set_flags(own_flags, true);
-                }
-            }
+    fn set_flag(&mut self, flag: Local, value: bool) {
+        self.assign(flag.into(), Rvalue::Use(Operand::Scalar(Scalar::Bool, value.into())));
+    }
+
+    fn drop_what_is_left(
+        &mut self,
+        spot: &Spot,
+        known @ (flags, state): (&Flags, &State),
+        site: &DropSite,
+    ) -> Flow<()> {
+        if !is_owned(&spot.place) {
+            return self.call_destructor(spot, site);
         }
-        Ok(())
-    }
-
-    /// Drops what is left of a place that has a flag.
-    fn drop_owned(&mut self, spot: &Spot, flags: &Flags, site: &DropSite) -> Flow<()> {
-        let own = flags_of(flags, &spot.place).find(|(path, _)| *path == spot.place.path);
-        let Some(&(_, flag)) = own else { return self.call_destructor(spot, site) };
-        let within = flags_within(flags, &spot.place);
-        self.when(read(flag), |this| {
-            this.set_flags(vec![flag], false);
-            match *this.shape(spot.ty) {
-                _ if within.len() == 1 => this.call_destructor(spot, site),
-                Type::Array(element, length) => {
-                    let elements: Vec<_> =
-                        (0..length).map(|it| spot.then(Step::Element(it), element)).collect();
-                    // rustc drops the runs between moved elements last first.
-                    let is_whole = |it: &Spot| flags_within(flags, &it.place).is_empty();
-                    let runs = elements.chunk_by(|a, b| is_whole(a) && is_whole(b));
-                    runs.rev().flatten().try_for_each(|it| this.drop_owned(it, flags, site))
-                }
-                _ => this.for_each_field(spot, Self::needs_drop, |this, it| {
-                    this.drop_owned(&it, flags, site)
-                }),
-            }
-        })
-    }
-
-    pub fn call_destructor(&mut self, spot: &Spot, site: &DropSite) -> Flow<()> {
-        if !self.needs_drop(spot.ty) {
+        if flags.parts.is_empty(&spot.place, state) {
             return Ok(());
         }
-        let function = self.translator.drop_glue(spot.ty);
-        let pointer = self.types().pointer(spot.ty, true);
-        let pointer = read(self.store(pointer, Rvalue::AddressOf(spot.place.clone())));
-        let (arguments, unit) = (vec![pointer, site.caller.clone()], self.unit().ty);
+        // The parts that follow one whose destructor panics must still be dropped.
+        let error = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
+        self.drop_part(spot, known, &site.caller, error)?;
+        self.set_flags(&spot.place, flags, false);
+        let OnPanic::Unwind(edge) = site.on_panic else { return Ok(()) };
+        let failed = self.compare(BinaryOp::Ne, read(error), number(0));
+        self.when(failed, |this| this.unwind_along(edge, read(error)))
+    }
+
+    fn drop_part(
+        &mut self,
+        spot: &Spot,
+        known @ (flags, state): (&Flags, &State),
+        caller: &Operand,
+        error: Local,
+    ) -> Flow<()> {
+        let within = flags.parts.within(&spot.place);
+        if !within.iter().any(|part| state.may_be_empty(*part)) {
+            return self.drop_despite_panic(spot, caller, error);
+        }
+        if flags.parts.is_empty(&spot.place, state) {
+            return Ok(());
+        }
+        let drop_all = |this: &mut Self| match *this.shape(spot.ty) {
+            _ if within.len() == 1 => this.drop_despite_panic(spot, caller, error),
+            Type::Array(element, length) => {
+                let elements: Vec<_> =
+                    (0..length).map(|it| spot.then(Step::Element(it), element)).collect();
+                // rustc drops the runs between moved elements last first.
+                let is_whole = |it: &Spot| flags.parts.within(&it.place).is_empty();
+                let runs = elements.chunk_by(|a, b| is_whole(a) && is_whole(b));
+                runs.rev().flatten().try_for_each(|it| this.drop_part(it, known, caller, error))
+            }
+            _ => this.for_each_field(spot, Self::needs_drop, |this, it| {
+                this.drop_part(&it, known, caller, error)
+            }),
+        };
+        match flags.locals[within[0]].filter(|_| state.may_be_empty(within[0])) {
+            Some(flag) => self.when(read(flag), drop_all),
+            None => drop_all(self),
+        }
+    }
+
+    fn call_destructor(&mut self, spot: &Spot, site: &DropSite) -> Flow<()> {
         match site.on_panic {
-            OnPanic::Unwind(edge) => drop(self.emit_call(function, arguments, unit, edge)),
+            OnPanic::Unwind(edge) => self.call_drop_glue(spot, &site.caller, edge),
             OnPanic::Ignore => {
-                let code = self.types().scalar(Scalar::U64);
-                let (ignored, after) = (self.new_local(code), self.new_block());
-                self.emit_call(function, arguments, unit, Some((ignored, after)));
-                self.continue_in(Terminator::Goto(after), after);
+                let ignored = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
+                self.drop_despite_panic(spot, &site.caller, ignored)?;
             }
         }
         Ok(())

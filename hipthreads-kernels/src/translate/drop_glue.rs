@@ -1,8 +1,8 @@
 //! The function that drops a value of a given type: its destructor, then its parts in order.
 
-use super::builder::{Builder, DropSite, OnPanic, Spot, number, read};
+use super::builder::{Builder, Spot, number, read};
 use super::{Flow, Glue, Translator};
-use crate::ir::{BinaryOp, BlockId, FunctionId, Local, Rvalue, Terminator};
+use crate::ir::{BinaryOp, BlockId, FunctionId, Local, Operand, Rvalue, Terminator};
 use crate::types::{Scalar, TypeRef};
 
 const CALLER: Local = Local(2);
@@ -50,17 +50,10 @@ impl Builder<'_> {
             arguments.extend(instance.code().filter(|code| code.library).map(|_| read(CALLER)));
             self.despite_panic(error, |this, edge| {
                 this.emit_call(function, arguments, instance.output, Some(edge));
-                Ok(())
             })?;
         }
-        let drop_part = |this: &mut Self, part: Spot| {
-            this.despite_panic(error, |this, edge| {
-                this.call_destructor(
-                    &part,
-                    &DropSite { caller: read(CALLER), on_panic: OnPanic::Unwind(Some(edge)) },
-                )
-            })
-        };
+        let drop_part =
+            |this: &mut Self, part: Spot| this.drop_despite_panic(&part, &read(CALLER), error);
         if self.element_type(value.ty).is_some() {
             self.for_each_element(&value, drop_part)?;
         } else if !behaviour.forgets_fields {
@@ -71,14 +64,37 @@ impl Builder<'_> {
         self.end_block(Terminator::Return)
     }
 
-    /// Makes a call, and goes on even if it panics, as the other parts must still be dropped.
+    /// Drops the whole of a value, and goes to `edge` if that panics.
+    pub fn call_drop_glue(
+        &mut self,
+        spot: &Spot,
+        caller: &Operand,
+        edge: Option<(Local, BlockId)>,
+    ) {
+        if self.needs_drop(spot.ty) {
+            let function = self.translator.drop_glue(spot.ty);
+            let (pointer, unit) = (self.borrow(spot, true).operand, self.unit().ty);
+            self.emit_call(function, vec![pointer, caller.clone()], unit, edge);
+        }
+    }
+
+    pub fn drop_despite_panic(&mut self, spot: &Spot, caller: &Operand, error: Local) -> Flow<()> {
+        self.despite_panic(error, |this, edge| this.call_drop_glue(spot, caller, Some(edge)))
+    }
+
+    /// Makes a call, and goes on even if it panics. `error` keeps the code of the first panic.
     fn despite_panic(
         &mut self,
         error: Local,
-        call: impl FnOnce(&mut Self, (Local, BlockId)) -> Flow<()>,
+        call: impl FnOnce(&mut Self, (Local, BlockId)),
     ) -> Flow<()> {
-        let after = self.new_block();
-        call(self, (error, after))?;
+        let code = self.new_local(self.locals[error.index()]);
+        let (panicked, after) = (self.new_block(), self.new_block());
+        call(self, (code, panicked));
+        self.continue_in(Terminator::Goto(after), panicked);
+        let is_first = self.compare(BinaryOp::Eq, read(error), number(0));
+        self.require(is_first, true, after);
+        self.assign(error.into(), Rvalue::Use(read(code)));
         self.continue_in(Terminator::Goto(after), after);
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Expressions that yield a value.
 
 use super::builder::{Builder, Value};
+use super::place::Extension;
 use super::scope::Hint;
 use super::syntax::{Expr, VariantName};
-use super::{Flow, Stop, reached, unexpected};
-use crate::ir::{Location, Operand, Rvalue};
+use super::{Flow, Stop, unexpected};
+use crate::ir::{Location, Operand, Rvalue, Step};
 use crate::types::{Type, TypeRef};
 
 impl Builder<'_> {
@@ -47,37 +48,39 @@ impl Builder<'_> {
             Expr::Scoped(inner) => self.contained(inner, hint),
             Expr::Literal(literal) => self.literal(literal, None),
             Expr::Item(fact) => self.item(&self.fact(*fact)),
-            Expr::Variable(_) | Expr::Field(..) | Expr::Index(..) | Expr::Deref(_) => {
-                let spot = self.place(expression, false, None)?;
-                self.take(&spot)
+            Expr::Variable(_)
+            | Expr::Copies(..)
+            | Expr::Field(..)
+            | Expr::Index(..)
+            | Expr::Deref(_) => self.read_place(expression, hint),
+            Expr::Uncoerced(inner) => self.value(inner, Hint::UNCOERCED),
+            Expr::Drop(inner) => {
+                let value = self.value(inner, Hint::UNCOERCED)?;
+                self.discard(value);
+                Ok(self.unit())
             }
             Expr::Tuple(elements) => self.tuple(elements, hint),
             Expr::Array(ty, elements) => {
                 let ty = self.type_fact(*ty)?;
-                let hint = hint.with_type(self.element_type(ty));
+                let hint = Hint { ty: self.element_type(ty), is_uncoerced: false, ..hint };
                 let values =
                     self.operands(elements.len(), |this, at| this.value(&elements[at], hint))?;
                 Ok(self.aggregate(ty, 0, values))
             }
-            Expr::Repeat(ty, element) => {
-                let ty = self.type_fact(*ty)?;
-                let value = self.value(element, Hint::NONE.with_type(self.element_type(ty)))?;
-                if matches!(self.shape(ty), Type::Array(_, 0)) {
-                    return Ok(Value { operand: Operand::Undefined(ty), ty });
-                }
-                let operand = self.release(value).operand;
-                Ok(self.temporary(ty, Rvalue::Repeat(operand)))
-            }
+            Expr::Repeat(ty, element) => self.repeated(self.type_fact(*ty)?, element),
             Expr::Construct(ty, name, fields, base) => {
                 self.construct(self.type_fact(*ty)?, name, fields, base.as_deref(), hint)
             }
             Expr::Borrow(mutable, inner) => {
-                let spot = self.borrowable(inner, *mutable, hint.extend_to)?;
+                let extension = Extension { of_place: hint.extend_to, of_borrows: hint.extend_to };
+                let spot = self.borrowable(inner, *mutable, extension)?;
                 Ok(self.borrow(&spot, *mutable))
             }
             Expr::Unary(op, fact, inner) => self.unary(*op, *fact, inner),
             Expr::Binary(op, fact, left, right) => self.binary(*op, *fact, left, right),
-            Expr::Compound(op, fact, left, right) => self.compound(*op, *fact, left, right),
+            Expr::Compound(op, fact, built_in, left, right) => {
+                self.compound(*op, (*fact, *built_in), left, right)
+            }
             Expr::And(..) | Expr::Or(..) => self.condition_value(expression),
             Expr::Assign(left, right) => self.assignment(left, right),
             Expr::Cast(ty, inner) => self.cast(inner, self.type_fact(*ty)?, hint),
@@ -96,6 +99,29 @@ impl Builder<'_> {
             Expr::Message(kind, fact, arguments) => self.message(*kind, *fact, arguments),
             Expr::Let(..) => unexpected(expression),
         }
+    }
+
+    fn read_place(&mut self, expression: &Expr, hint: Hint) -> Flow<Value> {
+        let is_borrowed_again = hint.ty.is_some_and(|ty| self.is_unique_reference(ty));
+        let spot = self.place(expression, is_borrowed_again, Extension::NONE)?;
+        match self.is_unique_reference(spot.ty) && (hint.ty.is_some() || !hint.is_uncoerced) {
+            true => Ok(self.peek(&spot)),
+            false => self.take(&spot),
+        }
+    }
+
+    /// `[element; N]`. With no elements, a constant is never made and anything else is dropped.
+    fn repeated(&mut self, ty: TypeRef, element: &Expr) -> Flow<Value> {
+        let value = self.value(element, Hint::NONE.with_type(self.element_type(ty)))?;
+        if !matches!(self.shape(ty), Type::Array(_, 0)) {
+            let operand = self.release(value).operand;
+            return Ok(self.temporary(ty, Rvalue::Repeat(operand)));
+        }
+        match element {
+            Expr::Item(_) => drop(self.release(value)),
+            _ => self.discard(value),
+        }
+        Ok(Value { operand: Operand::Undefined(ty), ty })
     }
 
     pub fn aggregate(&mut self, ty: TypeRef, variant: u32, fields: Vec<Value>) -> Value {
@@ -132,13 +158,18 @@ impl Builder<'_> {
             return unexpected(name);
         };
         let mut values = vec![None; fields.len()];
-        let rest = self.with_waiting_operands(|this, room| {
-            for (at, ((_, expression), index)) in written.iter().zip(indices).enumerate() {
+        let mut rest = None;
+        self.with_waiting_operands(|this, room| {
+            this.in_order(written.len() + usize::from(base.is_some()), |this, at| {
+                let Some(((_, expression), &index)) = written.get(at).zip(indices.get(at)) else {
+                    rest = base.map(|it| this.place(it, false, Extension::NONE)).transpose()?;
+                    return Ok(());
+                };
                 let value = this.value(expression, hint.with_type(Some(fields[index].ty)))?;
                 let is_last = at + 1 == written.len() && base.is_none();
                 values[index] = Some(if is_last { value } else { this.keep_waiting(value, room) });
-            }
-            base.map(|base| this.place(base, false, None)).transpose()
+                Ok(())
+            })
         })?;
         if let Some(base) = rest {
             for (value, field) in values.iter_mut().zip(self.fields(&base, 0)) {
@@ -154,17 +185,39 @@ impl Builder<'_> {
     }
 
     fn assignment(&mut self, left: &Expr, right: &Expr) -> Flow<Value> {
-        // The right side runs first but is coerced to the type of the left, so find that type in a
-        // block that never runs.
-        let (resume, dead) = (self.current, self.new_block());
-        self.current = dead;
-        let ty = reached(self.place(left, true, None))?.map(|spot| spot.ty);
-        self.current = resume;
+        // The right side runs first, but is coerced to the type of the left.
+        let ty = self.place_type(left)?;
         let (value, spot) = self.with_waiting_operands(|this, room| {
             let value = this.value(right, Hint::NONE.with_type(ty))?;
-            Ok((this.keep_waiting(value, room), this.place(left, true, None)?))
+            // rustc builds a tuple or an array only once it has the place.
+            let is_apart = matches!(right, Expr::Tuple(_) | Expr::Array(..));
+            let parts = match is_apart && this.needs_drop(value.ty) {
+                true => this.take_apart(value.clone())?,
+                false => Vec::new(),
+            };
+            if parts.is_empty() {
+                return Ok((
+                    this.keep_waiting(value, room),
+                    this.place(left, true, Extension::NONE)?,
+                ));
+            }
+            let parts = parts.into_iter().map(|it| this.keep_waiting(it, room)).collect();
+            let spot = this.place(left, true, Extension::NONE)?;
+            Ok((this.aggregate(value.ty, 0, parts), spot))
         })?;
-        self.overwrite(&spot, value);
+        self.overwrite(&spot, value)?;
         Ok(self.unit())
+    }
+
+    /// The elements of a tuple or an array.
+    fn take_apart(&mut self, whole: Value) -> Flow<Vec<Value>> {
+        let whole = self.materialize(whole, None);
+        let parts = match *self.shape(whole.ty) {
+            Type::Array(ty, length) => {
+                (0..length).map(|at| whole.then(Step::Element(at), ty)).collect()
+            }
+            _ => self.fields(&whole, 0),
+        };
+        parts.iter().map(|part| self.take(part)).collect()
     }
 }

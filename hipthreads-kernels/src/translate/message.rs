@@ -4,6 +4,7 @@
 //! points to, depth first.
 
 use super::builder::{Builder, RETURN_VALUE, Spot, Value, number, read};
+use super::place::Extension;
 use super::syntax::{Expr, FactId};
 use super::{Flow, Glue, unexpected};
 use crate::describe::{Fact, Formatter};
@@ -86,8 +87,10 @@ impl Builder<'_> {
     }
 
     fn payload(&mut self, arguments: &[Expr]) -> Flow<Spot> {
-        let spots: Vec<Spot> =
-            arguments.iter().map(|it| self.place(it, false, None)).collect::<Flow<_>>()?;
+        let spots: Vec<Spot> = arguments
+            .iter()
+            .map(|it| self.place(it, false, Extension::NONE))
+            .collect::<Flow<_>>()?;
         let mut list = self.unit();
         for spot in spots.iter().rev() {
             let reference = self.borrow_copy(spot);

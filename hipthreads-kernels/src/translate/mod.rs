@@ -7,14 +7,17 @@
 mod builder;
 mod builtin;
 mod call;
+mod captures;
 mod closure;
 mod constant;
 mod control;
 mod drop_flags;
 mod drop_glue;
 mod expression;
+mod invocation;
 mod message;
 mod operator;
+mod ownership;
 mod pattern;
 mod place;
 mod promotion;
@@ -27,7 +30,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use self::builder::Builder;
-use self::closure::Callable;
+use self::invocation::Callable;
 pub(crate) use self::message::{PANIC_SITE, Site};
 use self::syntax::{Code, Definition, FactId, Implementation};
 use crate::describe::{Callee, Describer, Fact, Header, Query};

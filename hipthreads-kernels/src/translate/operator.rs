@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, Spot, Value, read};
 use super::constant::truncate;
+use super::place::Extension;
 use super::scope::Hint;
 use super::syntax::{Expr, FactId, Statement};
 use super::{Flow, unexpected};
@@ -45,11 +46,11 @@ impl Builder<'_> {
                 return Ok((scalar, value.operand));
             }
             let spot = self.pointee(value)?;
-            value = self.take(&spot)?;
+            value = self.peek(&spot);
         }
     }
 
-    fn overflow_checks(&self) -> bool {
+    pub fn overflow_checks(&self) -> bool {
         self.instance().header.overflow_checks
     }
 
@@ -79,12 +80,17 @@ impl Builder<'_> {
         right: &Expr,
     ) -> Flow<Value> {
         let Some(overload) = self.overload(fact)? else {
-            let left = self.value(left, Hint::NONE)?;
-            let right = self.value(right, Hint::NONE)?;
-            return self.scalar_binary(op, left, right);
+            let sides = self.in_order(2, |this, at| match [left, right][at] {
+                // Generic code compares by reference, which moves nothing into a closure.
+                side if is_comparison(op) && side.is_place() => {
+                    this.place(side, false, Extension::NONE).map(|spot| this.peek(&spot))
+                }
+                side => this.value(side, Hint::NONE),
+            })?;
+            return self.scalar_binary(op, sides[0].clone(), sides[1].clone());
         };
         let arguments = if is_comparison(op) {
-            vec![self.borrowed(left, false)?, self.borrowed(right, false)?]
+            self.in_order(2, |this, at| this.borrowed([left, right][at], false))?
         } else {
             let sides = [(left, Hint::NONE), (right, Hint::of(overload.right))];
             self.operands(2, |this, at| this.value(sides[at].0, sides[at].1))?
@@ -93,15 +99,16 @@ impl Builder<'_> {
     }
 
     fn borrowed(&mut self, expression: &Expr, mutable: bool) -> Flow<Value> {
-        let spot = self.place(expression, mutable, None)?;
+        let spot = self.place(expression, mutable, Extension::NONE)?;
         Ok(self.borrow(&spot, mutable))
     }
 
-    /// `left op= right`. Rust evaluates the right side first only if both are scalars.
+    /// `left op= right`. Rust evaluates the right side first only if it knows both to be scalars
+    /// before it instantiates the function, which the second fact says where the order can show.
     pub fn compound(
         &mut self,
         op: BinaryOp,
-        fact: FactId,
+        (fact, built_in): (FactId, Option<FactId>),
         left: &Expr,
         right: &Expr,
     ) -> Flow<Value> {
@@ -110,16 +117,20 @@ impl Builder<'_> {
                 vec![self.borrowed(left, true)?, self.value(right, Hint::of(overload.right))?];
             return self.call_values(overload.callee, arguments);
         }
-        let by_value = matches!(self.fact(fact), Fact::Operator { right, .. } if self.as_scalar(right).is_some());
-        let (spot, right) = if by_value {
+        let (spot, right) = if built_in.map(|it| self.number_fact(it)).transpose()? == Some(1) {
+            if self.surroundings.is_closure {
+                self.place_type(left)?;
+            }
             let right = self.value(right, Hint::NONE)?;
-            (self.place(left, true, None)?, right)
+            (self.place(left, true, Extension::NONE)?, right)
         } else {
-            (self.place(left, true, None)?, self.value(right, Hint::NONE)?)
+            let spot = self.place(left, true, Extension::NONE)?;
+            self.note_order(&spot);
+            (spot, self.value(right, Hint::NONE)?)
         };
-        let left = self.take(&spot)?;
+        let left = self.peek(&spot);
         let result = self.scalar_binary(op, left, right)?;
-        self.overwrite(&spot, result);
+        self.overwrite(&spot, result)?;
         Ok(self.unit())
     }
 
@@ -197,7 +208,11 @@ impl Builder<'_> {
     }
 
     pub fn cast(&mut self, inner: &Expr, ty: TypeRef, hint: Hint) -> Flow<Value> {
-        let value = self.cast_operand(inner, self.as_scalar(ty), hint.with_type(None))?;
+        let value = self.cast_operand(
+            inner,
+            self.as_scalar(ty),
+            Hint { extend_to: hint.extend_to, ..Hint::NONE },
+        )?;
         let describer = &self.translator.describer;
         match self.shape(value.ty) {
             _ if value.ty == ty => Ok(value),

@@ -1,6 +1,7 @@
 //! Patterns. A pattern is tested in full, and its guard run, before anything is moved.
 
-use super::builder::{Builder, Spot, number, read};
+use super::builder::{Builder, Instruction, Spot, number, read};
+use super::scope::{Exit, Hint, ScopeKind};
 use super::syntax::{BindingMode, Expr, Member, Pattern, VariableId};
 use super::{Flow, Stop, reached, unexpected};
 use crate::describe::Fact;
@@ -35,17 +36,17 @@ impl Builder<'_> {
             self.variables.insert(*variable, subject.clone());
             return Ok(());
         }
-        let unreachable = self.new_block();
+        let unreachable = self.new_exit();
         self.bind(pattern, subject, None, unreachable, self.scopes.len() - 1)
     }
 
-    /// Goes on with the pattern's variables in `scope` if it matches, else jumps to `mismatch`.
+    /// Goes on with the pattern's variables in `scope` if it matches, else takes `mismatch`.
     pub fn bind(
         &mut self,
         pattern: &Pattern,
         subject: &Spot,
         guard: Option<&Expr>,
-        mismatch: BlockId,
+        mismatch: Exit,
         scope: usize,
     ) -> Flow<()> {
         // Alternatives bind different places, and a guard runs once for each that matches.
@@ -53,31 +54,37 @@ impl Builder<'_> {
             true => pattern.alternatives(),
             false => vec![pattern.clone()],
         };
-        if let [only] = &alternatives[..] {
-            return self.bind_alternative(only, subject, guard, mismatch, scope);
-        }
-        let (matched, mut goes_on) = (self.new_block(), false);
+        let (way, matched, mut kept) = (self.way_to(mismatch), self.new_block(), Vec::new());
         for alternative in &alternatives {
-            let next = self.new_block();
-            if reached(self.bind_alternative(alternative, subject, guard, next, scope))?.is_some() {
-                self.continue_in(Terminator::Goto(matched), next);
-                goes_on = true;
+            let next = self.new_exit();
+            self.open_scope(ScopeKind::Temporaries);
+            let flow = self.bind_alternative(alternative, subject, guard, next, scope);
+            let of_guard = self.scopes.split_off(next.depth).remove(0).owned;
+            if reached(flow)?.is_some() {
+                self.continue_in(Terminator::Goto(matched), next.block);
+                kept.push(of_guard);
             }
-            self.current = next;
+            self.current = next.block;
         }
-        self.continue_in(Terminator::Goto(mismatch), matched);
-        if goes_on { Ok(()) } else { Err(Stop::Diverged) }
+        self.continue_in(Terminator::Goto(way), matched);
+        // Each copy of the guard has temporaries of its own, at the same positions.
+        let most = kept.iter().map(Vec::len).max().ok_or(Stop::Diverged)?;
+        for local in (0..most).flat_map(|at| kept.iter().filter_map(move |owned| owned.get(at))) {
+            self.schedule(*local, scope);
+        }
+        Ok(())
     }
 
+    /// What the guard leaves alive goes in the innermost scope.
     fn bind_alternative(
         &mut self,
         pattern: &Pattern,
         subject: &Spot,
         guard: Option<&Expr>,
-        mismatch: BlockId,
+        mismatch: Exit,
         scope: usize,
     ) -> Flow<()> {
-        let mut test = Test { mismatch, bindings: Vec::new() };
+        let mut test = Test { mismatch: mismatch.block, bindings: Vec::new() };
         self.test(pattern, subject.clone(), Access::Value, &mut test)?;
         let homes: Vec<Spot> = test.bindings.iter().map(|it| self.declare(it, scope)).collect();
         for (binding, home) in test.bindings.iter().zip(&homes) {
@@ -99,7 +106,7 @@ impl Builder<'_> {
             if binding.access == Access::Value {
                 self.assign(home.place.clone(), Rvalue::Use(binding.spot.operand()));
                 for source in binding.pieces.iter().chain([&binding.spot]) {
-                    self.mark_moved(&source.place, source.ty);
+                    self.mark_taken(source, home.place.local);
                 }
                 self.own(home.place.local, scope);
             }
@@ -109,13 +116,12 @@ impl Builder<'_> {
 
     /// Declares the variables of a `let` that has no value.
     pub fn declare_only(&mut self, pattern: &Pattern, ty: TypeRef, scope: usize) -> Flow<()> {
-        // The test gives the variables' types. It goes in a block that never runs.
-        let (resume, dead) = (self.current, self.new_block());
-        self.current = dead;
+        // The test gives the variables' types.
         let subject = self.new_local(ty);
         let mut test = Test { mismatch: self.new_block(), bindings: Vec::new() };
-        self.test(pattern, self.spot(subject), Access::Value, &mut test)?;
-        self.current = resume;
+        self.unreached(|this| this.test(pattern, this.spot(subject), Access::Value, &mut test))?;
+        // Without a value, variables are declared as they are written, which is how they are numbered.
+        test.bindings.sort_by_key(|it| it.variable.0);
         for binding in &test.bindings {
             self.declare(binding, scope);
         }
@@ -222,9 +228,13 @@ impl Builder<'_> {
     }
 
     fn require_variant(&mut self, subject: &Spot, variant: u32, mismatch: BlockId) {
-        if matches!(self.shape(subject.ty), Type::Enum { .. }) {
+        if matches!(self.shape(subject.ty), Type::Enum { variants, .. } if variants.len() > 1) {
             let holds = self.holds_variant(subject, variant);
-            self.require(holds, true, mismatch);
+            let (matched, differs) = (self.new_block(), self.new_block());
+            self.continue_in(Terminator::Branch(holds, matched, differs), differs);
+            self.emit(Instruction::Tested(subject.place.clone(), variant, false));
+            self.continue_in(Terminator::Goto(mismatch), matched);
+            self.emit(Instruction::Tested(subject.place.clone(), variant, true));
         }
     }
 
@@ -245,7 +255,7 @@ impl Builder<'_> {
     ) -> Flow<()> {
         let bound = match bound {
             Expr::Literal(literal) => self.literal(literal, self.as_scalar(subject.ty))?,
-            _ => self.value(bound, super::scope::Hint::NONE)?,
+            _ => self.value(bound, Hint::NONE)?,
         };
         let holds = self.compare(op, subject.operand(), bound.operand);
         self.require(holds, true, mismatch);
@@ -304,7 +314,10 @@ impl Builder<'_> {
     ) -> Flow<()> {
         let Some(element) = self.element_type(sequence.ty) else { return unexpected(sequence) };
         let op = if rest.is_some() { BinaryOp::Ge } else { BinaryOp::Eq };
-        self.require_length(sequence, op, before.len() + after.len(), test.mismatch);
+        // `[..]` reads nothing, so a closure captures nothing for it.
+        if rest.is_none() || before.len() + after.len() > 0 {
+            self.require_length(sequence, op, before.len() + after.len(), test.mismatch);
+        }
         for (index, pattern) in (0..).zip(before) {
             self.test(pattern, sequence.then(Step::Element(index), element), access, test)?;
         }
@@ -314,7 +327,8 @@ impl Builder<'_> {
             let (spot, pieces) = self.middle(sequence, element, skipped, access);
             test.bindings.push(Binding { variable: *variable, access, spot, pieces });
         }
-        for (index, pattern) in after.iter().enumerate() {
+        // rustc binds these last first, and so drops them first to last.
+        for (index, pattern) in after.iter().enumerate().rev() {
             let step = match self.length_less(sequence, (after.len() - index) as u64) {
                 Operand::Scalar(_, position) => Step::Element(position as u64),
                 position => Step::Index(self.scalar_local(Scalar::U64, Rvalue::Use(position))),
@@ -377,14 +391,15 @@ impl BindingMode {
 }
 
 impl Pattern {
-    fn children(&self) -> Vec<&Self> {
+    /// In the order that rustc tests them.
+    pub fn children(&self) -> Vec<&Self> {
         match self {
             Self::Wild | Self::Equal(_) | Self::Range(..) => Vec::new(),
             Self::Bind(_, _, inner) => inner.as_deref().into_iter().collect(),
             Self::Reference(inner) => vec![inner],
             Self::Record(_, members) => members.iter().map(|(_, inner)| inner).collect(),
             Self::Slice(before, rest, after) => {
-                before.iter().chain(rest.as_deref()).chain(after).collect()
+                before.iter().chain(rest.as_deref()).chain(after.iter().rev()).collect()
             }
             Self::Either(alternatives) => alternatives.iter().collect(),
         }
@@ -406,7 +421,7 @@ impl Pattern {
             Self::Slice(before, rest, after) => Self::Slice(
                 before.iter().map(|_| next()).collect(),
                 rest.as_ref().map(|_| next().into()),
-                after.iter().map(|_| next()).collect(),
+                after.iter().map(|_| next()).collect::<Vec<_>>().into_iter().rev().collect(),
             ),
             _ => self.clone(),
         }

@@ -8,37 +8,58 @@ use crate::describe::Fact;
 use crate::ir::{BinaryOp, Operand, Rvalue, Step};
 use crate::types::{Scalar, Type, TypeRef};
 
+/// The scopes that a `let` extends temporaries to.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    /// For the one that holds a place.
+    pub of_place: Option<usize>,
+    /// For those that the expression borrows, if it is a value.
+    pub of_borrows: Option<usize>,
+}
+
+impl Extension {
+    pub const NONE: Self = Self { of_place: None, of_borrows: None };
+
+    /// For the operand of a field, an index or a dereference.
+    fn of_base(self) -> Self {
+        Self { of_borrows: None, ..self }
+    }
+}
+
+/// How many `Deref` impls the fact of a field covers.
+const PROBED_DEREFS: u32 = 2;
+
 impl Builder<'_> {
     /// Evaluates an expression as a place. One that is a value goes in a temporary.
     ///
     /// `mutable` chooses between `Deref` and `DerefMut`, and between `Index` and `IndexMut`.
-    pub fn place(
-        &mut self,
-        expression: &Expr,
-        mutable: bool,
-        extend_to: Option<usize>,
-    ) -> Flow<Spot> {
+    pub fn place(&mut self, expression: &Expr, mutable: bool, extension: Extension) -> Flow<Spot> {
         match expression {
             Expr::At(line, column, inner) => {
-                self.at(*line, *column, |this| this.place(inner, mutable, extend_to))
+                self.at(*line, *column, |this| this.place(inner, mutable, extension))
             }
             Expr::Variable(id) => self.variable(*id).map_or_else(|| unexpected(id), Ok),
-            Expr::Field(base, name) => {
-                let mut spot = self.place(base, mutable, extend_to)?;
-                loop {
-                    match self.visible_field(&spot, name) {
-                        Some(field) => return Ok(field),
-                        None => spot = self.deref(&spot, mutable)?,
-                    }
-                }
+            Expr::Copies(fact, inner) => {
+                let spot = self.place(inner, mutable, extension)?;
+                self.note_copies(&spot, *fact).map(|()| spot)
+            }
+            Expr::Field(base, name, hidden) => {
+                let base = self.place(base, mutable, extension.of_base())?;
+                let hidden = hidden.map(|fact| self.number_fact(fact)).transpose()?;
+                self.field(base, name, hidden, mutable)
             }
             Expr::Deref(inner) => {
-                let spot = self.place(inner, mutable, extend_to)?;
+                let spot = self.place(inner, mutable, extension.of_base())?;
                 self.deref(&spot, mutable)
             }
             Expr::Index(shared, unique, base, index) => {
-                let base = self.borrowable(base, mutable, extend_to)?;
+                let base = self.borrowable(base, mutable, extension.of_base())?;
                 self.index(&base, index, *shared, mutable.then_some(*unique))
+            }
+            Expr::Borrow(unique, inner) if extension.of_place.is_some() => {
+                let spot = self.borrowable(inner, *unique, extension)?;
+                let reference = self.borrow(&spot, *unique);
+                Ok(self.materialize(reference, None))
             }
             _ => {
                 if let Expr::Item(fact) = expression
@@ -46,8 +67,9 @@ impl Builder<'_> {
                 {
                     return Ok(spot);
                 }
-                let value = self.value(expression, Hint { ty: None, extend_to })?;
-                Ok(self.materialize(value, extend_to))
+                let hint = Hint { extend_to: extension.of_borrows, ..Hint::UNCOERCED };
+                let value = self.value(expression, hint)?;
+                Ok(self.materialize(value, extension.of_place))
             }
         }
     }
@@ -57,11 +79,46 @@ impl Builder<'_> {
         &mut self,
         expression: &Expr,
         mutable: bool,
-        extend_to: Option<usize>,
+        extension: Extension,
     ) -> Flow<Spot> {
         match (!mutable).then(|| self.promoted(expression)).flatten() {
             Some(spot) => Ok(spot),
-            None => self.place(expression, mutable, extend_to),
+            None => self.place(expression, mutable, extension),
+        }
+    }
+
+    /// The type of a place, without evaluating it.
+    pub fn place_type(&mut self, expression: &Expr) -> Flow<Option<TypeRef>> {
+        self.unreached(|this| {
+            let spot = this.place(expression, false, Extension::NONE)?;
+            this.note_order(&spot);
+            Ok(spot.ty)
+        })
+    }
+
+    /// `base.name`. `hidden` has a bit for each type with `Deref` on the way that this code knows
+    /// only by its bounds, and so cannot see the fields of.
+    fn field(
+        &mut self,
+        mut base: Spot,
+        name: &str,
+        hidden: Option<u64>,
+        mutable: bool,
+    ) -> Flow<Spot> {
+        let mut derefs = 0;
+        loop {
+            let has_deref = self.translator.describer.is(base.ty, |it| it.deref.is_some());
+            match (self.visible_field(&base, name), hidden.filter(|_| has_deref)) {
+                (Some(field), None) => return Ok(field),
+                (Some(_), Some(_)) if derefs >= PROBED_DEREFS => {
+                    return fail(format!(
+                        "several types here may have `{name}`: write out each `*`"
+                    ));
+                }
+                (Some(field), Some(hidden)) if hidden >> derefs & 1 == 0 => return Ok(field),
+                _ => base = self.deref(&base, mutable)?,
+            }
+            derefs += u32::from(has_deref);
         }
     }
 
@@ -79,6 +136,10 @@ impl Builder<'_> {
                 && it.private_to.get(index).is_some_and(|it| !it.is_empty() && !inside(it))
         });
         (!hidden).then(|| self.fields(record, 0).swap_remove(index))
+    }
+
+    pub fn is_unique_reference(&self, ty: TypeRef) -> bool {
+        self.translator.describer.referent(ty).is_some_and(|(_, mutable)| mutable)
     }
 
     /// `*spot`, through a pointer or `Deref`.
@@ -121,7 +182,7 @@ impl Builder<'_> {
 
     /// A thin pointer to the first element of an array or slice.
     pub fn first_element(&mut self, sequence: &Spot, element: TypeRef) -> Operand {
-        let whole = self.borrow(sequence, true);
+        let whole = self.borrow(sequence, false);
         let thin = self.types().pointer(element, true);
         read(self.store(thin, Rvalue::Cast(whole.operand)))
     }
@@ -143,6 +204,7 @@ impl Builder<'_> {
         if let Some(element) = self.element_type(base.ty)
             && self.as_scalar(index_type).is_some()
         {
+            self.note_order(&base);
             let index = self.value(index, Hint::of(index_type))?.operand;
             return self.checked_element(&base, element, index);
         }
@@ -187,12 +249,12 @@ impl Builder<'_> {
         let borrowed = self.translator.describer.referent(wanted);
         let mutable = borrowed.is_some_and(|(_, mutable)| mutable);
         let mut spot = match borrowed {
-            Some(_) => self.borrowable(expression, mutable, None)?,
-            None => self.place(expression, false, None)?,
+            Some(_) => self.borrowable(expression, mutable, Extension::NONE)?,
+            None => self.place(expression, false, Extension::NONE)?,
         };
         loop {
             if spot.ty == wanted {
-                return self.take(&spot);
+                return if borrowed.is_some() { Ok(self.peek(&spot)) } else { self.take(&spot) };
             }
             if let Some((to, _)) = borrowed
                 && (spot.ty == to || matches!(self.shape(spot.ty), Type::Array(..)))
@@ -240,15 +302,23 @@ impl Builder<'_> {
             if ty == wanted {
                 return true;
             }
-            let deref = self.translator.describer.behaviours.get(&ty).and_then(|it| it.deref);
-            let pointer =
-                deref.and_then(|it| self.translator.instance(it).ok()).map_or(ty, |it| it.output);
-            ty = match *self.shape(pointer) {
-                Type::Pointer { to, .. } => to,
-                Type::Array(element, _) => self.types().intern(Type::Slice(element)),
+            ty = match (self.deref_target(ty), self.shape(ty)) {
+                (Some(target), _) => target,
+                (None, &Type::Array(element, _)) => self.types().intern(Type::Slice(element)),
                 _ => break,
             };
         }
         false
+    }
+
+    /// The type of `*value`.
+    pub fn deref_target(&mut self, ty: TypeRef) -> Option<TypeRef> {
+        let deref = self.translator.describer.behaviours.get(&ty).and_then(|it| it.deref);
+        let pointer =
+            deref.and_then(|it| self.translator.instance(it).ok()).map_or(ty, |it| it.output);
+        match *self.shape(pointer) {
+            Type::Pointer { to, .. } => Some(to),
+            _ => None,
+        }
     }
 }

@@ -3,7 +3,7 @@
 
 use super::builder::{Builder, Spot};
 use super::constant::truncate;
-use super::syntax::Expr;
+use super::syntax::{Expr, FactId};
 use crate::describe::Fact;
 use crate::ir::{BinaryOp, Operand, Static, UnaryOp, Value};
 use crate::types::{Scalar, Type, TypeRef};
@@ -73,11 +73,23 @@ impl Builder<'_> {
                 }
                 (ty, Value::Aggregate(variant, values))
             }
-            Expr::Field(base, name) => {
+            Expr::Field(base, name, _) => {
                 let (ty, value) = self.evaluate(base, None)?;
                 let fields = self.types().fields(ty, 0);
                 let index = fields.iter().position(|field| field.name == *name)?;
                 (fields[index].ty, part(value, index)?)
+            }
+            Expr::Index(_, _, base, index) => {
+                let (ty, value) = self.evaluate(base, None)?;
+                let &Type::Array(element, length) = self.shape(ty) else { return None };
+                let (_, index) = self.evaluate_scalar(index, None)?;
+                (index < length.into()).then_some((element, part(value, index as usize)?))?
+            }
+            Expr::Call(fact, arguments) => self.evaluate_call(*fact, arguments)?,
+            Expr::Deref(inner) if matches!(**inner, Expr::Borrow(false, _)) => {
+                let (_, Value::Pointer(id)) = self.evaluate(inner, None)? else { return None };
+                let Static { ty, value } = self.translator.module.statics[id.index()].clone();
+                (ty, value)
             }
             Expr::Borrow(false, inner) => {
                 let (ty, value) = self.evaluate(inner, None)?;
@@ -105,6 +117,30 @@ impl Builder<'_> {
         }
     }
 
+    /// A call to one of the few functions of `core` that Rust promotes.
+    fn evaluate_call(&mut self, fact: FactId, arguments: &[Expr]) -> Option<Known> {
+        let (Fact::Callee(callee) | Fact::Function { callee, .. }) = self.fact(fact) else {
+            return None;
+        };
+        let instance = self.translator.instance(callee).ok()?;
+        let code = instance.code().filter(|code| code.library)?;
+        let value = match (instance.header.name, self.shape(instance.output)) {
+            ("new", Type::Struct { name, .. }) if name == "Inclusive" => {
+                let bounds = arguments.iter().map(|it| Some(self.evaluate(it, None)?.1));
+                Value::Aggregate(0, bounds.chain([Some(Value::Bits(0))]).collect::<Option<_>>()?)
+            }
+            // The library writes each of these as a constant.
+            ("size_of" | "align_of" | "min_value" | "max_value", _) => {
+                let Expr::Block(_, Some(tail)) = &code.body else { return None };
+                let Expr::Item(fact) = **tail else { return None };
+                let Fact::Constant { ty, bytes } = instance.fact(fact) else { return None };
+                self.translator.parse_constant(*ty, bytes).ok()?
+            }
+            _ => return None,
+        };
+        Some((instance.output, value))
+    }
+
     /// `cast` is the type that a cast around the expression suggests to a literal.
     fn evaluate_scalar(
         &mut self,
@@ -124,7 +160,9 @@ impl Builder<'_> {
                 let (scalar, bits) = self.evaluate_scalar(inner, cast)?;
                 let bits = match (op, read(scalar, bits)) {
                     (UnaryOp::Neg, Number::Float(value)) => convert(Number::Float(-value), scalar),
-                    (UnaryOp::Neg, _) => arithmetic(BinaryOp::Sub, scalar, 0, bits)?,
+                    (UnaryOp::Neg, _) => {
+                        arithmetic(BinaryOp::Sub, scalar, [0, bits], self.overflow_checks())?
+                    }
                     (UnaryOp::Not, _) if scalar == Scalar::Bool => bits ^ 1,
                     (UnaryOp::Not, _) => truncate(!bits, scalar),
                 };
@@ -135,7 +173,10 @@ impl Builder<'_> {
                     (self.evaluate_scalar(left, None)?, self.evaluate_scalar(right, None)?);
                 match compare(*op, read(scalar, left), read(scalar, right)) {
                     Some(holds) => Some((Scalar::Bool, holds.into())),
-                    None => Some((scalar, arithmetic(*op, scalar, left, right)?)),
+                    None => Some((
+                        scalar,
+                        arithmetic(*op, scalar, [left, right], self.overflow_checks())?,
+                    )),
                 }
             }
             Expr::Cast(ty, inner) => {
@@ -165,6 +206,7 @@ impl Builder<'_> {
 fn part(value: Value, index: usize) -> Option<Value> {
     match value {
         Value::Aggregate(_, parts) => parts.into_iter().nth(index),
+        Value::Repeat(element, _) => Some(*element),
         _ => None,
     }
 }
@@ -211,28 +253,41 @@ fn compare(op: BinaryOp, left: Number, right: Number) -> Option<bool> {
     })
 }
 
-/// `None` if it overflows, which the code that runs instead then reports or wraps.
-fn arithmetic(op: BinaryOp, scalar: Scalar, left: u128, right: u128) -> Option<u128> {
-    macro_rules! checked {
-        ($variant:ident, $left:ident, $right:ident) => {
-            Number::$variant(match op {
-                BinaryOp::Add => $left.checked_add($right)?,
-                BinaryOp::Sub => $left.checked_sub($right)?,
-                BinaryOp::Mul => $left.checked_mul($right)?,
-                BinaryOp::Div => $left.checked_div($right)?,
-                BinaryOp::Rem => $left.checked_rem($right)?,
-                BinaryOp::BitAnd => $left & $right,
-                BinaryOp::BitOr => $left | $right,
-                BinaryOp::BitXor => $left ^ $right,
-                _ if right >= 8 * scalar.size() as u128 => return None,
-                BinaryOp::Shl => return Some(truncate(left << right, scalar)),
-                _ => $left >> right,
-            })
-        };
+/// Integers wrap: `checks` says whether that is a panic, which the code that runs instead reports.
+fn arithmetic(
+    op: BinaryOp,
+    scalar: Scalar,
+    [left, right]: [u128; 2],
+    checks: bool,
+) -> Option<u128> {
+    let width = 8 * scalar.size() as u128;
+    macro_rules! overflowing {
+        ($variant:ident, $left:ident, $right:ident) => {{
+            let (value, overflows) = match op {
+                BinaryOp::Add => $left.overflowing_add($right),
+                BinaryOp::Sub => $left.overflowing_sub($right),
+                BinaryOp::Mul => $left.overflowing_mul($right),
+                BinaryOp::Div => ($left.checked_div($right)?, false),
+                BinaryOp::Rem => ($left.checked_rem($right)?, false),
+                BinaryOp::BitAnd => ($left & $right, false),
+                BinaryOp::BitOr => ($left | $right, false),
+                BinaryOp::BitXor => ($left ^ $right, false),
+                _ if right >= width && checks => return None,
+                BinaryOp::Shl => return Some(truncate(left << (right % width), scalar)),
+                _ => ($left >> (right % width), false),
+            };
+            (Number::$variant(value), overflows)
+        }};
     }
-    let exact = match (read(scalar, left), read(scalar, right)) {
-        (Number::Unsigned(a), Number::Unsigned(b)) => checked!(Unsigned, a, b),
-        (Number::Signed(a), Number::Signed(b)) => checked!(Signed, a, b),
+    let (exact, overflows) = match (read(scalar, left), read(scalar, right)) {
+        (Number::Unsigned(a), Number::Unsigned(b)) => overflowing!(Unsigned, a, b),
+        // `MIN / -1` and `MIN % -1` always panic.
+        (_, Number::Signed(-1))
+            if matches!(op, BinaryOp::Div | BinaryOp::Rem) && left == 1 << (width - 1) =>
+        {
+            return None;
+        }
+        (Number::Signed(a), Number::Signed(b)) => overflowing!(Signed, a, b),
         // An `f64` is wide enough that rounding its result again gives the `f32` one.
         (Number::Float(a), Number::Float(b)) => {
             let value = match op {
@@ -247,5 +302,5 @@ fn arithmetic(op: BinaryOp, scalar: Scalar, left: u128, right: u128) -> Option<u
         _ => return None,
     };
     let bits = convert(exact, scalar);
-    (read(scalar, bits) == exact).then_some(bits)
+    (!checks || !overflows && read(scalar, bits) == exact).then_some(bits)
 }

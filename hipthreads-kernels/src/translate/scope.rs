@@ -1,12 +1,10 @@
 //! Ownership: which scope drops each variable and temporary, normally and in a panic.
 //!
-//! Every drop is guarded by a flag, so a scope drops all that it may own and moves need no
-//! analysis here.
+//! A scope drops all that it may own. What has been moved by then is worked out later.
 
 use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, Value, read};
-use super::syntax::{Expr, FactId};
-use super::{Flow, Stop};
-use crate::describe::Fact;
+use super::syntax::Expr;
+use super::{Flow, Stop, reached};
 use crate::ir::{BlockId, Local, Operand, Place, Rvalue, Terminator};
 use crate::types::{Scalar, Type, TypeRef};
 
@@ -32,13 +30,16 @@ pub struct Hint {
     pub ty: Option<TypeRef>,
     /// The scope that owns the temporaries it borrows, as in `let x = &make();`.
     pub extend_to: Option<usize>,
+    /// Whether nothing coerces it, so that a `&mut` is moved and not borrowed again.
+    pub is_uncoerced: bool,
 }
 
 impl Hint {
-    pub const NONE: Self = Self { ty: None, extend_to: None };
+    pub const NONE: Self = Self { ty: None, extend_to: None, is_uncoerced: false };
+    pub const UNCOERCED: Self = Self { is_uncoerced: true, ..Self::NONE };
 
     pub fn of(ty: TypeRef) -> Self {
-        Self { ty: Some(ty), extend_to: None }
+        Self { ty: Some(ty), ..Self::NONE }
     }
 
     pub fn with_type(self, ty: Option<TypeRef>) -> Self {
@@ -46,23 +47,32 @@ impl Hint {
     }
 }
 
+/// A block that control jumps to, out of all but the first `depth` scopes.
+#[derive(Clone, Copy, Debug)]
+pub struct Exit {
+    pub block: BlockId,
+    pub depth: usize,
+}
+
 /// The scope that owns an operation's operands until all are evaluated.
 #[derive(Clone, Copy)]
 pub struct WaitingRoom(usize);
 
 impl Builder<'_> {
-    /// Runs `body` in a new scope, and drops what the scope owns if control reaches its end.
+    /// Runs `body` in a new scope. That ends with any that `body` leaves open, and drops what they
+    /// own if control reaches its end.
     pub fn scoped<T>(
         &mut self,
         kind: ScopeKind,
         body: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Flow<T> {
+        let depth = self.scopes.len();
         self.open_scope(kind);
         let result = body(self);
         if result.is_ok() {
-            self.drop_down_to(self.scopes.len() - 1);
+            self.drop_down_to(depth);
         }
-        self.scopes.pop();
+        self.scopes.truncate(depth);
         result
     }
 
@@ -87,12 +97,38 @@ impl Builder<'_> {
         mut evaluate: impl FnMut(&mut Self, usize) -> Flow<Value>,
     ) -> Flow<Vec<Value>> {
         self.with_waiting_operands(|this, room| {
-            let operand = |index| {
+            this.in_order(count, |this, index| {
                 let value = evaluate(this, index)?;
                 Ok(if index + 1 == count { value } else { this.keep_waiting(value, room) })
-            };
-            (0..count).map(operand).collect()
+            })
         })
+    }
+
+    /// Translates `count` things that run one after the other. A closure also captures for those
+    /// that control never reaches.
+    pub fn in_order<T>(
+        &mut self,
+        count: usize,
+        mut translate: impl FnMut(&mut Self, usize) -> Flow<T>,
+    ) -> Flow<Vec<T>> {
+        let mut results = Vec::new();
+        for index in 0..count {
+            match translate(self, index) {
+                Ok(result) => results.push(result),
+                Err(Stop::Diverged) if self.surroundings.is_closure => {
+                    let end = self.current;
+                    for index in index + 1..count {
+                        self.current = self.new_block();
+                        // It may name a variable that has no type, as it never gets a value.
+                        let _ = translate(self, index);
+                    }
+                    self.current = end;
+                    return Err(Stop::Diverged);
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
+        Ok(results)
     }
 
     /// Evaluates the parts of one operation. If one panics or jumps out, Rust drops the operands
@@ -128,28 +164,47 @@ impl Builder<'_> {
 
     /// The kind of scope that ends the temporaries of a block's tail or an `if let` since 2024.
     pub fn scope_by_edition(&self) -> ScopeKind {
-        let instance = self.instance();
-        let edition = |id: FactId| matches!(instance.fact(id), Fact::Number(2024..));
-        match instance.code().is_some_and(|code| edition(code.edition)) {
-            true => ScopeKind::Temporaries,
-            false => ScopeKind::Variables,
-        }
+        if self.edition() >= 2024 { ScopeKind::Temporaries } else { ScopeKind::Variables }
     }
 
     /// Drops what the scopes from `depth` inwards own. They stay open for other paths.
     pub fn drop_down_to(&mut self, depth: usize) {
-        let outer: usize = self.scopes[..depth].iter().map(|scope| scope.owned.len()).sum();
-        let mut owned = self.all_owned();
-        while owned.len() > outer {
-            // The local stays in the list, because a panic may leave some of its fields.
-            let site = DropSite {
-                caller: self.reported_location(),
-                on_panic: OnPanic::Unwind(self.cleanup(&owned)),
-            };
-            if let Some(local) = owned.pop() {
-                self.emit(Instruction::Drop(local.into(), site));
-            }
+        let owned = self.all_owned();
+        for at in (self.owned_outside(depth)..owned.len()).rev() {
+            let site = self.site_within(&owned[..at]);
+            self.emit(Instruction::Drop(owned[at].into(), site));
         }
+    }
+
+    /// A new place to jump to, within the scopes that are open now.
+    pub fn new_exit(&mut self) -> Exit {
+        Exit { block: self.new_block(), depth: self.scopes.len() }
+    }
+
+    /// The block that takes an exit from here. Jumps to one exit share their drops, as in rustc.
+    pub fn way_to(&mut self, exit: Exit) -> BlockId {
+        let (owned, mut next) = (self.all_owned(), exit.block);
+        for at in self.owned_outside(exit.depth)..owned.len() {
+            let key = (owned[at], next, self.cleanup(&owned[..at]).map(|(_, block)| block));
+            next = self.exits.get(&key).copied().unwrap_or_else(|| {
+                let (site, block) = (self.site_within(&owned[..at]), self.new_block());
+                let draft = &mut self.blocks[block.index()];
+                draft.instructions.push(Instruction::Drop(owned[at].into(), site));
+                draft.terminator = Terminator::Goto(next);
+                self.exits.insert(key, block);
+                block
+            });
+        }
+        next
+    }
+
+    pub fn leave<T>(&mut self, exit: Exit) -> Flow<T> {
+        let way = self.way_to(exit);
+        self.end_block(Terminator::Goto(way))
+    }
+
+    fn owned_outside(&self, depth: usize) -> usize {
+        self.scopes[..depth].iter().map(|scope| scope.owned.len()).sum()
     }
 
     /// Has a scope drop a local, if it holds a value by then.
@@ -192,9 +247,23 @@ impl Builder<'_> {
         {
             return Err(Stop::Diverged);
         }
-        let value = self.temporary(spot.ty, Rvalue::Use(spot.operand()));
-        self.mark_moved(&spot.place, spot.ty);
-        Ok(value)
+        let local = self.store(spot.ty, Rvalue::Use(spot.operand()));
+        self.mark_taken(spot, local);
+        Ok(self.temporary_in(local))
+    }
+
+    /// Copies a place that Rust only borrows: a scalar, or a `&mut` that is borrowed again.
+    pub fn peek(&mut self, spot: &Spot) -> Value {
+        self.temporary(spot.ty, Rvalue::Use(spot.operand()))
+    }
+
+    /// Notes that the value in a place has been moved or copied to a local.
+    pub fn mark_taken(&mut self, spot: &Spot, to: Local) {
+        if self.needs_drop(spot.ty) {
+            self.emit(Instruction::Moved(spot.place.clone()));
+        } else if self.surroundings.is_closure {
+            self.emit(Instruction::Taken(spot.place.clone(), to));
+        }
     }
 
     pub fn mark_moved(&mut self, place: &Place, ty: TypeRef) {
@@ -237,19 +306,49 @@ impl Builder<'_> {
         self.spot(local)
     }
 
-    /// Stores a value in a place, and drops what was there.
-    pub fn overwrite(&mut self, spot: &Spot, value: Value) {
+    /// Stores a value in a place, and drops what was there. The value is stored even if that panics.
+    pub fn overwrite(&mut self, spot: &Spot, value: Value) -> Flow<()> {
         let operand = self.release(value).operand;
-        if self.needs_drop(spot.ty) {
-            let site = self.drop_site();
-            self.emit(Instruction::Overwrite(spot.place.clone(), operand, site));
-        } else {
+        if !self.needs_drop(spot.ty) {
             self.assign(spot.place.clone(), Rvalue::Use(operand));
+            return Ok(());
+        }
+        let store = |this: &mut Self| {
+            this.assign(spot.place.clone(), Rvalue::Use(operand.clone()));
+            this.emit(Instruction::Filled(spot.place.clone()));
+        };
+        let (error, panicked) = (self.error(), self.new_block());
+        let on_panic = OnPanic::Unwind(Some((error, panicked)));
+        let site = DropSite { caller: self.reported_location(), on_panic };
+        self.emit(Instruction::Drop(spot.place.clone(), site));
+        store(self);
+        let stored = std::mem::replace(&mut self.current, panicked);
+        store(self);
+        reached(self.unwind::<()>(read(error)))?;
+        self.current = stored;
+        Ok(())
+    }
+
+    /// Drops what a place holds, at once.
+    pub fn drop_now(&mut self, place: Place) {
+        let site = self.site_within(&self.all_owned());
+        self.emit(Instruction::Drop(place, site));
+    }
+
+    /// Drops an evaluated value, and not the temporaries that it was made from.
+    pub fn discard(&mut self, value: Value) {
+        if self.needs_drop(value.ty) {
+            let spot = self.materialize(value, None);
+            self.drop_now(spot.place);
         }
     }
 
-    pub fn drop_site(&mut self) -> DropSite {
-        DropSite { caller: self.reported_location(), on_panic: OnPanic::Unwind(self.unwind_edge()) }
+    /// A drop that leaves these locals to be dropped if it panics.
+    fn site_within(&mut self, owned: &[Local]) -> DropSite {
+        DropSite {
+            caller: self.reported_location(),
+            on_panic: OnPanic::Unwind(self.cleanup(owned)),
+        }
     }
 
     /// Where a panic at this point goes.
@@ -259,7 +358,12 @@ impl Builder<'_> {
 
     /// Panics with an error code.
     pub fn unwind<T>(&mut self, code: Operand) -> Flow<T> {
-        match self.unwind_edge() {
+        let edge = self.unwind_edge();
+        self.unwind_along(edge, code)
+    }
+
+    pub fn unwind_along<T>(&mut self, edge: Option<(Local, BlockId)>, code: Operand) -> Flow<T> {
+        match edge {
             Some((error, cleanup)) => {
                 self.assign(error.into(), Rvalue::Use(code));
                 self.end_block(Terminator::Goto(cleanup))
@@ -272,11 +376,15 @@ impl Builder<'_> {
         self.scopes.iter().flat_map(|scope| &scope.owned).copied().collect()
     }
 
-    fn cleanup(&mut self, owned: &[Local]) -> Option<(Local, BlockId)> {
-        let (&last, earlier) = owned.split_last()?;
+    fn error(&mut self) -> Local {
         let code = self.types().scalar(Scalar::U64);
         let error = self.error.unwrap_or_else(|| self.new_local(code));
-        self.error = Some(error);
+        *self.error.insert(error)
+    }
+
+    fn cleanup(&mut self, owned: &[Local]) -> Option<(Local, BlockId)> {
+        let (&last, earlier) = owned.split_last()?;
+        let error = self.error();
         if let Some(&block) = self.cleanups.get(owned) {
             return Some((error, block));
         }

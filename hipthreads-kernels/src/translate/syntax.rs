@@ -14,7 +14,7 @@ type Name = &'static str;
 type Child = Box<Expr>;
 
 /// A position in the function's facts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FactId(pub usize);
 /// A variable. The macro has resolved names, so no two share a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,14 @@ pub struct VariableId(pub usize);
 /// A loop or labelled block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
+
+/// The trait through which a value is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CallKind {
+    Fn,
+    FnMut,
+    FnOnce,
+}
 
 trait Read: Sized {
     fn read(words: &mut Words) -> Option<Self>;
@@ -91,8 +99,8 @@ nodes! {
         edition: FactId,
         /// A free function's path, to compare with the path of the one that a call names.
         path: Option<FactId>,
-        /// Types that are only `FnOnce` here, so that a call consumes them.
-        called_once: Vec<FactId>,
+        /// The types in its signature that have an `Fn` bound, and the strongest such bound.
+        call_bounds: Vec<(FactId, CallKind)>,
         body: Expr,
     }
 
@@ -105,12 +113,15 @@ nodes! {
         /// A constant, or a function or constructor used as a value.
         Item(FactId),
         Variable(VariableId),
+        /// A place in a closure, and whether its type is known to be `Copy` before instantiation.
+        Copies(FactId, Child),
         Tuple(Vec<Expr>),
         Array(FactId, Vec<Expr>),
         Repeat(FactId, Child),
         /// The type, the variant, the fields as written, and `..base`.
         Construct(FactId, VariantName, Vec<(Name, Expr)>, Option<Child>),
-        Field(Child, Name),
+        /// The fact has a bit for each `Deref` on the way whose type hides its fields from this code.
+        Field(Child, Name, Option<FactId>),
         /// `Index`, `IndexMut`, the base and the index.
         Index(FactId, FactId, Child, Child),
         Deref(Child),
@@ -118,7 +129,8 @@ nodes! {
         /// Operators have no fact where the operands are plainly scalars.
         Unary(UnaryOp, Option<FactId>, Child),
         Binary(BinaryOp, Option<FactId>, Child, Child),
-        Compound(BinaryOp, FactId, Child, Child),
+        /// The second fact says whether both sides are scalars before instantiation.
+        Compound(BinaryOp, FactId, Option<FactId>, Child, Child),
         And(Child, Child),
         Or(Child, Child),
         Assign(Child, Child),
@@ -126,6 +138,10 @@ nodes! {
         Call(FactId, Vec<Expr>),
         /// The first argument is the receiver.
         Method(FactId, Vec<Expr>),
+        /// A call to `drop`.
+        Drop(Child),
+        /// An argument whose type decides a type parameter, so that nothing coerces it.
+        Uncoerced(Child),
         /// A call to a closure.
         Invoke(Child, Vec<Expr>),
         Closure(Box<Closure>),
@@ -173,6 +189,8 @@ nodes! {
         /// Absent if it returns a closure.
         output: Option<FactId>,
         body: Expr,
+        /// The variables that patterns bind to parts of captures, and whether each is `Copy`.
+        parts: Vec<(VariableId, FactId)>,
     }
 
     enum Statement {
@@ -251,6 +269,7 @@ read_words! {
     FactId: |word| word.parse().ok().map(Self);
     VariableId: |word| word.parse().ok().map(Self);
     Label: |word| word.parse().ok().map(Self);
+    CallKind: |word| by_name!(word: Fn FnMut FnOnce);
     UnaryOp: |word| by_name!(word: Neg Not);
     BinaryOp: |word| by_name!(word: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge);
     Scalar: |word| by_name!(word: Bool U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64);

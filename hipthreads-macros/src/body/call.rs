@@ -197,7 +197,7 @@ impl Body<'_> {
             Item::Free(last) if last.ident == "drop" && arguments.len() == 1 => {
                 let function =
                     names::respan(quote!(__ht::same_function(::core::mem::drop, #path)), span);
-                let tree = format!("Block 1 Expr {} 0", arguments[0]);
+                let tree = format!("Drop {}", arguments[0]);
                 return Lowered::new(quote!(#function #passed), tree);
             }
             // Many of the library's functions exist only on the device.

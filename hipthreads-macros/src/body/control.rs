@@ -102,6 +102,7 @@ impl Body<'_> {
             .map(|(_, it)| self.expression(it));
         let holds_function = matches!(pattern, Pat::Ident(_))
             && value.as_ref().is_some_and(|it| it.function.is_some());
+        let first = self.bindings.len();
         let (pattern, ties) = match otherwise {
             Some(_) => self.refutable(pattern),
             None => (self.declaring(pattern), TokenStream::new()),
@@ -120,7 +121,8 @@ impl Body<'_> {
         }
         let subject = if subject.is_empty() { quote!(__ht::any()) } else { subject };
         let subject = ties::around(subject, ties);
-        let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*;);
+        let parts = value.as_ref().map(|value| self.bound_parts(first, value));
+        let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*; #parts);
         Lowered::new(
             shadow,
             format!("Let {pattern} {} {} {}", list(fact), list(&value), list(&otherwise)),
@@ -133,13 +135,15 @@ impl Body<'_> {
             Expr::Let(it) => {
                 let (keyword, value) = (it.let_token, self.expression(&it.expr));
                 let (pattern, ties) = self.refutable(&it.pat);
-                let (tree, value) = (format!("Let {pattern} {value}"), ties::around(value, ties));
-                Lowered::new(quote_spanned!(keyword.span=> #keyword #pattern = #value), tree)
+                let (tree, place) = (format!("Let {pattern} {value}"), ties::around(&value, ties));
+                let shadow = quote_spanned!(keyword.span=> #keyword #pattern = #place);
+                Lowered { is_capture: value.is_capture, ..Lowered::new(shadow, tree) }
             }
             Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
                 let (left, right) = (self.condition(&it.left), self.condition(&it.right));
-                let op = it.op;
-                Lowered::new(quote!(#left #op #right), format!("And {left} {right}"))
+                let (op, is_capture) = (it.op, left.is_capture || right.is_capture);
+                let both = Lowered::new(quote!(#left #op #right), format!("And {left} {right}"));
+                Lowered { is_capture, ..both }
             }
             _ => self.expression(condition),
         }
@@ -147,8 +151,16 @@ impl Body<'_> {
 
     /// A condition and the block that it guards.
     fn guarded(&mut self, condition: &Expr, block: &Block) -> Lowered {
-        let (condition, block) = self.scoped(|this| (this.condition(condition), this.block(block)));
-        let shadow = quote!(#condition #block);
+        let first = self.bindings.len();
+        let (condition, parts, block) = self.scoped(|this| {
+            let condition = this.condition(condition);
+            let parts = this.bound_parts(first, &condition);
+            (condition, parts, this.block(block))
+        });
+        let shadow = match parts.is_empty() {
+            true => quote!(#condition #block),
+            false => quote!(#condition { #parts #block }),
+        };
         Lowered::new(shadow, format!("If {condition} {block}")).yielding(block.function)
     }
 
@@ -165,11 +177,13 @@ impl Body<'_> {
         let (keyword, subject) = (choice.match_token, self.expression(&choice.expr));
         let mut ties = TokenStream::new();
         let mut arm = |this: &mut Self, arm: &syn::Arm| {
-            let (pattern, own_ties) = this.refutable(&arm.pat);
+            let (first, (pattern, own_ties)) = (this.bindings.len(), this.refutable(&arm.pat));
             ties.extend(own_ties);
+            let (mut parts, first) = (this.bound_parts(first, &subject), this.bindings.len());
             let guard = arm.guard.as_ref().map(|(_, guard)| this.condition(guard));
+            parts.extend(guard.as_ref().map(|guard| this.bound_parts(first, guard)));
             let (guard_shadow, body) = (guard.iter(), this.expression(&arm.body));
-            let shadow = quote!(#pattern #(if #guard_shadow)* => { #body });
+            let shadow = quote!(#pattern #(if #guard_shadow)* => { #parts #body });
             Lowered::new(shadow, format!("{pattern} {} {body}", list(&guard)))
                 .yielding(body.function)
         };
@@ -229,6 +243,10 @@ impl Body<'_> {
         let syn::ExprForLoop { label, pat, expr, body, .. } = repeat;
         let (span, pat) = (start_of(expr), with_capitals_bound(pat));
         let iterator = self.fresh_name(span);
+        // A closure must see that the loop moves a `&mut`, as a tuple does.
+        let is_captured =
+            self.closure.is_some() && matches!(**expr, Expr::Path(_) | Expr::Field(_));
+        let expr = if is_captured { quote_spanned!(span=> (#expr,).0) } else { quote!(#expr) };
         let desugared = self.expression(&parse_quote_spanned! {span=>
             match ::core::iter::IntoIterator::into_iter(#expr) {
                 mut #iterator => #label loop {

@@ -8,6 +8,7 @@ use syn::{
 };
 
 use super::literal::Typing;
+use super::place::OpenClosure;
 use super::{Body, Lowered, list};
 use crate::errors::Fault;
 use crate::names;
@@ -60,7 +61,7 @@ impl Body<'_> {
             Expr::Group(it) => self.expression(&it.expr),
             Expr::Lit(it) => self.literal(&it.lit, "", Typing::Inferred),
             Expr::Const(it) => self.constant(&it.block, it.const_token.span),
-            Expr::Path(it) => self.path(it),
+            Expr::Path(_) | Expr::Field(_) => self.place(expression),
             Expr::Tuple(it) => {
                 let elements = self.expressions(&it.elems);
                 let span = it.paren_token.span.join();
@@ -81,11 +82,6 @@ impl Body<'_> {
             Expr::Repeat(it) => self.repeat(it),
             Expr::Struct(it) => self.structure(it),
             Expr::Range(it) => self.range(it),
-            Expr::Field(it) => {
-                let (base, dot, member) = (self.expression(&it.base), it.dot_token, &it.member);
-                let tree = format!("Field {base} {}", member_name(member));
-                Lowered::new(quote!(#base #dot #member), tree)
-            }
             Expr::Index(it) => self.index(it).at(start_of(expression)),
             Expr::Reference(it) => {
                 let (and, mutability) = (it.and_token, it.mutability);
@@ -187,6 +183,9 @@ impl Body<'_> {
         }
         let (span, outer_loops) = (closure.or1_token.span, std::mem::take(&mut self.loops));
         let (mut inputs, mut ties, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
+        let open = OpenClosure { outside: self.bindings.len(), parts: Vec::new() };
+        let outer_closure = self.closure.replace(open);
+        let outer_hoisted = self.take_hoisted();
         let body = self.scoped(|this| {
             for input in &closure.inputs {
                 let (pattern, ty) = match input {
@@ -204,11 +203,14 @@ impl Body<'_> {
             this.expression(&closure.body)
         });
         self.loops = outer_loops;
+        let parts =
+            std::mem::replace(&mut self.closure, outer_closure).into_iter().flat_map(|it| it.parts);
+        let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
         let output = (!returns_closure(closure)).then(|| self.read_slot("type_fact", span));
         let early_return = output.iter().map(|(slot, _)| quote!(return #slot.take();));
         let ExprClosure { capture, or1_token, or2_token, output: written, .. } = closure;
         let mut shadow = quote!((#capture #or1_token #(#inputs),* #or2_token #written {
-            loop {} #(#ties)* #(#early_return)* #body
+            loop {} #(#ties)* #(#early_return)* #hoisted #body
         }));
         let mut ty = None;
         if !is_argument {
@@ -222,7 +224,12 @@ impl Body<'_> {
         let (moves, output) = (capture.is_some(), list(output.map(|(_, fact)| fact)));
         Lowered::new(
             shadow,
-            format!("Closure {} {moves} {} {output} {body}", list(ty), list(parameters)),
+            format!(
+                "Closure {} {moves} {} {output} {body} {}",
+                list(ty),
+                list(parameters),
+                list(parts)
+            ),
         )
     }
 }

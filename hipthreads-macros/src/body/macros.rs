@@ -260,7 +260,7 @@ impl Body<'_> {
             let failure = this.message(message, span);
             Lowered::new(
                 quote!((match #subject { #pattern => if #condition {} else { #failure } })),
-                format!("Scoped Match {subject} 1 {pattern} 0 If {condition} Tuple 0 1 {failure}"),
+                format!("Match {subject} 1 {pattern} 0 If {condition} Tuple 0 1 {failure}"),
             )
         })
     }

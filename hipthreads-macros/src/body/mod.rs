@@ -11,9 +11,11 @@ mod literal;
 mod macros;
 mod operator;
 mod pattern;
+mod place;
 mod ties;
 mod variant;
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -30,11 +32,13 @@ pub struct Lowered {
     pub tree: String,
     /// Where the function or closure is written that this plainly evaluates to.
     function: Option<Span>,
+    /// Whether it is a place that a closure captures, or a condition that matches one.
+    is_capture: bool,
 }
 
 impl Lowered {
     fn new(shadow: TokenStream, tree: impl Into<String>) -> Self {
-        Self { shadow, tree: tree.into(), function: None }
+        Self { shadow, tree: tree.into(), function: None, is_capture: false }
     }
 
     fn yielding(self, function: Option<Span>) -> Self {
@@ -94,9 +98,16 @@ pub struct Body<'a> {
     library: bool,
     /// The variable that holds the gate, if the function has one.
     pub gate: Option<Ident>,
+    /// Whether a bound in scope may give a type parameter a `Deref`.
+    pub hides_types: bool,
     enclosing: Enclosing,
     captured: Vec<(Ident, usize)>,
     bindings: Vec<Binding>,
+    /// How many of the bindings are parameters.
+    parameters: usize,
+    closure: Option<place::OpenClosure>,
+    /// For a variable and the text of a place in it, the fact of whether that is `Copy`.
+    copy_facts: HashMap<(Option<usize>, String), usize>,
     /// The variables that plainly hold a function or closure.
     functions: Vec<usize>,
     loops: Vec<Loop>,
@@ -126,9 +137,13 @@ impl<'a> Body<'a> {
             errors,
             library,
             gate: None,
+            hides_types: false,
             enclosing,
             captured: Vec::new(),
             bindings: Vec::new(),
+            parameters: 0,
+            closure: None,
+            copy_facts: HashMap::new(),
             functions: Vec::new(),
             loops: Vec::new(),
             next_id: 0,
@@ -144,20 +159,22 @@ impl<'a> Body<'a> {
         &mut self,
         span: Span,
         path: Option<usize>,
-        called_once: &[usize],
+        call_bounds: &[String],
         walk: impl FnOnce(&mut Self) -> Lowered,
     ) -> Lowered {
         let edition = if self.library {
             self.fact(quote!(__ht::Query::Number(2024)))
         } else {
-            // This call resolves differently from edition 2024 on.
+            // These calls resolve differently in each edition.
             let (slot, method) = (self.slot(span), Ident::new("into_iter", span));
-            self.hoisted.extend(quote!(#slot.value(__ht::boxed_slice().#method());));
+            self.hoisted
+                .extend(quote!(#slot.value((__ht::boxed_slice().#method(), [0u8].#method()));));
             self.fact(quote!(__ht::edition_fact(#slot)))
         };
+        self.parameters = self.bindings.len();
         let body = walk(self);
         let tree =
-            format!("Code {} {edition} {} {} {body}", self.library, list(path), list(called_once));
+            format!("Code {} {edition} {} {} {body}", self.library, list(path), list(call_bounds));
         Lowered::new(body.shadow, tree)
     }
 

@@ -13,7 +13,7 @@ use syn::{
 
 use super::expression::{start_of, unwrapped};
 use super::literal::Typing;
-use super::{Body, Lowered, through};
+use super::{Body, Lowered, list, through};
 use crate::errors::Fault;
 
 enum Family {
@@ -137,7 +137,12 @@ impl Body<'_> {
             Family::Compound => (in_place("left_place", &left), by_value("right", &right)),
         };
         let tree = match family {
-            Family::Compound => format!("Compound {name} {fact} {left} {right}"),
+            Family::Compound => {
+                let shows_order = !matches!(unwrapped(&binary.left), Expr::Path(_))
+                    && !matches!(unwrapped(&binary.right), Expr::Lit(_));
+                let built_in = shows_order.then(|| self.fact(quote!(#slot.built_in_fact())));
+                format!("Compound {name} {fact} {} {left} {right}", list(built_in))
+            }
             _ => format!("Binary {name} 1 {fact} {left} {right}"),
         };
         Lowered::new(quote_spanned!(span=> (#first #op #second)), tree)

@@ -96,7 +96,7 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (layout, describe, conversion) =
         (shape.layout(), shape.describe(options), shape.conversion(options));
-    let mut capture = generics.clone();
+    let (mut capture, named) = (generics.clone(), named(item));
     // A bound that names no parameter must hold, unless it is higher-ranked.
     let fields = shape.variants.iter().flat_map(|it| it.fields).map(|field| &field.ty);
     let predicates = fields
@@ -119,6 +119,20 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
         }
 
         #capture
+        #named
+    }
+}
+
+fn named(item: &DeriveInput) -> TokenStream {
+    let (name, private, silence) = (&item.ident, names::private(), names::silence());
+    let mut generics = item.generics.clone();
+    generics.type_params_mut().for_each(|it| it.attrs.clear());
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    quote! {
+        #silence #[automatically_derived]
+        impl #parameters #private::Named for #name #arguments #where_clause {
+            type Itself = Self;
+        }
     }
 }
 

@@ -103,25 +103,6 @@ pub fn formatter_fact<L: DeviceType, F: Fn(&L) -> String>(_: Slot<(L, F)>) -> Qu
     })
 }
 
-/// What `Box<[u8]>::into_iter` returns in each edition.
-pub trait Edition {
-    /// That edition.
-    const YEAR: u64;
-}
-
-impl Edition for std::slice::Iter<'_, u8> {
-    const YEAR: u64 = 2021;
-}
-
-impl Edition for std::vec::IntoIter<u8> {
-    const YEAR: u64 = 2024;
-}
-
-/// The edition of a function's code.
-pub fn edition_fact<E: Edition>(_: Slot<E>) -> Query {
-    Query::Number(E::YEAR)
-}
-
 macro_rules! binary_facts {
     ($($fact:ident $counterpart:ident $method:ident $(? $sized:ident)?;)*) => {$(
         /// An operator's operands and implementation.

@@ -11,6 +11,7 @@ mod registry;
 mod shadow;
 mod shown;
 mod standard_types;
+mod uninstantiated;
 
 pub use self::body::{Body, Call};
 pub(crate) use self::codec::{decode, encode, encode_for, is_plain, is_plain_data, layout_of};
@@ -39,6 +40,7 @@ pub mod private {
     pub use super::probe::{AnyTwin, Lacking, NoMethod, Probe, Unless};
     pub use super::registry::register;
     pub use super::shadow::*;
+    pub use super::uninstantiated::{Moves, Named, Otherwise, edition_fact};
     pub use crate::execution::private::Input;
     pub use crate::library::counterparts::*;
     pub use crate::library::{FromResidual, Try, builtin, functions, methods, receiver, slice};

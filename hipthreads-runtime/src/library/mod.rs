@@ -113,5 +113,5 @@ pub mod methods {
     };
     pub use super::try_operator::ControlFlowMethods as _;
     pub use super::wrapping::WrappingMethods as _;
-    pub use crate::bridge::private::{Indexed as _, NoIndexMut as _};
+    pub use crate::bridge::private::{Indexed as _, Moves as _, NoIndexMut as _, Otherwise as _};
 }

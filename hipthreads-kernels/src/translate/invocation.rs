@@ -1,0 +1,138 @@
+//! Calls to closures, and to functions and constructors that are used as values.
+
+use super::builder::{Builder, Value};
+use super::place::Extension;
+use super::scope::Hint;
+use super::syntax::{CallKind, Expr, FactId};
+use super::{Flow, Instance, fail, type_in};
+use crate::describe::Callee;
+use crate::ir::FunctionId;
+use crate::types::TypeRef;
+
+/// What calling a value does.
+#[derive(Clone, Debug)]
+pub enum Callable {
+    Closure {
+        function: FunctionId,
+        parameters: Vec<TypeRef>,
+        output: TypeRef,
+        /// What its body needs. With `FnOnce` it drops the captures itself.
+        kind: CallKind,
+    },
+    Function(Callee),
+    Constructor {
+        ty: TypeRef,
+        variant: u32,
+    },
+}
+
+impl Builder<'_> {
+    /// Takes note of the bounds in this function's own signature.
+    pub fn note_bounds(&mut self, bounds: &[(FactId, CallKind)]) {
+        let instance = self.instance();
+        for (fact, kind) in bounds {
+            if let Ok(ty) = type_in(instance.fact(*fact))
+                && *fact != instance.definition.output
+            {
+                self.call_bounds.insert(ty, *kind);
+            }
+        }
+    }
+
+    /// A callee's bound is all that is known of an `impl Fn` that it returns, and it decides the
+    /// kind of a closure that is written as its argument.
+    pub fn learn_bounds(&mut self, callee: &Instance, arguments: &[Expr]) {
+        let written = arguments.iter().zip(&callee.parameters);
+        let written: Vec<_> = written.filter(|it| matches!(it.0, Expr::Closure(_))).collect();
+        for (fact, kind) in callee.code().into_iter().flat_map(|code| &code.call_bounds) {
+            if let Ok(ty) = type_in(callee.fact(*fact))
+                && (*fact == callee.definition.output
+                    // What was passed in may be a copy, whose original is called as before.
+                    && (self.needs_drop(ty) || !callee.parameters.contains(&ty))
+                    || written.iter().any(|it| *it.1 == ty))
+            {
+                self.call_bounds.insert(ty, *kind);
+            }
+        }
+    }
+
+    /// The function of a closure type, and what it returns.
+    pub fn closure_function(&self, ty: TypeRef) -> Option<(FunctionId, TypeRef)> {
+        match self.translator.callables.get(&ty)? {
+            Callable::Closure { function, output, .. } => Some((*function, *output)),
+            _ => None,
+        }
+    }
+
+    /// How a value of this type is called, looking through references and `Deref` as Rust does.
+    fn call_kind(&mut self, mut ty: TypeRef) -> CallKind {
+        loop {
+            match (self.call_bounds.get(&ty), self.translator.callables.get(&ty)) {
+                (Some(kind), _) | (None, Some(Callable::Closure { kind, .. })) => return *kind,
+                (None, Some(_)) => return CallKind::Fn,
+                (None, None) => match self.deref_target(ty) {
+                    Some(target) => ty = target,
+                    None => return CallKind::Fn,
+                },
+            }
+        }
+    }
+
+    /// `callee(arguments)`, where the callee is a value.
+    pub fn invoke(&mut self, callee: &Expr, arguments: &[Expr]) -> Flow<Value> {
+        let known = if callee.is_place() { self.place_type(callee)? } else { None };
+        let is_mutable = known.is_some_and(|ty| self.call_kind(ty) == CallKind::FnMut);
+        let mut spot = self.place(callee, is_mutable, Extension::NONE)?;
+        let mut kind = self.call_kind(spot.ty);
+        let callable = loop {
+            if let Some(callable) = self.translator.callables.get(&spot.ty) {
+                break callable.clone();
+            }
+            if self.translator.describer.undefined.contains(&spot.ty) {
+                return fail(
+                    "this calls something that is not a closure or function of device code",
+                );
+            }
+            // A reference may be passed as `FnOnce`, but what it points to stays where it is.
+            kind = kind.min(CallKind::FnMut);
+            spot = self.deref(&spot, kind == CallKind::FnMut)?;
+        };
+        let parameters = match &callable {
+            Callable::Function(callee) => self.translator.instance(*callee)?.parameters.clone(),
+            Callable::Constructor { ty, variant } => {
+                self.types().fields(*ty, *variant).iter().map(|it| it.ty).collect()
+            }
+            Callable::Closure { parameters, .. } => parameters.clone(),
+        };
+        let consumes = matches!(callable, Callable::Closure { kind: CallKind::FnOnce, .. });
+        let takes = consumes || kind == CallKind::FnOnce;
+        let count = 1 + arguments.len().min(parameters.len());
+        let mut values = self.operands(count, |this, at| match at {
+            0 if takes => this.take(&spot),
+            0 => Ok(this.borrow(&spot, kind == CallKind::FnMut)),
+            _ => this.value(&arguments[at - 1], Hint::of(parameters[at - 1])),
+        })?;
+        let closure = values.remove(0);
+        match callable {
+            Callable::Function(callee) => self.call_values(callee, values),
+            Callable::Constructor { ty, variant } => Ok(self.aggregate(ty, variant, values)),
+            Callable::Closure { function, output, .. } => {
+                let taken = takes.then(|| self.materialize(closure.clone(), None));
+                let environment = taken.as_ref().map_or(closure, |it| self.borrow(it, true));
+                let mut operands = vec![environment.operand];
+                operands.extend(self.consume(values));
+                if let Some(taken) = taken.as_ref().filter(|_| consumes) {
+                    self.mark_moved(&taken.place, taken.ty);
+                }
+                let result = self.call_function(function, operands, output)?;
+                let Some(taken) = taken.filter(|it| !consumes && self.needs_drop(it.ty)) else {
+                    return Ok(result);
+                };
+                // In Rust the callee drops it, and a callee that panics leaks its result.
+                let result = self.release(result);
+                self.drop_now(taken.place);
+                Ok(self.adopt(result))
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Variables and their fields, with what rustc knows of their types before instantiation.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::Expr;
+
+use super::expression::{member_name, start_of, unwrapped};
+use super::{Binding, Body, Lowered, list, through};
+use crate::names;
+
+/// The closure that is being walked.
+pub struct OpenClosure {
+    /// How many bindings are outside it.
+    pub outside: usize,
+    /// The trees of the variables that it binds to parts of captures, each with its fact.
+    pub parts: Vec<String>,
+}
+
+/// The name at the start of `name.a.b`.
+fn root_of(expression: &Expr) -> Option<&Ident> {
+    match unwrapped(expression) {
+        Expr::Field(it) => root_of(&it.base),
+        Expr::Path(it) if it.qself.is_none() => it.path.get_ident(),
+        _ => None,
+    }
+}
+
+/// The shadow of `name.a.b`, with no slot in it.
+fn bare(expression: &Expr, root: &Ident) -> TokenStream {
+    match unwrapped(expression) {
+        Expr::Field(it) => {
+            let (base, dot, member) = (bare(&it.base, root), it.dot_token, &it.member);
+            quote!(#base #dot #member)
+        }
+        _ => Body::shadow_name(root).into_token_stream(),
+    }
+}
+
+impl Body<'_> {
+    /// A path or a field. How a closure captures it depends on whether its type is `Copy`.
+    pub(super) fn place(&mut self, expression: &Expr) -> Lowered {
+        let lowered = self.path_or_field(expression);
+        let outside = self.closure.as_ref().filter(|_| !self.library).map(|it| it.outside);
+        let Some((root, _)) = self.variable_at(expression).filter(|(_, at)| *at < outside) else {
+            return lowered;
+        };
+        let place = bare(expression, root);
+        let key = (self.resolve(root, false), place.to_string());
+        let fact = self.copy_facts.get(&key).copied().unwrap_or_else(|| {
+            // In a statement of its own, so that the shadow's closure captures as the user's does.
+            let (statement, fact) = self.copy_fact(place, start_of(expression));
+            self.hoisted.extend(statement);
+            fact
+        });
+        self.copy_facts.insert(key, fact);
+        Lowered { tree: format!("Copies {fact} {}", lowered.tree), is_capture: true, ..lowered }
+    }
+
+    /// The statements that ask the same of the bindings from `first` on, if they were matched
+    /// against a capture.
+    pub(super) fn bound_parts(&mut self, first: usize, matched: &Lowered) -> TokenStream {
+        let mut statements = TokenStream::new();
+        for at in (first..self.bindings.len()).filter(|_| matched.is_capture) {
+            let Binding { ref name, variable: Some(variable) } = self.bindings[at] else {
+                continue;
+            };
+            let (statement, fact) = self.copy_fact(name.to_token_stream(), name.span());
+            self.closure.iter_mut().for_each(|it| it.parts.push(format!("{variable} {fact}")));
+            statements.extend(statement);
+        }
+        statements
+    }
+
+    fn copy_fact(&mut self, place: TokenStream, span: Span) -> (TokenStream, usize) {
+        let slot = self.slot(span);
+        let tie = through(&slot, "at", quote!(&raw const #place));
+        (quote!(#tie;), self.fact(names::respan(quote!(#slot.copy_fact()), span)))
+    }
+
+    /// The variable that a place is in, and the position of its binding if it has one.
+    fn variable_at<'e>(&mut self, place: &'e Expr) -> Option<(&'e Ident, Option<usize>)> {
+        let root = root_of(place)?;
+        let variable = self.resolve(root, false)?;
+        Some((root, self.bindings.iter().position(|it| it.variable == Some(variable))))
+    }
+
+    fn path_or_field(&mut self, expression: &Expr) -> Lowered {
+        let field = match unwrapped(expression) {
+            Expr::Path(path) => return self.path(path),
+            Expr::Field(field) => field,
+            other => return self.expression(other),
+        };
+        let (base, dot, member) = (self.path_or_field(&field.base), field.dot_token, &field.member);
+        let (mut shadow, mut fact) = (base.to_token_stream(), None);
+        if self.may_hide_fields(&field.base) {
+            let slot = self.slot(dot.span);
+            let tie = match self.variable_at(&field.base) {
+                Some(_) => through(&slot, "at", quote!(&raw const #base)),
+                None => through(&slot, "tie", quote!(&#base)),
+            };
+            let behind = self.hides_types.then(|| quote!(| #slot.behind().hides_fields() << 1));
+            shadow = quote!((*#tie));
+            fact = Some(self.fact(quote!(__ht::Query::Number(#slot.hides_fields() #behind))));
+        }
+        let tree = format!("Field {base} {} {}", member_name(member), list(fact));
+        Lowered::new(quote!(#shadow #dot #member), tree)
+    }
+
+    /// Whether a value may be known only by a `Deref` bound. Without such a bound of its own, a
+    /// function gets one from a call that returns `impl Trait`.
+    fn may_hide_fields(&mut self, base: &Expr) -> bool {
+        let first_own = self.closure.as_ref().map_or(self.parameters, |it| it.outside);
+        let may_be_result = match unwrapped(base) {
+            Expr::Path(_) => self.variable_at(base).is_some_and(|(_, at)| at >= Some(first_own)),
+            Expr::Field(_) | Expr::Index(_) | Expr::Tuple(_) | Expr::Struct(_) => false,
+            _ => true,
+        };
+        !self.library && (self.hides_types || may_be_result)
+    }
+}
