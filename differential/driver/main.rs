@@ -96,10 +96,12 @@ fn run(options: &Options) -> io::Result<bool> {
     let (work, start) = (Mutex::new(work.enumerate()), Instant::now());
     let totals =
         Mutex::new(Vec::from_iter(options.edition.iter().map(|&it| (it, Totals::default()))));
-    let job = || -> io::Result<()> {
+    // Returns how many batches could not be tested.
+    let job = || {
+        let mut failed = 0;
         loop {
             let Some((index, (edition, programs))) = work.lock().unwrap().next() else {
-                return Ok(());
+                return failed;
             };
             let batch = Batch {
                 rustc: &rustc,
@@ -111,7 +113,11 @@ fn run(options: &Options) -> io::Result<bool> {
                 shows_rejected: options.show_rejected,
                 totals: Totals::default(),
             };
-            let more = batch.test(programs)?;
+            let more = batch.test(programs).unwrap_or_else(|error| {
+                println!("batch {index} failed: {error}");
+                failed += 1;
+                Totals::default()
+            });
             if let Some((_, sum)) = totals.lock().unwrap().iter_mut().find(|it| it.0 == edition) {
                 *sum += more;
                 println!("after {} s, edition {edition}: {sum}", start.elapsed().as_secs());
@@ -119,16 +125,19 @@ fn run(options: &Options) -> io::Result<bool> {
         }
     };
     let jobs = options.jobs.unwrap_or(thread::available_parallelism()?.get());
-    let ended = thread::scope(|scope| {
+    let failed: u32 = thread::scope(|scope| {
         let jobs: Vec<_> = (0..jobs).map(|_| scope.spawn(job)).collect();
-        jobs.into_iter().try_for_each(|job| job.join().unwrap())
+        jobs.into_iter().map(|job| job.join().unwrap()).sum()
     });
 
     let totals = totals.into_inner().unwrap();
     for (edition, sum) in &totals {
         println!("total, edition {edition}: {sum}");
     }
-    ended.map(|()| totals.iter().all(|(_, sum)| sum.mismatches == 0))
+    if failed > 0 {
+        return Err(io::Error::other(format!("{failed} batches failed, and are not counted")));
+    }
+    Ok(totals.iter().all(|(_, sum)| sum.mismatches == 0))
 }
 
 fn main() -> ExitCode {
