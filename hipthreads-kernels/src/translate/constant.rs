@@ -3,7 +3,7 @@
 use super::builder::{Builder, Spot, Value};
 use super::syntax::{Literal, LiteralType};
 use super::{Flow, Translator, unexpected};
-use crate::describe::Fact;
+use crate::describe::{Behaviour, Fact};
 use crate::ir::{self, Operand, Rvalue, Static, StaticId};
 use crate::types::{Scalar, Type, TypeRef};
 
@@ -136,6 +136,11 @@ impl Translator {
                         .structural(Type::Array(element, reader.bits(at + 8, 8) as u64));
                 }
                 let value = self.parse_next(to, reader)?;
+                if !self.has_none(to, &value, |it| it.interior_mutability) {
+                    return super::fail(
+                        "a constant cannot refer to a `static` atomic or lock: use a `Ref` to a `DeviceBox`",
+                    );
+                }
                 return Ok(ir::Value::Pointer(self.intern_static(Static { ty: to, value })));
             }
             // There can be `usize::MAX` elements that have no bytes.
@@ -174,18 +179,23 @@ impl Translator {
 
     /// Whether one read-only copy of a constant can stand for all its uses.
     pub(super) fn is_shareable(&self, ty: TypeRef, value: &ir::Value) -> bool {
+        self.has_none(ty, value, |it| it.interior_mutability || it.drop.is_some())
+    }
+
+    /// Whether `test` holds for no part of a constant.
+    fn has_none(&self, ty: TypeRef, value: &ir::Value, test: fn(&Behaviour) -> bool) -> bool {
         if let (ir::Value::Repeat(value, length), &Type::Array(element, _)) =
             (value, &self.describer.types[ty])
         {
-            return *length == 0 || self.is_shareable(element, value);
+            return *length == 0 || self.has_none(element, value, test);
         }
         let ir::Value::Aggregate(variant, parts) = value else { return true };
-        !self.describer.is(ty, |it| it.interior_mutability || it.drop.is_some())
+        !self.describer.is(ty, test)
             && self
                 .part_types(ty, *variant)
                 .into_iter()
                 .zip(parts)
-                .all(|(ty, it)| self.is_shareable(ty, it))
+                .all(|(ty, it)| self.has_none(ty, it, test))
     }
 
     pub(super) fn intern_static(&mut self, data: Static) -> StaticId {

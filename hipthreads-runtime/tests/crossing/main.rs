@@ -1,5 +1,6 @@
 //! Values that cross as bytes stay valid, and are dropped once.
 
+mod constants;
 mod messages;
 #[path = "../support/watchdog.rs"]
 mod watchdog;
