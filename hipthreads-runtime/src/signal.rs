@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::library::builtin;
 use crate::memory::SliceMut;
 use crate::scheduler::{Completion, GateMode, Runtime};
-use crate::thread::{Bulk, CollectInto, Parts, Plan, Sealed, Task, Wide};
+use crate::thread::{Bulk, CollectInto, Parts, Plan, Repeatable, Sealed, Task, Wide};
 
 /// Something that completes once, well or with an error: a thread, an [`Event`] or a barrier.
 ///
@@ -196,22 +196,28 @@ pub struct After<T> {
 }
 
 // It is not `Copy`, so it needs its own versions of these.
-impl<T: Task + Copy> After<T> {
+impl<T: Task> After<T> {
     /// As [`Task::width`].
-    pub fn width(self, fibers: u32) -> After<Wide<T>> {
+    pub fn width(self, fibers: u32) -> After<Wide<T>>
+    where
+        T: Repeatable,
+    {
         self.task.width(fibers).after(self.signal)
     }
 
     /// As [`Task::bulk`].
     pub fn bulk(self, count: usize) -> After<Bulk<T>>
     where
-        T: Task<Output = ()>,
+        T: Repeatable + Task<Output = ()>,
     {
         self.task.bulk(count).after(self.signal)
     }
 
     /// As [`Task::collect_into`].
-    pub fn collect_into(self, results: SliceMut<'_, T::Output>) -> After<CollectInto<'_, T>> {
+    pub fn collect_into(self, results: SliceMut<'_, T::Output>) -> After<CollectInto<'_, T>>
+    where
+        T: Repeatable,
+    {
         self.task.collect_into(results).after(self.signal)
     }
 }
@@ -250,6 +256,11 @@ impl<T: Task> Task for After<T> {
             None => self.signal.clone(),
         });
         self.task.__parts(plan)
+    }
+
+    #[host]
+    fn __forget_arguments(self) {
+        self.task.__forget_arguments();
     }
 
     fn create(self) -> u64 {

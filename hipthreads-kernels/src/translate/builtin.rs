@@ -40,6 +40,7 @@ impl Builder<'_> {
                 Scalar::Bool,
                 self.needs_drop(type_in(generic()?)?).into(),
             )),
+            "assume_needs_drop" if self.needs_drop(type_in(generic()?)?) => return Ok(self.unit()),
             "caller_location" => Rvalue::Use(self.reported_location()),
             "uninit" | "forget" => Rvalue::Use(Operand::Undefined(output)),
             "transmute" if arguments[0].ty == output => Rvalue::Use(operand(0)),
@@ -76,7 +77,7 @@ impl Builder<'_> {
                 return Ok(self.unit());
             }
             "resume_unwind" => return self.unwind(operand(0)),
-            "unreachable" => return self.end_block(Terminator::Unreachable),
+            "unreachable" | "assume_needs_drop" => return self.end_block(Terminator::Unreachable),
             "attempt" => Rvalue::Use(self.attempt(arguments[0].clone())?),
             "run_body" => {
                 let &Fact::Body(body) = generic()? else { return unexpected(&name) };

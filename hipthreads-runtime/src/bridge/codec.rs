@@ -10,7 +10,7 @@ use hipthreads_kernels::types::{Layout, Scalar};
 use super::shown::{Copies, Reach, SHOWN};
 use super::{Capture, DeviceType};
 use crate::driver::Device;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 /// A type's size and alignment on the device.
 pub(crate) const fn layout_of<T: DeviceType>() -> Layout {
@@ -25,6 +25,17 @@ pub(crate) const fn is_plain<T: DeviceType>() -> bool {
 /// Whether values can go to a device as they are, with no view in them to check.
 pub(crate) const fn is_plain_data<T: DeviceType>() -> bool {
     T::__PLAIN && !T::__HAS_ADDRESS
+}
+
+/// Fails if `T` has a destructor, for a place where its bytes could be left behind.
+pub(crate) fn refuse_destructor<T>(place: &str) -> Result<()> {
+    if !mem::needs_drop::<T>() {
+        return Ok(());
+    }
+    let name = std::any::type_name::<T>();
+    let text =
+        format!("`{name}` has a destructor, so it cannot be {place}: it might never be dropped");
+    Err(Error::new(ErrorKind::InvalidArgument, text))
 }
 
 /// Writes a value at the start of `bytes`. Padding is left as it was.

@@ -66,13 +66,14 @@ pub unsafe trait DeviceType {
 /// A type that can cross to another thread as plain bytes: a thread's parameter or result, or what
 /// a [`Buffer`](crate::Buffer) or [`DeviceBox`](crate::DeviceBox) holds.
 ///
-/// Plain data, views, atomics and locks are. References, pointers, the host's heap, guards and
-/// types with destructors are not, at any depth. `#[derive(DeviceType)]` implements it for a type
-/// whose fields all are.
+/// Plain data, views, atomics and locks are. References, pointers, the host's heap and guards are
+/// not, at any depth. `#[derive(DeviceType)]` implements it for a type whose fields all are.
+///
+/// One that has a destructor is moved and dropped once, or is refused where it could be left behind.
 ///
 /// # Safety
 ///
-/// A copy of the value's bytes on the device or the host must be as good as the value.
+/// The value must stay valid when its bytes are moved to the device or the host.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot cross to or from a device thread",
     label = "not a capture",

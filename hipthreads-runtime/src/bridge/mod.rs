@@ -14,7 +14,9 @@ mod standard_types;
 mod uninstantiated;
 
 pub use self::body::{Body, Call};
-pub(crate) use self::codec::{decode, encode, encode_for, is_plain, is_plain_data, layout_of};
+pub(crate) use self::codec::{
+    decode, encode, encode_for, is_plain, is_plain_data, layout_of, refuse_destructor,
+};
 pub use self::device_type::{Capture, DeviceType};
 pub(crate) use self::host_only::HostOnly;
 pub(crate) use self::registry::registered_bodies;

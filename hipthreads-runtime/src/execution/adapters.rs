@@ -6,6 +6,7 @@ use super::device_fn::Fold;
 use super::interpreter::{Launch, Step};
 use super::program::{Place, Program};
 use super::sealed::Sealed;
+use super::sender::lower;
 use super::{Adapter, DeviceFn, Scheduler, Stage, View};
 use crate::bridge::{Capture, layout_of};
 use crate::error::{Error, Result};
@@ -24,6 +25,7 @@ impl<F> Sealed for Then<F> {}
 
 impl<T: Capture, F: DeviceFn<T>> Adapter<T> for Then<F> {
     type Output = F::Output;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let launch = program.thread(&self.0.parts())?;
@@ -56,6 +58,7 @@ impl<F> Sealed for UponStopped<F> {}
 
 impl<T: Capture, F: DeviceFn<Error, Output = T>> Adapter<T> for UponError<F> {
     type Output = T;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let launch = program.thread(&self.0.parts())?;
@@ -70,6 +73,7 @@ impl<T: Capture, F: DeviceFn<Error, Output = T>> Adapter<T> for UponError<F> {
 
 impl<T: Capture, F: DeviceFn<(), Output = T>> Adapter<T> for UponStopped<F> {
     type Output = T;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let (launch, unused) = (program.thread(&self.0.parts())?, program.constant(0u64)?);
@@ -166,13 +170,14 @@ impl<A> Sealed for Repeat<A> {}
 
 impl<T: Capture, A: Adapter<T, Output = T>> Adapter<T> for Repeat<A> {
     type Output = T;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let layout = layout_of::<T>();
         let value = program.reserve(layout)?;
         program.move_value(value, input, layout.size);
         program.repeat(self.times as u64, |program| {
-            let output = self.body.lower(program, value)?;
+            let output = lower(self.body, program, value)?;
             program.move_value(value, output, layout.size);
             Ok(())
         })?;

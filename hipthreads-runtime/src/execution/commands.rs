@@ -5,7 +5,7 @@ use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Extents, Stage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::thread::Task;
+use crate::thread::{Repeatable, Task};
 
 /// Runs any task, with its `width`, `bulk` and `after`, and sends its result.
 pub fn submit<'a, K: Task + 'a>(task: K) -> Stage<'a, Submit<K>> {
@@ -38,7 +38,7 @@ impl<T, K: Task> Adapter<T> for Submit<K> {
 /// [`index_2d`](super::index_2d()) or [`index_3d`](super::index_3d()).
 pub fn parallel_for<'a, K>(extents: impl Extents, task: K) -> Stage<'a, ParallelFor<K>>
 where
-    K: Task<Output = ()> + Copy + 'a,
+    K: Task<Output = ()> + Repeatable + 'a,
 {
     Stage::new(ParallelFor { extents: extents.padded(), task })
 }
@@ -51,7 +51,7 @@ pub struct ParallelFor<K> {
 
 impl<K> Sealed for ParallelFor<K> {}
 
-impl<T, K: Task<Output = ()> + Copy> Adapter<T> for ParallelFor<K> {
+impl<T, K: Task<Output = ()> + Repeatable> Adapter<T> for ParallelFor<K> {
     type Output = ();
 
     fn lower(self, program: &mut Program, _: Place) -> Result<Place> {

@@ -12,7 +12,7 @@ use super::{
 use crate::bridge::Capture;
 use crate::error::Error;
 use crate::memory::Number;
-use crate::thread::Task;
+use crate::thread::{Repeatable, Task};
 
 impl Scheduler {
     /// A scheduler whose senders start each stage as it is added.

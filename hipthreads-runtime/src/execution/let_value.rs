@@ -47,6 +47,7 @@ pub(super) struct Question {
 
 impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T, S, F> {
     type Output = S::Value;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let (question, reply) = (layout_of::<T>().size, layout_of::<S::Value>());

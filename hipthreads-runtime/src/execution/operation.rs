@@ -80,7 +80,7 @@ impl Operation {
     /// that borrow ends.
     pub(super) fn start(stages: Vec<Lowering>, how: Start, duties: &mut Duties) -> Self {
         let started = Program::new(duties, how.inherited).and_then(|mut program| {
-            let root = Strand { stoppable: how.stoppable, ..program.strand(stages)? };
+            let root = program.strand(stages, how.stoppable)?;
             launch(program, root)
         });
         started.unwrap_or_else(|error| Self {

@@ -49,6 +49,8 @@ pub struct Program<'p> {
     pub(super) chunks: Vec<Chunk>,
     /// Of the strand that is being lowered.
     steps: Vec<Step>,
+    /// Whether anything can ask that strand to stop.
+    pub(super) may_stop: bool,
     /// The thread bodies that the steps run.
     pub(super) bodies: Vec<Callee>,
     /// What must not be freed before the program ends.
@@ -93,6 +95,7 @@ impl<'p> Program<'p> {
             device: Device::current()?,
             chunks: Vec::new(),
             steps: Vec::new(),
+            may_stop: false,
             bodies: Vec::new(),
             held: Vec::new(),
             abandonable: Vec::new(),
@@ -182,6 +185,7 @@ impl<'p> Program<'p> {
 
     /// A single thread, whose arguments are in place and whose output has room.
     pub(super) fn thread(&mut self, parts: &Parts) -> Result<Launch> {
+        parts.arguments.allow_skipping()?;
         let (arguments, device) = (self.reserve(parts.argument_layout)?, self.device);
         parts.arguments.encode(device, self.image_at(arguments))?;
         let (entry, output) = (self.entry(parts.body)?, self.reserve(parts.output_layout)?);
@@ -284,12 +288,14 @@ impl<'p> Program<'p> {
     }
 
     /// Lowers stages to a list of steps of their own.
-    pub(super) fn strand(&mut self, stages: Vec<Lowering>) -> Result<Strand> {
+    pub(super) fn strand(&mut self, stages: Vec<Lowering>, stoppable: bool) -> Result<Strand> {
         let outer = mem::take(&mut self.steps);
+        let outer_may_stop = mem::replace(&mut self.may_stop, stoppable);
         let from = stages.into_iter().try_fold(NOWHERE, |place, stage| stage(self, place))?;
         self.push(Step::End);
         let steps = mem::replace(&mut self.steps, outer);
-        Ok(Strand { steps: self.constants(&steps)?, from, stoppable: true, ..Strand::default() })
+        self.may_stop = outer_may_stop;
+        Ok(Strand { steps: self.constants(&steps)?, from, stoppable, ..Strand::default() })
     }
 
     /// Runs branches side by side. If they race, the first to end gives the value.
@@ -304,7 +310,7 @@ impl<'p> Program<'p> {
         let mut strands = Vec::with_capacity(branches.len());
         for Branch { stages, offset, bytes } in branches {
             let (to, bytes) = (place + offset as u64, bytes as u64);
-            let mut strand = Strand { group, to, bytes, races, ..self.strand(stages)? };
+            let mut strand = Strand { group, to, bytes, races, ..self.strand(stages, true)? };
             if !self.streams.is_empty() {
                 strand.done = self.constant(0u32)?;
             }

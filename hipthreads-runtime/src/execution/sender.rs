@@ -7,11 +7,11 @@ use std::ops::BitOr;
 use super::program::{Lowering, Place, Program};
 use super::sealed::Sealed;
 use super::{Advice, Destination, DeviceFn, Extents, Scheduler, Source, Split, View, consumers};
-use crate::bridge::Capture;
+use crate::bridge::{Capture, refuse_destructor};
 use crate::error::{Error, Result};
 use crate::memory::Number;
 use crate::signal::Signal;
-use crate::thread::Task;
+use crate::thread::{Repeatable, Task};
 
 /// A method for each stage, given `pipe`. `$a` is how long what the stages borrow lives.
 macro_rules! stage_methods {
@@ -20,7 +20,7 @@ macro_rules! stage_methods {
             submit[K](task: K) -> K::Output where [K: Task + $a];
             single_task[K](task: K) -> K::Output where [K: Task + $a];
             parallel_for[K](extents: impl Extents, task: K) -> ()
-                where [K: Task<Output = ()> + Copy + $a];
+                where [K: Task<Output = ()> + Repeatable + $a];
             copy[S, D](from: S, to: D) -> D::Sent
                 where [S: Source + $a, D: Destination<Element = S::Element> + $a];
             memcpy[D, S](to: D, from: S) -> D::Sent
@@ -90,7 +90,7 @@ pub trait Sender: Sealed + Send + Sized {
         A: Adapter<Self::Value> + 'a,
     {
         let mut stages = self.boxed().stages;
-        stages.push(Box::new(|program, input| stage.adapter.lower(program, input)));
+        stages.push(Box::new(|program, input| lower(stage.adapter, program, input)));
         BoxSender { stages, value: PhantomData }
     }
 
@@ -173,8 +173,27 @@ pub trait Adapter<T>: Sealed + Send + Sized {
     /// What the sender then sends.
     type Output: Capture;
 
+    /// Whether the value that it is sent always goes on, to a function or to the next stage.
+    #[doc(hidden)]
+    const HANDS_ON: bool = false;
+
     #[doc(hidden)]
     fn lower(self, program: &mut Program, input: Place) -> Result<Place>;
+}
+
+/// Lowers a stage, unless a value with a destructor could get lost before or after it.
+pub(super) fn lower<T, A: Adapter<T>>(
+    stage: A,
+    program: &mut Program,
+    input: Place,
+) -> Result<Place> {
+    if !A::HANDS_ON {
+        refuse_destructor::<T>("sent to this stage")?;
+    }
+    if program.may_stop {
+        refuse_destructor::<A::Output>("sent by work that can be stopped or left to itself")?;
+    }
+    stage.lower(program, input)
 }
 
 /// A command or an adapter that can follow a sender after `|`, and that borrows for `'a`.
@@ -206,10 +225,11 @@ impl<A, B> Sealed for Both<A, B> {}
 
 impl<T, A: Adapter<T>, B: Adapter<A::Output>> Adapter<T> for Both<A, B> {
     type Output = B::Output;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        let between = self.0.lower(program, input)?;
-        self.1.lower(program, between)
+        let between = lower(self.0, program, input)?;
+        lower(self.1, program, between)
     }
 }
 

@@ -10,7 +10,7 @@ use super::interpreter::{STOPPED, Step};
 use super::program::{Branch, NOWHERE};
 use super::sealed::Sealed;
 use super::{Adapter, BoxSender, Sender, Stage};
-use crate::bridge::{Capture, layout_of};
+use crate::bridge::{Capture, layout_of, refuse_destructor};
 use crate::error::{Error, ErrorKind};
 use crate::queue::Timeline;
 use crate::signal::Signal;
@@ -62,7 +62,10 @@ pub fn schedule<S: Schedule>(scheduler: S) -> S::Sender {
 
 /// Sends a value at once.
 pub fn just<'a, T: Capture + 'a>(value: T) -> BoxSender<'a, T> {
-    BoxSender::new(|program| program.constant(value))
+    BoxSender::new(|program| {
+        refuse_destructor::<T>("given to `just`")?;
+        program.constant(value)
+    })
 }
 
 /// Fails at once.

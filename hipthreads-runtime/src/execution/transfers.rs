@@ -326,6 +326,7 @@ impl<V> Sealed for Hint<V> {}
 
 impl<T: Capture, V: View> Adapter<T> for Hint<V> {
     type Output = T;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let (address, length) = self.view.locate(program)?;

@@ -19,6 +19,10 @@ pub fn align_of<T>() -> usize;
 #[intrinsic(builtin)]
 pub fn needs_drop<T>() -> bool;
 
+/// Follows a [`needs_drop`] that was true. For any other type, the code after it is not translated.
+#[intrinsic(builtin)]
+pub fn assume_needs_drop<T>();
+
 /// The id of the location of the user's call.
 #[intrinsic(builtin)]
 pub fn caller_location() -> u32;

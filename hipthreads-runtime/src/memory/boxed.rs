@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
 use hipthreads_macros::library;
@@ -42,7 +42,8 @@ impl<T: Capture> DeviceBox<T> {
     /// Moves `value` to the current device.
     pub fn new(value: T) -> Result<Self> {
         let mut storage = Box::new(Storage::uninitialised(1)?);
-        storage.write(0, &[value])?;
+        storage.append(std::slice::from_ref(&value))?;
+        std::mem::forget(value);
         let data = storage.data();
         Ok(Self { data, storage: Box::into_raw(storage) as usize, owned: PhantomData })
     }
@@ -52,13 +53,9 @@ impl<T: Capture> DeviceBox<T> {
         if self.storage == 0 {
             return Err(only_shown("box"));
         }
-        let (this, mut value) = (ManuallyDrop::new(self), MaybeUninit::uninit());
-        // SAFETY: `new` made the storage, which is dropped only here. No view of it is alive, and
-        // `read` fills its one element.
-        unsafe {
-            Box::from_raw(this.storage as *mut Storage<T>).read(value.as_mut_ptr())?;
-            Ok(value.assume_init())
-        }
+        let storage = ManuallyDrop::new(self).storage as *mut Storage<T>;
+        // SAFETY: `new` made the storage, and the box is not dropped.
+        unsafe { Box::from_raw(storage) }.into_only()
     }
 
     /// Gives up the memory for good, in return for a view that [`spawn`](crate::spawn) accepts.
@@ -79,7 +76,10 @@ impl<T: Capture> DeviceBox<T> {
     }
 
     pub fn into_inner(self) -> Result<T> {
-        Ok(builtin::read(self.data))
+        let value = builtin::read(self.data);
+        heap::free(builtin::cast(self.data), heap_bytes::<T>());
+        builtin::forget(self);
+        Ok(value)
     }
 
     pub fn leak<'a>(self) -> Ref<'a, T>
@@ -122,7 +122,16 @@ impl<T> Drop for DeviceBox<T> {
 #[library]
 impl<T> Drop for DeviceBox<T> {
     fn drop(&mut self) {
-        heap::free(builtin::cast(self.data), heap_bytes::<T>());
+        let (data, bytes) = (self.data, heap_bytes::<T>());
+        if builtin::needs_drop::<T>() {
+            builtin::assume_needs_drop::<T>();
+            let dropped = builtin::catch_unwind(|| builtin::drop_in_place(builtin::deref(data)));
+            if let Err(panic) = dropped {
+                heap::free(builtin::cast(data), bytes);
+                builtin::resume_unwind(panic);
+            }
+        }
+        heap::free(builtin::cast(data), bytes);
     }
 }
 

@@ -39,12 +39,13 @@ impl<T: Capture> Buffer<T> {
 
     /// Makes a buffer whose element `i` is `f(i)`. `f` runs on the host, in order.
     pub fn from_fn(len: usize, mut f: impl FnMut(usize) -> T) -> Result<Self> {
-        let mut storage = Storage::uninitialised(len)?;
         let (step, mut piece) = (Storage::<T>::piece_length(), Vec::new());
+        let mut storage = Storage::uninitialised(len)?;
         for start in (0..len).step_by(step) {
-            piece.clear();
             piece.extend((start..len).take(step).map(&mut f));
-            storage.write(start, &piece)?;
+            storage.append(&piece)?;
+            // SAFETY: an empty vector is always valid. The storage now owns the values.
+            unsafe { piece.set_len(0) };
         }
         Ok(Self { storage })
     }
@@ -84,8 +85,7 @@ impl<T: Capture> Buffer<T> {
 
     /// Moves the elements to the host.
     pub fn into_vec(self) -> Result<Vec<T>> {
-        // SAFETY: no view is alive, and the device's copy is dropped.
-        unsafe { self.storage.read_vec() }
+        self.storage.into_vec()
     }
 
     /// Overwrites the elements with `values`. It is an error if the lengths differ.

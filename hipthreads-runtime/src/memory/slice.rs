@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use hipthreads_macros::{intrinsic, library};
 
@@ -278,6 +278,32 @@ impl<T: Number> SharedSlice<'_, T> {
     pub fn store(&self, index: usize, value: T) {
         let _ = (index, value);
         host_access("SharedSlice")
+    }
+}
+
+/// Nothing implements it. It is there so that indexing a [`SharedSlice`] gets this error.
+#[diagnostic::on_unimplemented(
+    message = "a `SharedSlice` cannot be indexed, because other threads may write to it meanwhile",
+    label = "write with `store(index, value)`, and read with `load(index)`"
+)]
+pub trait SharedSliceIndex {
+    /// It can never be called.
+    fn absurd(self) -> !;
+}
+
+#[doc(hidden)]
+impl<T, I: SharedSliceIndex> Index<I> for SharedSlice<'_, T> {
+    type Output = T;
+
+    fn index(&self, index: I) -> &T {
+        index.absurd()
+    }
+}
+
+#[doc(hidden)]
+impl<T, I: SharedSliceIndex> IndexMut<I> for SharedSlice<'_, T> {
+    fn index_mut(&mut self, index: I) -> &mut T {
+        index.absurd()
     }
 }
 

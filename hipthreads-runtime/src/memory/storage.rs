@@ -4,6 +4,7 @@
 //! piece at a time, so that a large copy does not need a second copy on the host.
 
 use std::marker::PhantomData;
+use std::mem::{self, MaybeUninit};
 
 use crate::bridge::{self, Capture};
 use crate::driver::{ALIGNMENT, Device, Memory, Transfer};
@@ -15,9 +16,28 @@ pub(super) struct Storage<T> {
     pub device: &'static Device,
     pub length: usize,
     address: u64,
+    /// It comes before the memory, which must outlast it.
+    owned: Owned,
     /// `None` if the array has no bytes.
     _memory: Option<Memory>,
     _elements: PhantomData<T>,
+}
+
+/// The elements that a storage has to drop. It has no type parameter, so that dropping a buffer
+/// does not count as a use of the views in it.
+struct Owned {
+    device: &'static Device,
+    address: u64,
+    count: usize,
+    drop: fn(&Self),
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if self.count > 0 {
+            (self.drop)(self);
+        }
+    }
 }
 
 /// The distance between elements on the device, which for an enum may differ from the host's.
@@ -46,6 +66,17 @@ impl<T> Storage<T> {
 }
 
 impl<T: Capture> Storage<T> {
+    fn over(device: &'static Device, address: u64, length: usize, memory: Option<Memory>) -> Self {
+        let drop = |owned: &Owned| {
+            if mem::needs_drop::<T>() {
+                // If the device has failed, the values are lost with it.
+                drop(Self::over(owned.device, owned.address, owned.count, None).into_vec());
+            }
+        };
+        let owned = Owned { device, address, count: 0, drop };
+        Self { device, length, address, owned, _memory: memory, _elements: PhantomData }
+    }
+
     /// On the current device. The caller writes every element before anything reads one.
     pub(super) fn uninitialised(length: usize) -> Result<Self> {
         let (device, align) = (Device::current()?, alignment::<T>());
@@ -54,7 +85,7 @@ impl<T: Capture> Storage<T> {
             bytes => Some(device.allocate_coherent(bytes + align.saturating_sub(ALIGNMENT))?),
         };
         let address = memory.as_ref().map_or(1, Memory::address).next_multiple_of(align as u64);
-        Ok(Self { device, length, address, _memory: memory, _elements: PhantomData })
+        Ok(Self::over(device, address, length, memory))
     }
 
     /// Over memory of the current device that another library owns.
@@ -75,7 +106,7 @@ impl<T: Capture> Storage<T> {
         }
         let (device, address) = (Device::current()?, data as u64);
         let memory = Some(device.borrow_foreign(address, bytes)?);
-        Ok(Self { device, length, address, _memory: memory, _elements: PhantomData })
+        Ok(Self::over(device, address, length, memory))
     }
 
     /// How many elements are converted at a time.
@@ -87,9 +118,22 @@ impl<T: Capture> Storage<T> {
         self.address + (index * stride::<T>()) as u64
     }
 
-    /// Copies the values' bits to the elements from `start` on. Unless `T` is `Copy`, the caller
-    /// does not use the values again.
-    pub(super) fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
+    /// Moves values in after those that it owns. The caller forgets them, unless this fails.
+    pub(super) fn append(&mut self, values: &[T]) -> Result<()> {
+        self.write_bits(self.owned.count, values)?;
+        self.owned.count += values.len();
+        Ok(())
+    }
+
+    /// Overwrites the elements from `start` on.
+    pub(super) fn write(&mut self, start: usize, values: &[T]) -> Result<()>
+    where
+        T: Copy,
+    {
+        self.write_bits(start, values)
+    }
+
+    fn write_bits(&mut self, start: usize, values: &[T]) -> Result<()> {
         assert!(start + values.len() <= self.length);
         let stride = stride::<T>();
         if stride == 0 {
@@ -155,6 +199,26 @@ impl<T: Capture> Storage<T> {
             }
         }
         Ok(())
+    }
+
+    /// Moves its one element to the host.
+    pub(super) fn into_only(mut self) -> Result<T> {
+        assert_eq!(self.length, 1);
+        let mut value = MaybeUninit::uninit();
+        // SAFETY: `read` fills the value. No view is alive, and the device's copy is not dropped.
+        unsafe {
+            self.read(value.as_mut_ptr())?;
+            self.owned.count = 0;
+            Ok(value.assume_init())
+        }
+    }
+
+    /// Moves the elements to the host.
+    pub(super) fn into_vec(mut self) -> Result<Vec<T>> {
+        // SAFETY: no view is alive, and the device's copies are not dropped.
+        let values = unsafe { self.read_vec() }?;
+        self.owned.count = 0;
+        Ok(values)
     }
 
     /// # Safety

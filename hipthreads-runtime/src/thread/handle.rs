@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use hipthreads_macros::library;
 
 use super::intrinsics::{self, place};
-use super::task::{Task, create, start, take_output};
+use super::owning::{DropResult, Orphan, abandon, drop_result};
+use super::task::{Task, create, finish, start};
 use crate::bridge::{Capture, HostOnly, only_shown};
 use crate::error::{Error, Result};
 use crate::library::builtin;
@@ -26,9 +27,11 @@ pub(super) struct Handle {
     /// not be started it is odd, and holds the error. 0 once the outcome is taken.
     word: u64,
     /// The address of the thread's scope, or 0.
-    scope: u64,
+    pub(super) scope: u64,
+    /// What drops a result that has a destructor, if it is not taken.
+    ///
     /// Absent in the copy of a thread's handle that a message shows, which owns nothing.
-    host: HostOnly<()>,
+    host: HostOnly<Option<DropResult>>,
 }
 
 // An error's kind is its low byte and is small, so it can make room for a flag.
@@ -38,8 +41,13 @@ impl Handle {
         (error.0 & !0xff) | ((error.0 & 0xff) << 1) | 1
     }
 
-    fn has_thread(&self) -> bool {
+    pub(super) fn has_thread(&self) -> bool {
         self.word != 0 && self.word & 1 == 0
+    }
+
+    /// Moves it out, and leaves one whose outcome is taken.
+    pub(super) fn take(&mut self) -> Handle {
+        core::mem::replace(self, Handle { word: 0, scope: 0, host: HostOnly::ABSENT })
     }
 
     fn error(&self) -> Error {
@@ -48,9 +56,9 @@ impl Handle {
 }
 
 impl Handle {
-    pub(super) fn start(task: impl Task, scope: Option<u64>) -> Self {
+    pub(super) fn start<T: Task>(task: T, scope: Option<u64>) -> Self {
         let word = start(task, scope).map_or_else(Self::word_of, |it| Arc::into_raw(it) as u64);
-        Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(())) }
+        Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(drop_result::<T::Output>())) }
     }
 
     /// The thread, or why it could not be started.
@@ -92,7 +100,7 @@ impl Handle {
         let thread = thread?;
         thread.joined.store(true, Relaxed);
         // SAFETY: the caller vouches for the type, and with `word` cleared this happens once.
-        thread.wait().map(|()| unsafe { take_output(&thread) })
+        unsafe { finish(&thread) }
     }
 }
 
@@ -139,11 +147,13 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        if self.host.0.is_none() {
-            return;
-        }
+        let Some(drop_result) = self.host.0 else { return };
         if self.has_thread() {
-            drop(self.completion().map(ManuallyDrop::into_inner));
+            let thread = self.completion().map(ManuallyDrop::into_inner);
+            if let (Ok(thread), Some(drop_result)) = (thread, drop_result) {
+                // SAFETY: `start` chose it for this thread, whose result `join` has not taken.
+                unsafe { Orphan::leave(thread, drop_result, self.scope) };
+            }
         } else if self.word != 0 && self.scope != 0 {
             Runtime::fail_scope(self.scope, self.error());
         }
@@ -229,6 +239,24 @@ macro_rules! handle_methods {
 }
 pub(super) use handle_methods;
 
+/// Makes a handle detach its thread when it is dropped, and still see to the result.
+macro_rules! detach_on_drop {
+    ($name:ident $($scope:lifetime)?) => {
+        // On the host the field does it all.
+        impl<$($scope,)? R> Drop for $name<$($scope,)? R> {
+            fn drop(&mut self) {}
+        }
+
+        #[library]
+        impl<$($scope,)? R> Drop for $name<$($scope,)? R> {
+            fn drop(&mut self) {
+                abandon::<R>(&mut self.handle);
+            }
+        }
+    };
+}
+pub(super) use detach_on_drop;
+
 /// Owns the right to join a thread. Dropping it detaches the thread.
 #[library(no_capture)]
 pub struct JoinHandle<R> {
@@ -237,6 +265,7 @@ pub struct JoinHandle<R> {
 }
 
 handle_methods!(JoinHandle);
+detach_on_drop!(JoinHandle);
 
 impl<R> JoinHandle<R> {
     /// If the thread could not be started, puts a failed event in its place, so that whoever has
@@ -254,8 +283,8 @@ impl<R> JoinHandle<R> {
 #[library(both)]
 impl<R: Capture> JoinHandle<R> {
     /// Makes a handle that stops and joins the thread when it is dropped.
-    pub fn stop_on_drop(self) -> StopOnDrop<R> {
-        StopOnDrop { handle: self.handle, result: PhantomData }
+    pub fn stop_on_drop(mut self) -> StopOnDrop<R> {
+        StopOnDrop { handle: self.handle.take(), result: PhantomData }
     }
 }
 
@@ -282,7 +311,7 @@ impl<R> Drop for StopOnDrop<R> {
     fn drop(&mut self) {
         if self.handle.has_thread() {
             self.handle.request_stop();
-            let _ = self.handle.join::<()>();
+            let _ = self.handle.join::<R>();
         }
     }
 }

@@ -8,6 +8,7 @@ mod handle;
 pub(crate) mod heap;
 pub(crate) mod intrinsics;
 pub(crate) mod local;
+mod owning;
 mod scoped;
 mod task;
 pub mod this_thread;
@@ -19,7 +20,7 @@ pub use handle::{JoinHandle, StopOnDrop, spawn};
 pub use local::LocalKey;
 pub use scoped::{Scope, ScopedJoinHandle, scope};
 pub use task::{Bulk, CollectInto, Task, Wide, join};
-pub(crate) use task::{Parts, Plan, Sealed};
+pub(crate) use task::{Parts, Plan, Repeatable, Sealed};
 
 use crate::scheduler::Runtime;
 

@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use hipthreads_macros::library;
 
-use super::handle::{Handle, handle_methods};
+use super::handle::{Handle, detach_on_drop, handle_methods};
 use super::intrinsics::{self, bytes_of, place};
+use super::owning::{Orphan, abandon};
 use super::task::Task;
 use crate::bridge::Capture;
 use crate::error::{Error, Result};
@@ -83,6 +84,7 @@ pub struct ScopedJoinHandle<'scope, R> {
 }
 
 handle_methods!(ScopedJoinHandle 'scope);
+detach_on_drop!(ScopedJoinHandle 'scope);
 
 /// Calls `body`, and waits for every thread that is spawned into the scope, also if `body` panics.
 ///
@@ -116,7 +118,9 @@ where
     let address = runtime.open_scope()?;
     let scope = Scope { group: address as *mut u8, scope: PhantomData, env: PhantomData };
     let value = catch_unwind(AssertUnwindSafe(|| body(scope)));
+    let orphans = Orphan::of_scope(address);
     let outcome = runtime.close_scope(address);
+    drop(orphans);
     let value = value.unwrap_or_else(|panic| resume_unwind(panic));
     outcome.map(|()| value)
 }

@@ -1,5 +1,6 @@
 //! Tasks: threads that have not started.
 
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use hipthreads_kernels::types::Layout;
 use hipthreads_macros::library;
 
 use super::intrinsics::{self, bytes_of, place};
+use super::owning::join_owners;
 use crate::bridge::{self, Body, Call, Capture, DeviceType};
 use crate::driver::Device;
 use crate::error::{Error, Result};
@@ -18,6 +20,20 @@ use crate::signal::{After, Origin, Signal};
 
 /// Keeps other crates from implementing [`Task`].
 pub trait Sealed {}
+
+/// A task that many threads or fibers can run, each with a copy of its arguments: one that is `Copy`.
+#[diagnostic::on_unimplemented(
+    message = "this task cannot run as many threads or fibers, because it is not `Copy`",
+    label = "each would get a copy of every argument",
+    note = "a `SliceMut` has only one writer: pass a `SharedSlice`, from `buffer.shared()`, and write with `store(index, value)`",
+    note = "or return one element from each thread, and use `collect_into(buffer.slice_mut())` in place of `bulk`",
+    note = "put `#[derive(Clone, Copy)]` on a type of your own, and pass a lock or an atomic as a `Ref`"
+)]
+pub trait Repeatable {}
+
+// Without `Sealed`, rustc would advise borrowing the task in place of the notes.
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Sealed> Repeatable for T {}
 
 /// What the adapters around a call ask for.
 #[derive(Default)]
@@ -44,11 +60,18 @@ pub struct Parts<'a> {
 
 pub(crate) trait Arguments {
     fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()>;
+
+    /// Fails if they would be left behind when their thread is skipped.
+    fn allow_skipping(&self) -> Result<()>;
 }
 
 impl<A: Capture> Arguments for A {
     fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()> {
         bridge::encode_for(device, self, bytes)
+    }
+
+    fn allow_skipping(&self) -> Result<()> {
+        bridge::refuse_destructor::<A>("the arguments of a task that waits for other work")
     }
 }
 
@@ -57,6 +80,9 @@ impl<A: Capture> Arguments for A {
 pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completion>> {
     let mut plan = Plan::default();
     let Parts { body, arguments, argument_layout, output_layout } = task.__parts(&mut plan);
+    if plan.after.is_some() {
+        arguments.allow_skipping()?;
+    }
     let after = match &plan.after {
         Some(Signal(Origin::Device(completion))) => Some(&**completion),
         Some(Signal(Origin::Known(outcome))) => outcome.map(|()| None)?,
@@ -70,15 +96,22 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
     });
     arguments.encode(runtime.device(), bytes)?;
     plan.check_results(runtime.device())?;
-    runtime.spawn(Spawn {
+    let thread = runtime.spawn(Spawn {
         entry: runtime.entry(body)?,
         arguments: bytes,
         output_bytes: if plan.shape.count.is_some() { 0 } else { output_layout.size },
         shape: plan.shape,
         after,
         scope,
-    })
+    })?;
+    task.__forget_arguments();
+    Ok(thread)
 }
+
+const DROPPED_FIBERS: &str =
+    "the result of a wide thread cannot have a destructor, as all but one fiber's are left behind";
+const OVERWRITTEN: &str =
+    "`collect_into` overwrites elements without dropping them, so they cannot have a destructor";
 
 /// A thread that has not started: `f::task(..)`, a `task!`, or an adapter around one.
 ///
@@ -113,7 +146,7 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     fn run(self) -> Result<Self::Output> {
         let thread = start(self, None)?;
         // SAFETY: the thread returns this type, and nothing else can take its result.
-        thread.wait().map(|()| unsafe { take_output(&thread) })
+        unsafe { finish(&thread) }
     }
 
     fn run(self) -> Result<Self::Output> {
@@ -126,30 +159,35 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         builtin::suspend();
         match intrinsics::fork_error() {
             0 => Ok(output),
-            error => Err(Error(error)),
+            error => {
+                builtin::forget(output);
+                Err(Error(error))
+            }
         }
     }
 
     /// Runs as `fibers` fibers, from 1 to [`max_width`](crate::max_width). Any other number is an
-    /// error from `join`.
+    /// error from `join`. The task must be `Copy`.
     ///
     /// Each may block on its own, and they are in step only at a [collective](crate::fiber). The
     /// thread ends when all have, with the result of fiber 0 or the panic of any.
     #[both]
     fn width(self, fibers: u32) -> Wide<Self>
     where
-        Self: Copy,
+        Self: Repeatable,
     {
+        const { assert!(!mem::needs_drop::<Self::Output>(), "{}", DROPPED_FIBERS) };
         Wide { task: self, fibers }
     }
 
-    /// Runs as `count` threads, which [`index`](crate::this_thread::index) tells apart.
+    /// Runs as `count` threads, which [`index`](crate::this_thread::index) tells apart. The task
+    /// must be `Copy`.
     ///
     /// They may wait on each other. It ends when all have, with the first error if there is one.
     #[both]
     fn bulk(self, count: usize) -> Bulk<Self>
     where
-        Self: Copy + Task<Output = ()>,
+        Self: Repeatable + Task<Output = ()>,
     {
         Bulk { task: self, count }
     }
@@ -157,11 +195,27 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     /// A [`bulk`](Task::bulk) over a view, which stores the result of thread `i` in element `i`.
     ///
     /// The element of a thread that panics keeps its value. Of a wide thread, only fiber 0 counts.
+    /// The result cannot have a destructor:
+    ///
+    /// ```compile_fail,E0080
+    /// # use hipthreads::prelude::*;
+    /// #[derive(DeviceType)]
+    /// struct Ticket;
+    ///
+    /// #[device]
+    /// impl Drop for Ticket {
+    ///     fn drop(&mut self) {}
+    /// }
+    ///
+    /// let mut tickets = Buffer::from_fn(4, |_| Ticket).unwrap();
+    /// let _ = hipthreads::task!(move || Ticket).collect_into(tickets.slice_mut());
+    /// ```
     #[both]
     fn collect_into<'a>(self, results: SliceMut<'a, Self::Output>) -> CollectInto<'a, Self>
     where
-        Self: Copy,
+        Self: Repeatable,
     {
+        const { assert!(!mem::needs_drop::<Self::Output>(), "{}", OVERWRITTEN) };
         CollectInto { task: self, results }
     }
 
@@ -179,6 +233,13 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     #[host]
     fn __parts(&self, plan: &mut Plan) -> Parts<'_>;
 
+    /// Ends a task whose thread now owns its arguments.
+    #[doc(hidden)]
+    #[host]
+    fn __forget_arguments(self) {
+        mem::forget(self);
+    }
+
     /// Writes the result if that takes only a few steps, and no thread.
     fn try_base_case(&self, _output: *mut u8) -> bool {
         false
@@ -191,11 +252,14 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     fn create_many(self, count: usize, width: u32, results: u64) -> u64;
 }
 
+/// Waits for a thread, and takes its result.
+///
 /// # Safety
-/// The thread has completed well, `R` is its result, and that has not been taken.
-pub(crate) unsafe fn take_output<R: Capture>(thread: &Completion) -> R {
-    // SAFETY: the caller's promise.
-    unsafe { thread.read_output(bridge::layout_of::<R>().size, |bytes| bridge::decode(bytes)) }
+/// `R` is its result, and that has not been taken.
+pub(super) unsafe fn finish<R: Capture>(thread: &Arc<Completion>) -> Result<R> {
+    thread.wait()?;
+    // SAFETY: the caller's promise, and the thread has completed well.
+    Ok(unsafe { thread.read_output(bridge::layout_of::<R>().size, |bytes| bridge::decode(bytes)) })
 }
 
 /// Makes a task's thread, waiting for memory if need be.
@@ -204,6 +268,7 @@ pub(super) fn create<T: Task>(task: T) -> Result<u64> {
     loop {
         let made = builtin::read(&task).create();
         if made != 0 {
+            builtin::forget(task);
             return Ok(made);
         }
         let error = intrinsics::await_memory();
@@ -377,16 +442,21 @@ pub fn join<A: Task, B: Task>(a: A, b: B) -> Result<(A::Output, B::Output)> {
     let b = catch_unwind(AssertUnwindSafe(|| start(b, None)));
     if !matches!(b, Ok(Ok(_))) {
         a.runtime().stop_thread(&a);
-        let _ = a.wait();
+        // SAFETY: the thread returns this type, and its result is not taken below.
+        drop(unsafe { finish::<A::Output>(&a) });
     }
     let b = b.unwrap_or_else(|panic| resume_unwind(panic))?;
-    a.wait().and(b.wait())?;
     // SAFETY: the threads return these types, and nothing else can take their results.
-    Ok(unsafe { (take_output(&a), take_output(&b)) })
+    let (a, b) = unsafe { (finish(&a), finish(&b)) };
+    Ok((a?, b?))
 }
 
 #[library]
 pub fn join<A: Task, B: Task>(a: A, b: B) -> Result<(A::Output, B::Output)> {
+    if builtin::needs_drop::<(A, B, A::Output, B::Output)>() {
+        builtin::assume_needs_drop::<(A, B, A::Output, B::Output)>();
+        return join_owners(a, b);
+    }
     let (first, second, known) = loop {
         let known: (A::Output, B::Output) = builtin::uninit();
         let ended = (a.try_base_case(bytes_of(&known.0)), b.try_base_case(bytes_of(&known.1)));

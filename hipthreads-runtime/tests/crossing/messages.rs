@@ -170,8 +170,10 @@ fn a_threads_handle_cannot_be_asked_on_the_host() {
     assert_eq!(said(ask_handle::task()), UNFORMATTED);
 }
 
+type Owned = (JoinHandle<u32>, StopOnDrop<u32>, [DeviceBox<u32>; 2]);
+
 #[derive(DeviceType)]
-struct Owners(Cell<Option<(JoinHandle<u32>, StopOnDrop<u32>, [DeviceBox<u32>; 2])>>);
+struct Owners(Cell<Option<Owned>>);
 
 static BOX_ERROR: std::sync::Mutex<Option<ErrorKind>> = std::sync::Mutex::new(None);
 
