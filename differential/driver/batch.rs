@@ -81,7 +81,9 @@ impl Batch<'_> {
         let before = programs.len();
         programs.retain(|program| errors_of(program, &errors).is_none());
         self.totals.rejected += (before - programs.len()) as u64;
-        if programs.len() == before { Err(io::Error::other(errors)) } else { Ok(true) }
+        // If no program is to blame, or all are, the fault is in the library or the compiler.
+        let is_broken = programs.len() == before || programs.is_empty();
+        if is_broken { Err(io::Error::other(errors)) } else { Ok(true) }
     }
 
     fn build_and_run(&mut self, mut programs: Vec<Program>) -> io::Result<()> {
