@@ -7,6 +7,7 @@
 
 mod body;
 mod bounds;
+mod compiler;
 mod device_fn;
 mod errors;
 #[cfg(test)]

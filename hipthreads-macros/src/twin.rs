@@ -131,8 +131,7 @@ impl Function<'_> {
             .carrier
             .as_ref()
             .map(|it| body.fact(quote!(__ht::Query::Text(__ht::type_name::<#it>()))));
-        let code = body
-            .code(self.signature.ident.span(), path, &header.call_bounds, |body| body.block(block));
+        let code = body.code(path, &header.call_bounds, |body| body.block(block));
         let Header { prelude, bindings, tree, result, .. } = header;
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let result = body.gated(quote!(#result));

@@ -5,11 +5,12 @@
 #[path = "../../hipthreads-runtime/tests/support/watchdog.rs"]
 mod watchdog;
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use hipthreads::prelude::*;
-use hipthreads_downstream::{Cents, Priced, drop_order, total};
+use hipthreads_downstream::{Cents, Marker, Priced, drop_order, total, two_editions};
 use watchdog::watchdog;
 
 #[derive(Clone, Copy, DeviceType)]
@@ -39,6 +40,18 @@ fn temporaries_follow_their_crates_edition() {
     let _watchdog = watchdog();
     assert_eq!(drop_order(0), 1243);
     assert_eq!(drop_order::task(0).run().unwrap(), 1243);
+}
+
+two_editions!(mixed, Marker, order, {
+    let _local = Marker(&order, 3);
+    Marker(&order, 4).1
+});
+
+#[test]
+fn each_block_follows_the_edition_that_it_is_written_in() {
+    let _watchdog = watchdog();
+    assert_eq!(mixed(), 1243);
+    assert_eq!(mixed::task().run().unwrap(), 1243);
 }
 
 /// Has the name of a type that cannot be captured.

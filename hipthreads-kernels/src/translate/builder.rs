@@ -230,11 +230,6 @@ impl<'t> Builder<'t> {
         }
     }
 
-    /// The year of the edition that the code is written in.
-    pub fn edition(&self) -> u64 {
-        self.instance().code().and_then(|code| self.number_fact(code.edition).ok()).unwrap_or(2024)
-    }
-
     pub fn type_fact(&self, id: FactId) -> Flow<TypeRef> {
         type_in(self.instance().fact(id))
     }

@@ -129,7 +129,7 @@ impl Builder<'_> {
     }
 
     /// What the finished body captures, in the order of its fields, and what calling it takes.
-    pub fn captures(&mut self, is_move: bool) -> (Vec<Capture>, CallKind) {
+    pub fn captures(&mut self, is_move: bool, edition: u64) -> (Vec<Capture>, CallKind) {
         let mut accesses = Vec::new();
         self.visit_places(&mut |place, access| accesses.push((place.clone(), access)));
         accesses.retain(|(place, _)| self.surroundings.stand_ins.contains_key(&place.local));
@@ -137,7 +137,7 @@ impl Builder<'_> {
             .into_iter()
             .map(|(place, access)| self.use_of(place, access, is_move))
             .collect();
-        if self.edition() < 2021 {
+        if edition < 2021 {
             let whole =
                 |local: &Local| Use { place: (*local).into(), need: Need::Part, mutates: false };
             uses.extend(self.surroundings.stand_ins.keys().map(whole));

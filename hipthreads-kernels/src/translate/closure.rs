@@ -62,7 +62,7 @@ impl Builder<'_> {
                 inner.note_copies(&spot, *fact)?;
             }
         }
-        let (captures, kind) = inner.captures(closure.moves);
+        let (captures, kind) = inner.captures(closure.moves, inner.number_fact(closure.edition)?);
         inner.hold_captures(ty, &captures, (kind == CallKind::FnOnce).then_some(owned));
         let output = inner.locals[0];
         let body = inner

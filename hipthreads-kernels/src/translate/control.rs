@@ -37,22 +37,14 @@ pub struct Target {
 impl Builder<'_> {
     pub fn block(
         &mut self,
-        statements: &[Statement],
-        tail: Option<&Expr>,
-        hint: Hint,
-    ) -> Flow<Value> {
-        self.block_ending_in(statements, |this| this.value_or_unit(tail, hint))
-    }
-
-    pub fn block_ending_in(
-        &mut self,
+        edition: FactId,
         statements: &[Statement],
         mut tail: impl FnMut(&mut Self) -> Flow<Value>,
     ) -> Flow<Value> {
         self.scoped_value(ScopeKind::Variables, |this| {
             let values = this.in_order(statements.len() + 1, |this, at| {
                 let Some(statement) = statements.get(at) else {
-                    this.open_scope(this.scope_by_edition());
+                    this.open_scope(this.scope_by_edition(edition)?);
                     return tail(this).map(Some);
                 };
                 this.statement(statement).map(|()| None)
@@ -61,7 +53,7 @@ impl Builder<'_> {
         })
     }
 
-    fn value_or_unit(&mut self, expression: Option<&Expr>, hint: Hint) -> Flow<Value> {
+    pub fn value_or_unit(&mut self, expression: Option<&Expr>, hint: Hint) -> Flow<Value> {
         match expression {
             Some(expression) => self.value(expression, hint),
             None => Ok(self.unit()),
@@ -219,6 +211,7 @@ impl Builder<'_> {
 
     pub fn if_else(
         &mut self,
+        edition: FactId,
         condition: &Expr,
         yes: &Expr,
         no: Option<&Expr>,
@@ -226,7 +219,7 @@ impl Builder<'_> {
     ) -> Flow<Value> {
         let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
         let enter = |this: &mut Self, otherwise| this.condition(condition, otherwise);
-        self.branch(self.scope_by_edition(), &mut meeting, enter, yes, hint)?;
+        self.branch(self.scope_by_edition(edition)?, &mut meeting, enter, yes, hint)?;
         let otherwise =
             self.scoped_value(ScopeKind::Temporaries, |this| this.value_or_unit(no, hint));
         if let Some(value) = reached(otherwise)? {

@@ -88,9 +88,13 @@ impl Builder<'_> {
             Expr::Method(fact, arguments) => self.call(*fact, arguments, true),
             Expr::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Expr::Closure(closure) => self.closure(closure, hint),
-            Expr::Block(statements, tail) => self.block(statements, tail.as_deref(), hint),
+            Expr::Block(edition, statements, tail) => {
+                self.block(*edition, statements, |this| this.value_or_unit(tail.as_deref(), hint))
+            }
             Expr::Labelled(label, body) => self.labelled(*label, body, hint),
-            Expr::If(condition, yes, no) => self.if_else(condition, yes, no.as_deref(), hint),
+            Expr::If(edition, condition, yes, no) => {
+                self.if_else(*edition, condition, yes, no.as_deref(), hint)
+            }
             Expr::Match(subject, arms) => self.match_arms(subject, arms, hint),
             Expr::Loop(label, body) => self.repeat(*label, body, hint),
             Expr::Break(label, value) => self.break_to(*label, value.as_deref()),

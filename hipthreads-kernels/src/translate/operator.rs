@@ -4,7 +4,7 @@ use super::builder::{Builder, Spot, Value, read};
 use super::constant::truncate;
 use super::place::Extension;
 use super::scope::Hint;
-use super::syntax::{Expr, FactId, Statement};
+use super::syntax::{Expr, FactId};
 use super::{Flow, unexpected};
 use crate::describe::{Callee, Fact};
 use crate::ir::{BinaryOp, Operand, Rvalue, UnaryOp};
@@ -238,9 +238,8 @@ impl Builder<'_> {
                 let value = self.cast_operand(inner, target, hint)?;
                 self.scalar_unary(*op, value)
             }
-            Expr::Block(statements, Some(tail)) => {
-                let statements: &[Statement] = statements;
-                self.block_ending_in(statements, |this| this.cast_operand(tail, target, hint))
+            Expr::Block(edition, statements, Some(tail)) => {
+                self.block(*edition, statements, |this| this.cast_operand(tail, target, hint))
             }
             _ => self.value(inner, hint),
         }

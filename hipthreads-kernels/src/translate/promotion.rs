@@ -29,7 +29,7 @@ impl Builder<'_> {
     fn evaluate(&mut self, expression: &Expr, wanted: Option<TypeRef>) -> Option<Known> {
         let (ty, value) = match expression {
             Expr::At(_, _, inner) => return self.evaluate(inner, wanted),
-            Expr::Block(statements, Some(tail)) if statements.is_empty() => {
+            Expr::Block(_, statements, Some(tail)) if statements.is_empty() => {
                 return self.evaluate(tail, wanted);
             }
             Expr::Item(fact) => match self.fact(*fact) {
@@ -131,7 +131,7 @@ impl Builder<'_> {
             }
             // The library writes each of these as a constant.
             ("size_of" | "align_of" | "min_value" | "max_value", _) => {
-                let Expr::Block(_, Some(tail)) = &code.body else { return None };
+                let Expr::Block(_, _, Some(tail)) = &code.body else { return None };
                 let Expr::Item(fact) = **tail else { return None };
                 let Fact::Constant { ty, bytes } = instance.fact(fact) else { return None };
                 self.translator.parse_constant(*ty, bytes).ok()?
@@ -149,7 +149,7 @@ impl Builder<'_> {
     ) -> Option<(Scalar, u128)> {
         match expression {
             Expr::At(_, _, inner) => self.evaluate_scalar(inner, cast),
-            Expr::Block(statements, Some(tail)) if statements.is_empty() => {
+            Expr::Block(_, statements, Some(tail)) if statements.is_empty() => {
                 self.evaluate_scalar(tail, cast)
             }
             Expr::Literal(literal) => match self.literal(literal, cast).ok()?.operand {

@@ -3,7 +3,7 @@
 //! A scope drops all that it may own. What has been moved by then is worked out later.
 
 use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, Value, read};
-use super::syntax::Expr;
+use super::syntax::{Expr, FactId};
 use super::{Flow, Stop, reached};
 use crate::ir::{BlockId, Local, Operand, Place, Rvalue, Terminator};
 use crate::types::{Scalar, Type, TypeRef};
@@ -163,8 +163,9 @@ impl Builder<'_> {
     }
 
     /// The kind of scope that ends the temporaries of a block's tail or an `if let` since 2024.
-    pub fn scope_by_edition(&self) -> ScopeKind {
-        if self.edition() >= 2024 { ScopeKind::Temporaries } else { ScopeKind::Variables }
+    pub fn scope_by_edition(&self, edition: FactId) -> Flow<ScopeKind> {
+        let is_recent = self.number_fact(edition)? >= 2024;
+        Ok(if is_recent { ScopeKind::Temporaries } else { ScopeKind::Variables })
     }
 
     /// Drops what the scopes from `depth` inwards own. They stay open for other paths.

@@ -95,8 +95,6 @@ nodes! {
     struct Code {
         /// Library code reports its panics at its caller.
         library: bool,
-        /// Decides when some temporaries are dropped.
-        edition: FactId,
         /// A free function's path, to compare with the path of the one that a call names.
         path: Option<FactId>,
         /// The types in its signature that have an `Fn` bound, and the strongest such bound.
@@ -145,9 +143,11 @@ nodes! {
         /// A call to a closure.
         Invoke(Child, Vec<Expr>),
         Closure(Box<Closure>),
-        Block(Vec<Statement>, Option<Child>),
+        /// The fact is its edition, which decides when some temporaries are dropped.
+        Block(FactId, Vec<Statement>, Option<Child>),
         Labelled(Label, Child),
-        If(Child, Child, Option<Child>),
+        /// It has an edition too.
+        If(FactId, Child, Child, Option<Child>),
         /// Only inside a condition.
         Let(Box<Pattern>, Child),
         Match(Child, Vec<Arm>),
@@ -182,6 +182,8 @@ nodes! {
     }
 
     struct Closure {
+        /// Before 2021, a closure captures whole variables.
+        edition: FactId,
         /// Absent in an argument, where the parameter's type says it.
         ty: Option<FactId>,
         moves: bool,

@@ -1,6 +1,6 @@
 //! Blocks, statements and control flow.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
@@ -23,6 +23,7 @@ impl Body<'_> {
         block: &Block,
         walk_tail: &mut dyn FnMut(&mut Self, &Expr) -> Lowered,
     ) -> Lowered {
+        let edition = self.edition(block.brace_token.span.open());
         let (outer_hoisted, outer_bindings) = (self.take_hoisted(), self.bindings.len());
         for statement in &block.stmts {
             if let Stmt::Item(Item::Fn(function)) = statement {
@@ -65,8 +66,22 @@ impl Body<'_> {
         }
         self.hoisted = outer_hoisted;
         self.bindings.truncate(outer_bindings);
-        let tree = format!("Block {} {}", list(statements), list(tail));
-        Lowered::new(quote_spanned!(block.brace_token.span=> { #shadow }), tree).yielding(function)
+        let tree = format!("Block {edition} {} {} ", list(statements), list(tail));
+        let checks = self.still_variables(block, &tree);
+        Lowered::new(quote_spanned!(block.brace_token.span=> { #checks #shadow }), tree)
+            .yielding(function)
+    }
+
+    /// Has rustc reject a block in which an import or a constant hides a variable that it names.
+    fn still_variables(&self, block: &Block, tree: &str) -> TokenStream {
+        let may_hide =
+            |it: &Stmt| matches!(it, Stmt::Item(Item::Use(_) | Item::Const(_) | Item::Struct(_)));
+        let is_named =
+            |it: &&Binding| it.variable.is_some_and(|id| tree.contains(&format!("Variable {id} ")));
+        let outer =
+            block.stmts.iter().any(may_hide).then_some(&self.bindings).into_iter().flatten();
+        let names = outer.filter(is_named).map(|it| Self::shadow_name(&it.name));
+        quote!(#(let _ = &raw const #names;)*)
     }
 
     /// The shadow's copy of an item. A function inside a device function is one too.
@@ -150,8 +165,8 @@ impl Body<'_> {
     }
 
     /// A condition and the block that it guards.
-    fn guarded(&mut self, condition: &Expr, block: &Block) -> Lowered {
-        let first = self.bindings.len();
+    fn guarded(&mut self, keyword: Span, condition: &Expr, block: &Block) -> Lowered {
+        let (edition, first) = (self.edition(keyword), self.bindings.len());
         let (condition, parts, block) = self.scoped(|this| {
             let condition = this.condition(condition);
             let parts = this.bound_parts(first, &condition);
@@ -161,11 +176,11 @@ impl Body<'_> {
             true => quote!(#condition #block),
             false => quote!(#condition { #parts #block }),
         };
-        Lowered::new(shadow, format!("If {condition} {block}")).yielding(block.function)
+        Lowered::new(shadow, format!("If {edition} {condition} {block}")).yielding(block.function)
     }
 
     pub(super) fn if_else(&mut self, branch: &syn::ExprIf) -> Lowered {
-        let yes = self.guarded(&branch.cond, &branch.then_branch);
+        let yes = self.guarded(branch.if_token.span, &branch.cond, &branch.then_branch);
         let no = branch.else_branch.as_ref().map(|(_, no)| self.expression(no));
         let (keyword, no_shadow) = (branch.if_token, no.iter());
         let shadow = quote_spanned!(keyword.span=> (#keyword #yes #(else { #no_shadow })*));
@@ -234,8 +249,8 @@ impl Body<'_> {
 
     pub(super) fn while_loop(&mut self, repeat: &syn::ExprWhile) -> Lowered {
         let (label, keyword) = (repeat.label.as_ref(), repeat.while_token);
-        let (id, body) =
-            self.breakable(label, false, |this| this.guarded(&repeat.cond, &repeat.body));
+        let (id, body) = self
+            .breakable(label, false, |this| this.guarded(keyword.span, &repeat.cond, &repeat.body));
         Lowered::new(quote!((#label #keyword #body)), format!("Loop {id} {body} 1 Break {id} 0"))
     }
 

@@ -183,6 +183,7 @@ impl Body<'_> {
         }
         let (span, outer_loops) = (closure.or1_token.span, std::mem::take(&mut self.loops));
         let (mut inputs, mut ties, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
+        let edition = self.edition(span);
         let open = OpenClosure { outside: self.bindings.len(), parts: Vec::new() };
         let outer_closure = self.closure.replace(open);
         let outer_hoisted = self.take_hoisted();
@@ -225,7 +226,7 @@ impl Body<'_> {
         Lowered::new(
             shadow,
             format!(
-                "Closure {} {moves} {} {output} {body} {}",
+                "Closure {edition} {} {moves} {} {output} {body} {}",
                 list(ty),
                 list(parameters),
                 list(parts)

@@ -91,7 +91,7 @@ impl Body<'_> {
         }
     }
 
-    fn is_capitalised_item(&mut self, path: &syn::Path) -> bool {
+    pub(super) fn is_capitalised_item(&mut self, path: &syn::Path) -> bool {
         path.segments.last().is_some_and(|it| names::is_capitalised(&it.ident))
             && path.get_ident().is_none_or(|name| self.resolve(name, false).is_none())
     }

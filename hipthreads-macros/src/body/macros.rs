@@ -236,7 +236,7 @@ impl Body<'_> {
         };
         Lowered::new(
             quote!((if #condition {} else { #failure })),
-            format!("If {condition} Tuple 0 1 {failure}"),
+            format!("If {} {condition} Tuple 0 1 {failure}", self.edition(span)),
         )
     }
 
@@ -257,10 +257,12 @@ impl Body<'_> {
                 shown: vec![parse_quote!(*#left), parse_quote!(*#right)],
                 ..Message::panic(&text, &format!("{text}: "), format)
             };
-            let failure = this.message(message, span);
+            let (failure, edition) = (this.message(message, span), this.edition(span));
             Lowered::new(
                 quote!((match #subject { #pattern => if #condition {} else { #failure } })),
-                format!("Match {subject} 1 {pattern} 0 If {condition} Tuple 0 1 {failure}"),
+                format!(
+                    "Match {subject} 1 {pattern} 0 If {edition} {condition} Tuple 0 1 {failure}"
+                ),
             )
         })
     }

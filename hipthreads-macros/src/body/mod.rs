@@ -24,7 +24,7 @@ use syn::visit::Visit;
 use syn::{Attribute, Lifetime, Type};
 
 use crate::errors::{Errors, Fault};
-use crate::{bounds, names};
+use crate::{bounds, compiler, names};
 
 /// One piece of syntax, in both forms.
 pub struct Lowered {
@@ -108,6 +108,8 @@ pub struct Body<'a> {
     closure: Option<place::OpenClosure>,
     /// For a variable and the text of a place in it, the fact of whether that is `Copy`.
     copy_facts: HashMap<(Option<usize>, String), usize>,
+    /// For each macro expansion that tokens come from, the fact of its edition.
+    editions: HashMap<String, usize>,
     /// The variables that plainly hold a function or closure.
     functions: Vec<usize>,
     loops: Vec<Loop>,
@@ -144,6 +146,7 @@ impl<'a> Body<'a> {
             parameters: 0,
             closure: None,
             copy_facts: HashMap::new(),
+            editions: HashMap::new(),
             functions: Vec::new(),
             loops: Vec::new(),
             next_id: 0,
@@ -154,28 +157,35 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Walks a function's code. `span` is any token that the user wrote.
+    /// Walks a function's code.
     pub fn code(
         &mut self,
-        span: Span,
         path: Option<usize>,
         call_bounds: &[String],
         walk: impl FnOnce(&mut Self) -> Lowered,
     ) -> Lowered {
-        let edition = if self.library {
-            self.fact(quote!(__ht::Query::Number(2024)))
-        } else {
+        self.parameters = self.bindings.len();
+        let body = walk(self);
+        let tree = format!("Code {} {} {} {body}", self.library, list(path), list(call_bounds));
+        Lowered::new(body.shadow, tree)
+    }
+
+    /// The fact of a token's edition. One that a macro supplies has that of the macro's crate.
+    fn edition(&mut self, span: Span) -> usize {
+        let method = Ident::new("into_iter", span);
+        let expansion = if self.library { String::new() } else { hygiene(&method) };
+        let fact = self.editions.get(&expansion).copied().unwrap_or_else(|| {
+            if self.library {
+                return self.fact(quote!(__ht::Query::Number(2024)));
+            }
             // These calls resolve differently in each edition.
-            let (slot, method) = (self.slot(span), Ident::new("into_iter", span));
+            let slot = self.slot(span);
             self.hoisted
                 .extend(quote!(#slot.value((__ht::boxed_slice().#method(), [0u8].#method()));));
             self.fact(quote!(__ht::edition_fact(#slot)))
-        };
-        self.parameters = self.bindings.len();
-        let body = walk(self);
-        let tree =
-            format!("Code {} {edition} {} {} {body}", self.library, list(path), list(call_bounds));
-        Lowered::new(body.shadow, tree)
+        });
+        self.editions.insert(expansion, fact);
+        fact
     }
 
     /// The expression that builds the description.
@@ -184,11 +194,12 @@ impl<'a> Body<'a> {
         let fresh = slots.iter().map(|_| quote!(__ht::Slot::NEW));
         let fresh = self.gated(quote!((#(#fresh,)*)));
         let file = quote_spanned!(name.span()=> ::core::file!());
+        let overflow_checks = compiler::overflow_checks();
         quote!({
             let (#(#slots,)*) = #fresh;
             #shadow
             __ht::source(
-                (#text, ::core::module_path!(), #file, ::core::cfg!(debug_assertions)),
+                (#text, ::core::module_path!(), #file, #overflow_checks),
                 #tree,
                 &[#(#facts),*],
             )

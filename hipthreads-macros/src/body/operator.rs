@@ -178,11 +178,7 @@ impl Body<'_> {
 
     pub(super) fn assignment(&mut self, assignment: &ExprAssign) -> Lowered {
         let (equals, value) = (assignment.eq_token, &assignment.right);
-        let is_pattern = matches!(
-            unwrapped(&assignment.left),
-            Expr::Tuple(_) | Expr::Array(_) | Expr::Call(_) | Expr::Struct(_) | Expr::Infer(_)
-        );
-        if is_pattern {
+        if self.is_destructuring(unwrapped(&assignment.left)) {
             let mut assignments = Vec::new();
             let pattern = self.destructuring(&assignment.left, &mut assignments);
             return self.expression(
@@ -197,15 +193,23 @@ impl Body<'_> {
         .at(start_of(&assignment.left))
     }
 
+    fn is_destructuring(&mut self, target: &Expr) -> bool {
+        use Expr::{Array, Call, Infer, Path, Range, Struct, Tuple};
+        match target {
+            // A unit struct.
+            Path(it) => self.is_capitalised_item(&it.path),
+            _ => matches!(target, Tuple(_) | Array(_) | Call(_) | Struct(_) | Infer(_) | Range(_)),
+        }
+    }
+
     /// The pattern that the left side of an assignment stands for, with a variable for each place.
     fn destructuring(&mut self, target: &Expr, assignments: &mut Vec<TokenStream>) -> TokenStream {
         let mut all = |this: &mut Self, parts: Vec<&Expr>| -> Vec<TokenStream> {
             parts.into_iter().map(|part| this.destructuring(part, assignments)).collect()
         };
         match unwrapped(target) {
-            Expr::Infer(_) | Expr::Range(syn::ExprRange { start: None, end: None, .. }) => {
-                quote!(#target)
-            }
+            Expr::Infer(_) | Expr::Range(_) => quote!(#target),
+            unit @ Expr::Path(_) if self.is_destructuring(unit) => quote!(#unit {}),
             Expr::Tuple(it) => {
                 let parts = all(self, it.elems.iter().collect());
                 quote!((#(#parts,)*))

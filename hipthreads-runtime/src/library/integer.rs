@@ -148,7 +148,10 @@ impl<T: Integer> T {
 
     fn pow(self, exponent: u32) -> T {
         let (power, overflows) = self.overflowing_pow(exponent);
-        debug_assert!(!overflows, "attempt to multiply with overflow");
+        if overflows {
+            // It panics wherever overflow does.
+            let _ = T::MAX * T::MAX;
+        }
         power
     }
 

@@ -5,6 +5,20 @@ use crate::events::*;
 #[derive(DeviceType)]
 struct Wrap<T>(T);
 
+hipthreads::thread_local! {
+    static DROPS: std::cell::Cell<u8> = std::cell::Cell::new(0);
+}
+
+#[derive(DeviceType)]
+struct Unit;
+
+#[device]
+impl Drop for Unit {
+    fn drop(&mut self) {
+        DROPS.set(DROPS.get() + 1);
+    }
+}
+
 #[device]
 fn both<A, B>(_: A, _: B) {}
 
@@ -144,6 +158,16 @@ cases! {
         }
         both([e.loud(1); 0], e.note(2));
         both([const { Never }; 0], e.note(3));
+    }
+
+    fn a_unit_struct_is_a_pattern_on_the_left_of_an_assignment(e, n < 1) {
+        DROPS.set(1);
+        let (kept, number);
+        kept = (Unit, 1);
+        Unit = Unit;
+        (Unit, number) = kept;
+        (..) = (e.loud(2), e.loud(3));
+        e.note(DROPS.get());
     }
 
     fn patterns_drop_their_bindings_last_first(e, n < 2) {

@@ -41,8 +41,9 @@ pub fn total<P: Priced>(items: &[P]) -> Cents {
     items.iter().fold(Cents::default(), |sum, item| sum + item.pair())
 }
 
-#[derive(DeviceType)]
-struct Marker<'a>(&'a Cell<u32>, u32);
+/// Adds its digit to a number when it is dropped.
+#[derive(Debug, DeviceType)]
+pub struct Marker<'a>(pub &'a Cell<u32>, pub u32);
 
 #[device]
 impl Drop for Marker<'_> {
@@ -55,6 +56,23 @@ impl Drop for Marker<'_> {
 fn tail(order: &Cell<u32>) -> u32 {
     let _local = Marker(order, 1);
     Marker(order, 2).1
+}
+
+/// Defines a thread body with a block of this crate's edition and then one of its caller's.
+#[macro_export]
+macro_rules! two_editions {
+    ($name:ident, $marker:ident, $order:ident, $block:block) => {
+        #[device_thread]
+        fn $name() -> u32 {
+            let $order = Cell::new(0);
+            let _ = {
+                let _local = $marker(&$order, 1);
+                $marker(&$order, 2).1
+            };
+            let _ = $block;
+            $order.get()
+        }
+    };
 }
 
 /// The order in which some temporaries are dropped, which edition 2024 changed.

@@ -1,0 +1,19 @@
+use hipthreads::prelude::*;
+
+mod steps {
+    #[hipthreads::device]
+    pub fn next(n: u32) -> u32 {
+        n + 1
+    }
+}
+
+#[device]
+fn apply(n: u32) -> u32 {
+    let next = |n: u32| n + 2;
+    next(n) + {
+        use steps::*;
+        next(n)
+    }
+}
+
+fn main() {}
