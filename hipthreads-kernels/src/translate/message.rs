@@ -87,10 +87,9 @@ impl Builder<'_> {
     }
 
     fn payload(&mut self, arguments: &[Expr]) -> Flow<Spot> {
-        let spots: Vec<Spot> = arguments
-            .iter()
-            .map(|it| self.place(it, false, Extension::NONE))
-            .collect::<Flow<_>>()?;
+        let spots = self.in_order(arguments.len(), |this, at| {
+            this.place(&arguments[at], false, Extension::NONE).inspect(|it| this.note_order(it))
+        })?;
         let mut list = self.unit();
         for spot in spots.iter().rev() {
             let reference = self.borrow_copy(spot);

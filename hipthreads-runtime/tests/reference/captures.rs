@@ -101,9 +101,10 @@ cases! {
 
     fn captures_are_dropped_in_order_of_first_use(e, n < 1) {
         let (a, b, mut c, d) = ((e.loud(1), 0), (e.loud(2), 0), (e.loud(3), 0), ([e.loud(4)], 0));
-        let f = (e.loud(5), 0);
+        let (f, g, h) = ((e.loud(5), 0), e.loud(6), e.loud(7));
         let _closure = move || {
             let _ = a;
+            assert!(n == 0, "{:?} {:?}", h, &g);
             c.1 += b.1;
             d.0[f.1].get();
             (a.0.get(), b.0.get(), c.0.get(), f.0.get());
