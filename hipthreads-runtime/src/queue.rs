@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Result;
@@ -27,6 +28,15 @@ pub(crate) struct Backlog {
     /// All that is running or has an unreported failure, and some that no longer is or has.
     items: VecDeque<Signal>,
     sweep_at: usize,
+    /// What [`REPORTS`] was when all the items were last looked at.
+    reports_seen: u64,
+}
+
+/// Rises when a failure may have been reported. It saves a stream from searching for every item.
+static REPORTS: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) fn note_report() {
+    REPORTS.fetch_add(1, Release);
 }
 
 /// Whether nothing more is to be learnt from an item.
@@ -59,6 +69,11 @@ impl Backlog {
         while self.items.back().is_some_and(is_settled) {
             self.is_stale |= self.items.pop_back().as_ref().is_some_and(has_failed);
             self.earlier_fence = None;
+        }
+        // So it can also lie between two that have not ended.
+        let reports = REPORTS.load(Acquire);
+        if std::mem::replace(&mut self.reports_seen, reports) != reports {
+            self.sweep();
         }
         // Behind an unreported failure, a new fence would fail as well.
         if self.is_stale && !self.items.front().is_some_and(has_failed) {
@@ -116,6 +131,7 @@ impl Timeline {
             is_stale: false,
             items: VecDeque::new(),
             sweep_at: 0,
+            reports_seen: 0,
         };
         Arc::new(Self { in_order, backlog: Mutex::new(backlog) })
     }

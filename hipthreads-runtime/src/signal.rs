@@ -74,6 +74,14 @@ impl Signal {
         }
     }
 
+    /// How device code knows it: its node and that node's generation, or 0 and its error code.
+    pub(crate) fn words(&self) -> [u64; 2] {
+        match &self.0 {
+            Origin::Known(outcome) => [0, outcome.err().map_or(0, |error| error.0)],
+            Origin::Device(completion) => completion.name_and_generation().into(),
+        }
+    }
+
     pub(crate) fn completion(&self) -> Option<&Arc<Completion>> {
         match &self.0 {
             Origin::Known(_) => None,

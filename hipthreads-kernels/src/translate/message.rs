@@ -1,7 +1,9 @@
 //! Panics and prints. The device sends the arguments' bytes, and the host formats them.
 //!
 //! The payload is a nested pair of references to the arguments, followed by what each reference
-//! points to, depth first.
+//! points to, depth first. If that may hold a lock, the thread's id comes last.
+
+use std::cell::RefCell;
 
 use super::builder::{Builder, RETURN_VALUE, Spot, Value, number, read};
 use super::place::Extension;
@@ -110,12 +112,20 @@ impl Builder<'_> {
 
     fn send(&mut self, site: Site, payload: &Spot) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
+        let speaker = self.reaches_cell(payload.ty, &RefCell::default()).then(|| {
+            let (generics, arguments) = (Vec::new(), Vec::new());
+            let call = Intrinsic { name: "thread_id", generics, lane: true, arguments };
+            let id = self.scalar_local(Scalar::U64, Rvalue::Intrinsic(call));
+            self.spot(id)
+        });
         let state = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
+        speaker.iter().for_each(|id| self.pass_bytes(Pass::Measure, id, state));
         self.walk_referent(Pass::Measure, pointer.clone(), state);
         let arguments = vec![self.site(site), self.reported_location(), read(state)];
         let cursor = self.intrinsic("message_begin", arguments);
         self.assign(state.into(), Rvalue::Use(cursor));
         self.walk_referent(Pass::Send, pointer, state);
+        speaker.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
         Ok(self.intrinsic("message_end", vec![read(state)]))
     }
 
@@ -167,6 +177,19 @@ impl Builder<'_> {
         } else {
             self.for_each_field(spot, Self::holds_references, walk)
         }
+    }
+
+    /// Whether a value or its referents have interior mutability. `seen` ends a recursive type.
+    fn reaches_cell(&self, ty: TypeRef, seen: &RefCell<Vec<TypeRef>>) -> bool {
+        if seen.borrow().contains(&ty) {
+            return false;
+        }
+        seen.borrow_mut().push(ty);
+        let describer = &self.translator.describer;
+        describer.contains(ty, &|ty| match describer.referent(ty) {
+            Some((referent, _)) => Some(self.reaches_cell(referent, seen)),
+            None => describer.is(ty, |it| it.interior_mutability).then_some(true),
+        })
     }
 
     fn holds_references(&self, ty: TypeRef) -> bool {

@@ -350,12 +350,19 @@ fn build_without_drops(
 
 /// The module that a field is private to, or "" if it is public.
 fn private_to(visibility: &Visibility, private: &TokenStream) -> TokenStream {
-    let levels = match visibility {
+    let path: Vec<_> = match visibility {
         Visibility::Public(_) => return quote!(""),
-        Visibility::Inherited => 0,
-        Visibility::Restricted(it) if it.path.is_ident("self") => 0,
-        Visibility::Restricted(it) if it.path.is_ident("super") => 1,
-        Visibility::Restricted(_) => usize::from(u8::MAX),
+        Visibility::Inherited => Vec::new(),
+        Visibility::Restricted(it) => it.path.segments.iter().map(|it| &it.ident).collect(),
     };
+    // The path names this module or one around it, so only its depth matters.
+    let is_root = |name: &Ident| name == "crate" || name == "$crate";
+    if path.first().is_some_and(|first| is_root(first)) {
+        let levels = path.len() - 1;
+        return quote!(#private::descendant(::core::module_path!(), #levels));
+    }
+    let up = path.iter().filter(|name| **name == "super").count();
+    let down = path.iter().filter(|name| **name != "super" && **name != "self").count();
+    let levels = up.saturating_sub(down);
     quote!(#private::ancestor(::core::module_path!(), #levels))
 }

@@ -10,7 +10,7 @@ use hipthreads_kernels::types::{Layout, Scalar};
 use super::shown::{Copies, Reach, SHOWN};
 use super::{Capture, DeviceType};
 use crate::driver::Device;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 
 /// A type's size and alignment on the device.
 pub(crate) const fn layout_of<T: DeviceType>() -> Layout {
@@ -25,17 +25,6 @@ pub(crate) const fn is_plain<T: DeviceType>() -> bool {
 /// Whether values can go to a device as they are, with no view in them to check.
 pub(crate) const fn is_plain_data<T: DeviceType>() -> bool {
     T::__PLAIN && !T::__HAS_ADDRESS
-}
-
-/// Fails if `T` has a destructor, for a place where its bytes could be left behind.
-pub(crate) fn refuse_destructor<T>(place: &str) -> Result<()> {
-    if !mem::needs_drop::<T>() {
-        return Ok(());
-    }
-    let name = std::any::type_name::<T>();
-    let text =
-        format!("`{name}` has a destructor, so it cannot be {place}: it might never be dropped");
-    Err(Error::new(ErrorKind::InvalidArgument, text))
 }
 
 /// Writes a value at the start of `bytes`. Padding is left as it was.
@@ -65,11 +54,13 @@ pub(crate) unsafe fn decode<T: Capture>(bytes: &[u8]) -> T {
 /// # Safety
 ///
 /// `payload` must be an `L` that holds a reference to each argument, and then what they refer to.
+/// The id of the thread that sent it may follow.
 pub(super) unsafe fn show<L: DeviceType>(payload: &[u8], format: impl Fn(&L) -> String) -> String {
     let mut decoder = Decoder { is_message: true, ..Decoder::new(payload, L::__LAYOUT.size) };
     // SAFETY: the caller vouches for the bytes. Whatever `format` can keep outlives the decoder.
     let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
-    decoder.copies.show(|| format(&arguments))
+    let speaker = payload[decoder.claimed..].try_into().ok().map(u64::from_le_bytes);
+    decoder.copies.show(speaker, || format(&arguments))
 }
 
 /// A value, followed by what it refers to.

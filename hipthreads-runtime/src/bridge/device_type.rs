@@ -69,7 +69,7 @@ pub unsafe trait DeviceType {
 /// Plain data, views, atomics and locks are. References, pointers, the host's heap and guards are
 /// not, at any depth. `#[derive(DeviceType)]` implements it for a type whose fields all are.
 ///
-/// One that has a destructor is moved and dropped once, or is refused where it could be left behind.
+/// One that has a destructor is moved and dropped once.
 ///
 /// # Safety
 ///
@@ -207,6 +207,11 @@ pub fn discriminants(written: &[Option<i128>]) -> Vec<i128> {
         Some(*previous)
     };
     written.iter().scan(-1, next).collect()
+}
+
+/// The module so many levels below the crate of `module`, on the way to that.
+pub fn descendant(module: &'static str, levels: usize) -> &'static str {
+    module.match_indices("::").nth(levels).map_or(module, |(end, _)| &module[..end])
 }
 
 /// The module so many levels above `module`, or else its crate.

@@ -14,13 +14,11 @@ mod standard_types;
 mod uninstantiated;
 
 pub use self::body::{Body, Call};
-pub(crate) use self::codec::{
-    decode, encode, encode_for, is_plain, is_plain_data, layout_of, refuse_destructor,
-};
+pub(crate) use self::codec::{decode, encode, encode_for, is_plain, is_plain_data, layout_of};
 pub use self::device_type::{Capture, DeviceType};
 pub(crate) use self::host_only::HostOnly;
-pub(crate) use self::registry::registered_bodies;
-pub(crate) use self::shown::{is_being_shown, only_shown, refuse_shown};
+pub(crate) use self::registry::{register_instance, registered_bodies};
+pub(crate) use self::shown::{is_being_shown, only_shown, refuse_shown, speaker_of};
 
 /// Everything that generated code names. None of it is public API.
 pub mod private {
@@ -35,7 +33,8 @@ pub mod private {
     pub use super::body::{Body, Call};
     pub use super::codec::{Decoder, Encoder};
     pub use super::device_type::{
-        Capture, DeviceType, Mirror, Mirrored, Opaque, ancestor, discriminants, has_layout,
+        Capture, DeviceType, Mirror, Mirrored, Opaque, ancestor, descendant, discriminants,
+        has_layout,
     };
     pub use super::facts::*;
     pub use super::gate::{Gate, Opens};

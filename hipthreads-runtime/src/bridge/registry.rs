@@ -41,7 +41,7 @@ macro_rules! __register_at_start {
 /// A generic instance or a closure cannot be named in a `static`, but it can in assembly, which
 /// rustc emits for each instance of this function. No instruction comes of it.
 #[inline(always)]
-pub(super) fn register_instance<B: Body>() {
+pub(crate) fn register_instance<B: Body>() {
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     {
         extern "C" fn enter<B: Body>() {

@@ -167,9 +167,9 @@ impl Copies {
         unsafe { kept.pointer.as_ptr().cast::<*mut T>().read() }
     }
 
-    /// Calls `format`, during which [`is_being_shown`] knows these copies.
-    pub(super) fn show(&self, format: impl FnOnce() -> String) -> String {
-        struct Restore(Vec<Range<usize>>);
+    /// Calls `format`, during which [`is_being_shown`] and [`speaker_of`] know these copies.
+    pub(super) fn show(&self, speaker: Option<u64>, format: impl FnOnce() -> String) -> String {
+        struct Restore(Showing);
         impl Drop for Restore {
             fn drop(&mut self) {
                 let _ = SHOWING.try_with(|showing| showing.replace(mem::take(&mut self.0)));
@@ -178,18 +178,31 @@ impl Copies {
         let range = |Block { start, layout, .. }: &Block| {
             start.addr().get()..start.addr().get() + layout.size()
         };
-        let ranges = self.blocks.iter().map(range).collect();
-        let _restore = SHOWING.try_with(|showing| Restore(showing.replace(ranges)));
+        let message = Showing { ranges: self.blocks.iter().map(range).collect(), speaker };
+        let _restore = SHOWING.try_with(|showing| Restore(showing.replace(message)));
         format()
     }
 }
 
+/// The message that a thread is formatting.
+#[derive(Default)]
+struct Showing {
+    ranges: Vec<Range<usize>>,
+    speaker: Option<u64>,
+}
+
 thread_local! {
-    static SHOWING: RefCell<Vec<Range<usize>>> = const { RefCell::new(Vec::new()) };
+    static SHOWING: RefCell<Showing> = RefCell::default();
+}
+
+/// The id of the device thread whose message holds this lock, while that is being formatted.
+pub(crate) fn speaker_of<T>(lock: &T) -> Option<u64> {
+    is_being_shown(lock).then(|| SHOWING.with_borrow(|showing| showing.speaker))?
 }
 
 /// Whether this is part of the message that this thread is formatting.
 pub(crate) fn is_being_shown<T>(value: &T) -> bool {
     let address = std::ptr::from_ref(value).addr();
-    SHOWING.try_with(|showing| showing.borrow().iter().any(|it| it.contains(&address))) == Ok(true)
+    let holds = |showing: &Showing| showing.ranges.iter().any(|range| range.contains(&address));
+    SHOWING.try_with(|showing| holds(&showing.borrow())) == Ok(true)
 }

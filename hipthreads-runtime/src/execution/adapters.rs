@@ -3,7 +3,8 @@
 use hipthreads_kernels::types::Layout;
 
 use super::device_fn::Fold;
-use super::interpreter::{Launch, Step};
+use super::interpreter::{Launch, Loss, Step};
+use super::ownership::Owned;
 use super::program::{Place, Program};
 use super::sealed::Sealed;
 use super::sender::lower;
@@ -28,9 +29,13 @@ impl<T: Capture, F: DeviceFn<T>> Adapter<T> for Then<F> {
     const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        let launch = program.thread(&self.0.parts())?;
+        let (launch, captures) = program.function(self.0)?;
         program.move_value(launch.arguments, input, layout_of::<T>().size);
-        program.push(Step::Run(launch));
+        let values = [(Loss::Refused, Owned::at::<T>(input)), (Loss::Skipped, captures)];
+        program.guard(&values, |program| {
+            program.push(Step::Run(launch));
+            Ok(())
+        })?;
         Ok(launch.output)
     }
 }
@@ -61,13 +66,9 @@ impl<T: Capture, F: DeviceFn<Error, Output = T>> Adapter<T> for UponError<F> {
     const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        let launch = program.thread(&self.0.parts())?;
-        Ok(catch::<T>(
-            program,
-            input,
-            launch,
-            Step::Catch { stops: false, error_to: launch.arguments },
-        ))
+        let handler = program.function(self.0)?;
+        let error_to = handler.0.arguments;
+        catch::<T>(program, input, handler, Step::Catch { stops: false, error_to })
     }
 }
 
@@ -76,16 +77,26 @@ impl<T: Capture, F: DeviceFn<(), Output = T>> Adapter<T> for UponStopped<F> {
     const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        let (launch, unused) = (program.thread(&self.0.parts())?, program.constant(0u64)?);
-        Ok(catch::<T>(program, input, launch, Step::Catch { stops: true, error_to: unused }))
+        let (handler, unused) = (program.function(self.0)?, program.constant(0u64)?);
+        catch::<T>(program, input, handler, Step::Catch { stops: true, error_to: unused })
     }
 }
 
-fn catch<T: Capture>(program: &mut Program, input: Place, handler: Launch, catch: Step) -> Place {
+fn catch<T: Capture>(
+    program: &mut Program,
+    input: Place,
+    (handler, captures): (Launch, Owned),
+    catch: Step,
+) -> Result<Place> {
     program.move_value(handler.output, input, layout_of::<T>().size);
-    program.push(catch);
-    program.push(Step::Run(handler));
-    handler.output
+    // Dropping the captures can panic, and then the value is left too.
+    let values = [(Loss::Skipped, captures), (Loss::Failed, Owned::at::<T>(handler.output))];
+    program.guard(&values, |program| {
+        program.push(catch);
+        program.push(Step::Run(handler));
+        Ok(())
+    })?;
+    Ok(handler.output)
 }
 
 /// Combines `initial` and every element of a view with a function of two, and sends the result.
@@ -176,10 +187,17 @@ impl<T: Capture, A: Adapter<T, Output = T>> Adapter<T> for Repeat<A> {
         let layout = layout_of::<T>();
         let value = program.reserve(layout)?;
         program.move_value(value, input, layout.size);
-        program.repeat(self.times as u64, |program| {
-            let output = lower(self.body, program, value)?;
-            program.move_value(value, output, layout.size);
-            Ok(())
+        let owned = Owned::at::<T>(value);
+        program.guard(&[(Loss::Failed, owned)], |program| {
+            program.repeat(self.times as u64, |program| {
+                let output = lower(self.body, program, value)?;
+                program.move_value(value, output, layout.size);
+                // Only a stop between two rounds leaves the value to the loop.
+                if owned.destructor.is_some() {
+                    program.push(Step::Watch);
+                }
+                Ok(())
+            })
         })?;
         Ok(value)
     }
@@ -198,8 +216,10 @@ impl Sealed for ContinuesOn {}
 
 impl<T: Capture> Adapter<T> for ContinuesOn {
     type Output = T;
+    const HANDS_ON: bool = true;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        program.enter(self.0.0).map(|()| input)
+        let value = [(Loss::Failed, Owned::at::<T>(input))];
+        program.guard(&value, |program| program.enter(self.0.0)).map(|()| input)
     }
 }

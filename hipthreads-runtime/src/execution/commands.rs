@@ -1,6 +1,6 @@
 //! Stages that run a task. They ignore the value that they are sent.
 
-use super::interpreter::{Launch, Step};
+use super::interpreter::{Launch, Loss, Step};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Extents, Stage};
@@ -26,8 +26,11 @@ impl<T, K: Task> Adapter<T> for Submit<K> {
     type Output = K::Output;
 
     fn lower(self, program: &mut Program, _: Place) -> Result<Place> {
-        let launch = program.task(&self.0)?;
-        program.push(Step::Run(launch));
+        let (launch, arguments) = program.task(self.0)?;
+        program.guard(&[(Loss::Skipped, arguments)], |program| {
+            program.push(Step::Run(launch));
+            Ok(())
+        })?;
         Ok(launch.output)
     }
 }
@@ -64,7 +67,7 @@ impl<T, K: Task<Output = ()> + Repeatable> Adapter<T> for ParallelFor<K> {
             Error::new(ErrorKind::InvalidArgument, format!("a grid of {extents:?} is too large"))
         })?;
         let (rows, columns) = (extents[1] as u64, extents[2] as u64);
-        let launch = program.task(&task.bulk(count))?;
+        let (launch, _) = program.task(task.bulk(count))?;
         program.push(Step::Run(Launch { rows, columns, ..launch }));
         Ok(NOWHERE)
     }

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 
 use super::operation::{Duties, Duty, Operation, Start};
+use super::ownership::Owned;
 use super::program::Lowering;
 use super::sealed::Sealed;
 use super::{Adapter, BoxSender, Eager, Sender, Stage};
@@ -33,21 +34,29 @@ pub fn sync_wait<S: Sender>(sender: S) -> Result<Option<S::Value>> {
 pub(super) struct Detached {
     pub operation: Operation,
     duties: Vec<Duty>,
+    /// Drops the value, unless whoever takes that has cleared it.
+    unclaimed: Duties,
 }
 
 impl Detached {
-    pub(super) fn start<T>(sender: BoxSender<'static, T>) -> Self {
+    pub(super) fn start<T: Capture>(sender: BoxSender<'static, T>) -> Self {
         let mut duties = Duties::default();
         let operation = Operation::start(sender.stages, Start::STOPPABLE, &mut duties);
-        Self { operation, duties: duties.postpone() }
+        let (value, mut unclaimed) = (Owned::at::<T>(operation.value), Duties::default());
+        if value.destructor.is_some() {
+            let operation = operation.clone();
+            unclaimed.add(move || operation.abandon(value));
+        }
+        Self { operation, duties: duties.postpone(), unclaimed }
     }
 }
 
 pub(super) fn start_now<T: Capture>(sender: BoxSender<'static, T>) -> BoxSender<'static, T> {
-    let Detached { operation, duties } = Detached::start(sender);
+    let Detached { operation, duties, unclaimed } = Detached::start(sender);
     let layout = layout_of::<T>();
     BoxSender::new(move |program| {
         program.duties.0.extend(duties);
+        program.undo.0.extend(unclaimed.postpone());
         program.adopt(operation, layout)
     })
 }
@@ -204,7 +213,8 @@ impl<T: Capture> Future for SenderFuture<T> {
         }
         let signal = &mut this.started.as_mut().expect(DONE).operation.signal;
         let _ = ready!(Pin::new(signal).poll(context));
-        let Detached { operation, duties } = this.started.take().expect(DONE);
+        let Detached { operation, duties, mut unclaimed } = this.started.take().expect(DONE);
+        unclaimed.0.clear();
         drop(Duties(duties));
         // SAFETY: that is the sender's value, and with `started` cleared it is taken once.
         Poll::Ready(unsafe { operation.join() })

@@ -2,6 +2,7 @@
 //! [`Input`]: room for the parameters, which the device fills in.
 
 use std::marker::PhantomData;
+use std::mem::{self, ManuallyDrop};
 
 use hipthreads_kernels::Callee;
 use hipthreads_macros::library;
@@ -78,7 +79,12 @@ unsafe impl<I: DeviceType> DeviceType for Input<I> {
     const __PLAIN: bool = false;
 
     fn __describe(describer: &mut Describer) -> TypeRef {
-        I::__describe(describer)
+        // The captures of a function that is skipped are dropped, and then no `I` is among them.
+        if const { mem::needs_drop::<I>() } {
+            ManuallyDrop::<I>::__describe(describer)
+        } else {
+            I::__describe(describer)
+        }
     }
 
     fn __encode(&self, _: &mut Encoder<'_>, _: usize) {}

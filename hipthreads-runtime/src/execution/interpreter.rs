@@ -31,7 +31,21 @@ pub(super) struct Launch {
     pub rows: u64,
 }
 
-/// While there is an error, only `Catch` and `End` do anything.
+/// What the steps since a `Watch` must have done for a value to be left behind.
+#[library]
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    /// The strand had its value.
+    Unwanted,
+    /// It had its value, and now has an error.
+    Failed,
+    /// It had its value, and the thread that was to take it has not started.
+    Refused,
+    /// The thread has not started, so its captures are left.
+    Skipped,
+}
+
+/// While there is an error, only `Catch`, `End` and the three for destructors do anything.
 #[library]
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -86,6 +100,18 @@ pub(super) enum Step {
         mailbox: u64,
         to: u64,
         bytes: u64,
+    },
+    /// Notes whether the strand has its value.
+    Watch,
+    /// The same for a branch that has ended, which set a word if it had one.
+    Recall {
+        word: u64,
+    },
+    /// Gives a value that was left behind to a thread of `entry`, which drops it.
+    Discard {
+        loss: Loss,
+        entry: u32,
+        value: u64,
     },
     End,
 }
@@ -144,6 +170,9 @@ pub(super) struct Strand {
     pub races: bool,
     /// Whether anything can ask it to stop. Looking costs a trip to memory.
     pub stoppable: bool,
+    /// Whether it drops its value if it loses a race, and the entry that does so.
+    pub discards: bool,
+    pub discard: u32,
 }
 
 #[intrinsic(lane)]
@@ -210,6 +239,7 @@ pub(super) fn run_sender(strand: Strand) {
 #[library]
 fn run_steps(steps: u64, stoppable: bool) -> u64 {
     let (mut next, mut error) = (builtin::cast::<u64, *mut Step>(steps), 0);
+    let (mut had_value, mut started) = (false, false);
     loop {
         let step: &Step = builtin::deref(next);
         next = builtin::offset(next, 1);
@@ -224,7 +254,7 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                     // A handler runs even under a stop request.
                     if let Step::Run(handler) = builtin::read(next) {
                         next = builtin::offset(next, 1);
-                        error = run(&handler);
+                        error = run(&handler, &mut started);
                     }
                 }
             }
@@ -255,9 +285,26 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                     progress.rounds = 0;
                 }
             }
+            Step::Watch => {
+                had_value = error == 0;
+                started = false;
+            }
+            Step::Recall { word } => had_value = *at::<u64>(word) != 0,
+            Step::Discard { loss, entry, value } => {
+                let is_left = match loss {
+                    Loss::Unwanted => had_value,
+                    Loss::Failed => had_value && error != 0,
+                    Loss::Refused => had_value && !started,
+                    Loss::Skipped => !started,
+                };
+                let panic = if is_left { discard(entry, value) } else { 0 };
+                if error == 0 {
+                    error = panic;
+                }
+            }
             _ if error != 0 => {}
             Step::Run(ref launch) => {
-                error = if is_stopped(stoppable) { STOPPED } else { run(launch) }
+                error = if is_stopped(stoppable) { STOPPED } else { run(launch, &mut started) }
             }
             Step::Move { to, from, bytes } => move_bytes(to, from, bytes),
             Step::Fail { error: cause } => error = cause,
@@ -280,7 +327,12 @@ fn is_stopped(stoppable: bool) -> bool {
 }
 
 #[library]
-fn run(launch: &Launch) -> u64 {
+fn discard(entry: u32, value: u64) -> u64 {
+    run(&Launch { entry, arguments: value, ..Launch::default() }, &mut false)
+}
+
+#[library]
+fn run(launch: &Launch, started: &mut bool) -> u64 {
     loop {
         let Launch { entry, arguments, output, width, count, results, columns, rows } = *launch;
         let child = match width {
@@ -288,6 +340,7 @@ fn run(launch: &Launch) -> u64 {
             _ => create_erased_job(entry, arguments, count, width, results, columns, rows),
         };
         if child != 0 {
+            *started = true;
             threads::prepare_run(child, builtin::cast(output), place());
             builtin::suspend();
             return threads::fork_error();
@@ -304,14 +357,10 @@ fn await_signal(target: Target, forwards_stop: bool) -> u64 {
     if target.node == 0 {
         return target.detail;
     }
-    let mut watch = open_watch(target.node);
-    while watch == 0 {
-        let error = threads::await_memory();
-        if error != 0 {
-            return error;
-        }
-        watch = open_watch(target.node);
-    }
+    let watch = match watch_node(target.node) {
+        Ok(watch) => watch,
+        Err(error) => return error,
+    };
     let flag = watch_flag(watch);
     let stopped = follow(flag) != 0;
     if stopped && forwards_stop {
@@ -322,6 +371,36 @@ fn await_signal(target: Target, forwards_stop: bool) -> u64 {
     }
     let error = close_watch(watch);
     if stopped && !forwards_stop { STOPPED } else { error }
+}
+
+/// Waits for a [`Target`], whatever stop is requested.
+#[library]
+pub(crate) fn outlast_signal(node: u64, detail: u64) -> u64 {
+    if node == 0 {
+        return detail;
+    }
+    let watch = match watch_node(node) {
+        Ok(watch) => watch,
+        Err(error) => return error,
+    };
+    while !read_flag(watch_flag(watch)) {
+        wait::wait(watch_flag(watch), 0);
+    }
+    close_watch(watch)
+}
+
+#[library]
+fn watch_node(node: u64) -> Result<u64, u64> {
+    loop {
+        let watch = open_watch(node);
+        if watch != 0 {
+            return Ok(watch);
+        }
+        let error = threads::await_memory();
+        if error != 0 {
+            return Err(error);
+        }
+    }
 }
 
 #[library]
@@ -393,6 +472,9 @@ fn report(strand: &Strand, error: u64) {
     }
     if counts && (strand.races || error != 0) {
         threads::stop_scope(strand.group);
+    }
+    if !counts && error == 0 && strand.discards {
+        discard(strand.discard, strand.from);
     }
     if strand.done != 0 {
         raise_flag(builtin::cast(strand.done));

@@ -3,23 +3,23 @@
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Wake, Waker};
 
 use super::interpreter::Strand;
 use super::let_value;
+use super::ownership::Owned;
 use super::program::{Chunk, Lowering, NOWHERE, Place, Program, interpreter};
 use crate::bridge::{self, Capture, layout_of};
 use crate::driver::{Device, Memory};
 use crate::error::{ErrorKind, Result};
-use crate::queue::Timeline;
+use crate::queue::{self, Timeline};
 use crate::scheduler::{Shape, Spawn};
 use crate::signal::Signal;
 
 /// Something for the host to do when a program has ended, such as a wait or a copy.
 pub(super) type Duty = Box<dyn FnOnce() + Send>;
 
-/// Does its duties, newest first, when it is dropped. That is what keeps borrows alive for started
-/// work, so one is never handed to the user.
+/// Does its duties, newest first, when it is dropped. One that keeps borrows alive for started work
+/// is never handed to the user.
 #[derive(Default)]
 pub(super) struct Duties(pub Vec<Duty>);
 
@@ -47,6 +47,8 @@ impl Drop for Duties {
 pub(super) struct Operation {
     pub signal: Signal,
     pub value: Place,
+    /// Whether it hears of the failures of other senders.
+    adopts: bool,
     /// What `value` is in.
     memory: Option<(&'static Device, Arc<Vec<Memory>>)>,
 }
@@ -64,17 +66,6 @@ impl Start<'_> {
     pub(super) const STOPPABLE: Self = Self { stoppable: true, inherited: &[] };
 }
 
-/// As the waker of a program's thread, it keeps that program's memory until the thread ends.
-struct KeepAlive {
-    _held: Vec<Box<dyn Send + Sync>>,
-}
-
-impl Wake for KeepAlive {
-    fn wake(self: Arc<Self>) {
-        drop(self);
-    }
-}
-
 impl Operation {
     /// If the stages borrow, the caller must wait for the signal, and then drop `duties`, before
     /// that borrow ends.
@@ -86,6 +77,7 @@ impl Operation {
         started.unwrap_or_else(|error| Self {
             signal: Signal::of(Err(error)),
             value: NOWHERE,
+            adopts: false,
             memory: None,
         })
     }
@@ -97,13 +89,29 @@ impl Operation {
         }
     }
 
+    /// Has the device drop the value when there is one, as nobody will take it.
+    pub(super) fn abandon(self, value: Owned) {
+        let Some((device, _)) = self.memory else { return };
+        let stage: Lowering = Box::new(move |program, _| {
+            program.wait_for(self.signal.clone(), false)?;
+            program.held.push(Box::new(self));
+            program.discard(value).map(|()| NOWHERE)
+        });
+        let how = Start { stoppable: false, inherited: &[] };
+        device.enter(|| Self::start(vec![stage], how, &mut Duties::default()));
+    }
+
     /// Waits for the value. `None` if the sender was stopped.
     ///
     /// # Safety
     /// `T` is the sender's value, which is taken only once.
     pub(super) unsafe fn join<T: Capture>(&self) -> Result<Option<T>> {
         self.mark_reported();
-        match self.signal.wait() {
+        let outcome = self.signal.wait();
+        if outcome.is_err() || self.adopts {
+            queue::note_report();
+        }
+        match outcome {
             Err(error) if error.kind() == ErrorKind::Stopped => return Ok(None),
             outcome => outcome?,
         }
@@ -123,6 +131,7 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
         runtime.entry(body)?;
     }
     let entry = runtime.entry(interpreter())?;
+    let adopts = !program.adopted.is_empty() || !program.questions.is_empty();
     let mut tickets = mem::take(&mut program.tickets);
     let server = let_value::serve(&mut program, tickets.iter().map(|(timeline, _)| timeline))?;
 
@@ -147,6 +156,7 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
         after: None,
         scope: None,
     })?;
+    program.undo.0.clear();
     let signal = Signal::of(Ok(Arc::clone(&thread)));
     for mut backlog in backlogs {
         backlog.withdraw(&program.adopted);
@@ -165,6 +175,6 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
     }
     let memory = Arc::new(program.chunks.into_iter().map(|chunk| chunk.memory).collect::<Vec<_>>());
     program.held.push(Box::new(Arc::clone(&memory)));
-    let _ = thread.poll(&Waker::from(Arc::new(KeepAlive { _held: program.held })));
-    Ok(Operation { signal, value: root.from, memory: Some((device, memory)) })
+    thread.keep_alive(program.held);
+    Ok(Operation { signal, value: root.from, adopts, memory: Some((device, memory)) })
 }

@@ -6,18 +6,19 @@ use std::sync::Arc;
 use hipthreads_kernels::Callee;
 use hipthreads_kernels::types::Layout;
 
-use super::interpreter::{Group, Launch, Progress, Step, Strand, Target, run_sender};
+use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, run_sender};
 use super::let_value::Question;
 use super::operation::{Duties, Operation};
-use super::{shift, transfers};
+use super::ownership::Owned;
+use super::{DeviceFn, shift, transfers};
 use crate::bridge::private::{any, callee_of};
 use crate::bridge::{self, Capture, layout_of};
 use crate::driver::{Device, Memory, Pinned};
 use crate::error::Result;
 use crate::queue::Timeline;
 use crate::scheduler::Runtime;
-use crate::signal::{Origin, Signal};
-use crate::thread::{Parts, Plan, Task};
+use crate::signal::Signal;
+use crate::thread::{Destructor, Parts, Plan, Task};
 
 /// The device address of a value that is there once the steps so far have run.
 pub type Place = u64;
@@ -40,6 +41,7 @@ pub(super) struct Branch<'a> {
     /// Where its value goes in the group's.
     pub offset: usize,
     pub bytes: usize,
+    pub destructor: Option<Destructor>,
 }
 
 /// A sender that is being lowered.
@@ -49,8 +51,6 @@ pub struct Program<'p> {
     pub(super) chunks: Vec<Chunk>,
     /// Of the strand that is being lowered.
     steps: Vec<Step>,
-    /// Whether anything can ask that strand to stop.
-    pub(super) may_stop: bool,
     /// The thread bodies that the steps run.
     pub(super) bodies: Vec<Callee>,
     /// What must not be freed before the program ends.
@@ -61,6 +61,8 @@ pub struct Program<'p> {
     pub(super) adopted: Vec<Signal>,
     pub(super) questions: Vec<Question>,
     pub(super) duties: &'p mut Duties,
+    /// What drops the values that it has been given, if it is never launched.
+    pub(super) undo: Duties,
 
     /// The queues that it is an item of, each with the `Target` that is to name its fence.
     pub(super) tickets: Vec<(Arc<Timeline>, u64)>,
@@ -78,13 +80,8 @@ pub(super) fn interpreter() -> Callee {
 
 impl Target {
     pub(super) fn of(signal: &Signal) -> Self {
-        match &signal.0 {
-            Origin::Known(outcome) => Self { node: 0, detail: outcome.err().map_or(0, |it| it.0) },
-            Origin::Device(completion) => {
-                let (node, detail) = completion.name_and_generation();
-                Self { node, detail }
-            }
-        }
+        let [node, detail] = signal.words();
+        Self { node, detail }
     }
 }
 
@@ -95,13 +92,13 @@ impl<'p> Program<'p> {
             device: Device::current()?,
             chunks: Vec::new(),
             steps: Vec::new(),
-            may_stop: false,
             bodies: Vec::new(),
             held: Vec::new(),
             abandonable: Vec::new(),
             adopted: Vec::new(),
             questions: Vec::new(),
             duties,
+            undo: Duties::default(),
             tickets: Vec::new(),
             inherited,
             streams: Vec::new(),
@@ -185,11 +182,20 @@ impl<'p> Program<'p> {
 
     /// A single thread, whose arguments are in place and whose output has room.
     pub(super) fn thread(&mut self, parts: &Parts) -> Result<Launch> {
-        parts.arguments.allow_skipping()?;
         let (arguments, device) = (self.reserve(parts.argument_layout)?, self.device);
-        parts.arguments.encode(device, self.image_at(arguments))?;
+        parts.encode(device, self.image_at(arguments))?;
         let (entry, output) = (self.entry(parts.body)?, self.reserve(parts.output_layout)?);
         Ok(Launch { entry, arguments, output, ..Launch::default() })
+    }
+
+    /// The thread of a function, and its captures.
+    pub(super) fn function<I>(&mut self, function: impl DeviceFn<I>) -> Result<(Launch, Owned)> {
+        let parts = function.parts();
+        let launch = self.thread(&parts)?;
+        let captures = Owned { place: launch.arguments, destructor: parts.destructor };
+        self.take_over(captures);
+        mem::forget(function);
+        Ok((launch, captures))
     }
 
     /// `count` threads of one of the library's bodies.
@@ -203,10 +209,11 @@ impl<'p> Program<'p> {
         Ok(Launch { entry, arguments, width: 1, count: count as u64, ..Launch::default() })
     }
 
-    /// Any task. If it must follow a signal, this adds the step that waits.
-    pub(super) fn task(&mut self, task: &impl Task) -> Result<Launch> {
+    /// Any task, and its arguments. If it must follow a signal, this adds the step that waits.
+    pub(super) fn task(&mut self, task: impl Task) -> Result<(Launch, Owned)> {
         let mut plan = Plan::default();
-        let mut launch = self.thread(&task.__parts(&mut plan))?;
+        let parts = task.__parts(&mut plan);
+        let mut launch = self.thread(&parts)?;
         plan.check_results(self.runtime.device())?;
         if plan.shape.count.is_some() || plan.shape.width.is_some() {
             launch.width = self.runtime.check_width(plan.shape.width.unwrap_or(1))?;
@@ -214,7 +221,10 @@ impl<'p> Program<'p> {
             launch.results = plan.shape.results.unwrap_or(0);
         }
         plan.after.map_or(Ok(()), |signal| self.wait_for(signal, false))?;
-        Ok(launch)
+        let arguments = Owned { place: launch.arguments, destructor: parts.destructor };
+        self.take_over(arguments);
+        task.__forget_arguments();
+        Ok((launch, arguments))
     }
 
     pub(super) fn wait_for(&mut self, signal: Signal, forwards_stop: bool) -> Result<()> {
@@ -290,11 +300,9 @@ impl<'p> Program<'p> {
     /// Lowers stages to a list of steps of their own.
     pub(super) fn strand(&mut self, stages: Vec<Lowering>, stoppable: bool) -> Result<Strand> {
         let outer = mem::take(&mut self.steps);
-        let outer_may_stop = mem::replace(&mut self.may_stop, stoppable);
         let from = stages.into_iter().try_fold(NOWHERE, |place, stage| stage(self, place))?;
         self.push(Step::End);
         let steps = mem::replace(&mut self.steps, outer);
-        self.may_stop = outer_may_stop;
         Ok(Strand { steps: self.constants(&steps)?, from, stoppable, ..Strand::default() })
     }
 
@@ -308,9 +316,24 @@ impl<'p> Program<'p> {
         let (place, group) = (self.reserve(value)?, self.reserve(layout_of::<Group>())?);
         let (mut all_streams, outer_rivals) = (mem::take(&mut self.streams), self.rivals.len());
         let mut strands = Vec::with_capacity(branches.len());
-        for Branch { stages, offset, bytes } in branches {
+        let mut gathered = Vec::new();
+        for Branch { mut stages, offset, bytes, destructor } in branches {
+            let mut has_value = None;
+            if destructor.is_some() && !races {
+                let (word, one) = (self.constant(0u64)?, self.constant(1u64)?);
+                stages.push(Box::new(move |program, value| {
+                    program.move_value(word, one, size_of::<u64>());
+                    Ok(value)
+                }));
+                has_value = Some(word);
+            }
             let (to, bytes) = (place + offset as u64, bytes as u64);
             let mut strand = Strand { group, to, bytes, races, ..self.strand(stages, true)? };
+            if let Some(word) = has_value {
+                gathered.push((word, Owned { place: strand.from, destructor }));
+            } else if let Some(destructor) = destructor {
+                (strand.discards, strand.discard) = (true, self.entry(destructor.on_device)?);
+            }
             if !self.streams.is_empty() {
                 strand.done = self.constant(0u32)?;
             }
@@ -327,6 +350,10 @@ impl<'p> Program<'p> {
         let (entry, count) = (self.entry(interpreter())?, strands.len());
         let strands = self.constants(&strands)?;
         self.push(Step::Fork { entry, strands, count, group });
+        for (word, value) in gathered {
+            self.push(Step::Recall { word });
+            self.discard_on(Loss::Failed, value)?;
+        }
         Ok(place)
     }
 }

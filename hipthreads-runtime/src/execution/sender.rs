@@ -4,10 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::BitOr;
 
-use super::program::{Lowering, Place, Program};
+use super::ownership::Owned;
+use super::program::{Lowering, NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Advice, Destination, DeviceFn, Extents, Scheduler, Source, Split, View, consumers};
-use crate::bridge::{Capture, refuse_destructor};
+use crate::bridge::Capture;
 use crate::error::{Error, Result};
 use crate::memory::Number;
 use crate::signal::Signal;
@@ -118,7 +119,11 @@ pub trait Sender: Sealed + Send + Sized {
     where
         Self: 'static,
     {
-        consumers::Detached::start(self.boxed()).operation.signal
+        let mut stages = self.boxed().stages;
+        stages.push(Box::new(|program, value| {
+            program.discard(Owned::at::<Self::Value>(value)).map(|()| NOWHERE)
+        }));
+        consumers::Detached::start(BoxSender::<()> { stages, value: PhantomData }).operation.signal
     }
 }
 
@@ -173,7 +178,7 @@ pub trait Adapter<T>: Sealed + Send + Sized {
     /// What the sender then sends.
     type Output: Capture;
 
-    /// Whether the value that it is sent always goes on, to a function or to the next stage.
+    /// Whether it sees to the value that it is sent. If not, that is dropped before it.
     #[doc(hidden)]
     const HANDS_ON: bool = false;
 
@@ -181,17 +186,14 @@ pub trait Adapter<T>: Sealed + Send + Sized {
     fn lower(self, program: &mut Program, input: Place) -> Result<Place>;
 }
 
-/// Lowers a stage, unless a value with a destructor could get lost before or after it.
-pub(super) fn lower<T, A: Adapter<T>>(
+/// Lowers a stage, and drops the value if the stage ignores it.
+pub(super) fn lower<T: Capture, A: Adapter<T>>(
     stage: A,
     program: &mut Program,
     input: Place,
 ) -> Result<Place> {
     if !A::HANDS_ON {
-        refuse_destructor::<T>("sent to this stage")?;
-    }
-    if program.may_stop {
-        refuse_destructor::<A::Output>("sent by work that can be stopped or left to itself")?;
+        program.discard(Owned::at::<T>(input))?;
     }
     stage.lower(program, input)
 }
@@ -225,10 +227,10 @@ impl<A, B> Sealed for Both<A, B> {}
 
 impl<T, A: Adapter<T>, B: Adapter<A::Output>> Adapter<T> for Both<A, B> {
     type Output = B::Output;
-    const HANDS_ON: bool = true;
+    const HANDS_ON: bool = A::HANDS_ON;
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
-        let between = lower(self.0, program, input)?;
+        let between = self.0.lower(program, input)?;
         lower(self.1, program, between)
     }
 }

@@ -10,10 +10,11 @@ use super::interpreter::{STOPPED, Step};
 use super::program::{Branch, NOWHERE};
 use super::sealed::Sealed;
 use super::{Adapter, BoxSender, Sender, Stage};
-use crate::bridge::{Capture, layout_of, refuse_destructor};
+use crate::bridge::{Capture, layout_of};
 use crate::error::{Error, ErrorKind};
 use crate::queue::Timeline;
 use crate::signal::Signal;
+use crate::thread::Destructor;
 
 /// Names a [`Queue`](crate::Queue) or an [`ExecutionStream`](crate::ExecutionStream) to a sender.
 ///
@@ -62,10 +63,7 @@ pub fn schedule<S: Schedule>(scheduler: S) -> S::Sender {
 
 /// Sends a value at once.
 pub fn just<'a, T: Capture + 'a>(value: T) -> BoxSender<'a, T> {
-    BoxSender::new(|program| {
-        refuse_destructor::<T>("given to `just`")?;
-        program.constant(value)
-    })
+    BoxSender::new(|program| program.give(value))
 }
 
 /// Fails at once.
@@ -113,7 +111,8 @@ pub trait Senders: Sealed {
 }
 
 fn branch<'a, S: Sender + 'a>(sender: S, offset: usize) -> Branch<'a> {
-    Branch { stages: sender.boxed().stages, offset, bytes: layout_of::<S::Value>().size }
+    let (bytes, destructor) = (layout_of::<S::Value>().size, Destructor::of::<S::Value>());
+    Branch { stages: sender.boxed().stages, offset, bytes, destructor }
 }
 
 fn fork<T: Capture>(branches: Vec<Branch>, races: bool) -> BoxSender<T> {

@@ -7,7 +7,8 @@ use hipthreads_kernels::Callee;
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::{intrinsic, library};
 
-use super::interpreter::Step;
+use super::interpreter::{Loss, Step};
+use super::ownership::Owned;
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Stage};
@@ -333,7 +334,10 @@ impl<T: Capture, V: View> Adapter<T> for Hint<V> {
         if self.prefetches && program.device.backend() == crate::Backend::Cuda {
             let lines = (length * layout_of::<V::Element>().size).div_ceil(LINE_BYTES as usize);
             let launch = program.bulk(prefetcher(), address, lines)?;
-            program.push(Step::Run(launch));
+            program.guard(&[(Loss::Failed, Owned::at::<T>(input))], |program| {
+                program.push(Step::Run(launch));
+                Ok(())
+            })?;
         }
         Ok(input)
     }

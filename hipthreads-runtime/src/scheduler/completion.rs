@@ -108,6 +108,11 @@ impl Completion {
         self.outcome().map_or(Poll::Pending, Poll::Ready)
     }
 
+    /// Holds a value until this completes.
+    pub(crate) fn keep_alive(self: &Arc<Self>, value: impl Send + Sync + 'static) {
+        let _ = self.poll(&Waker::from(Arc::new(KeepAlive { _held: value })));
+    }
+
     pub(crate) fn wait(self: &Arc<Self>) -> Result<()> {
         loop {
             if let Some(outcome) = self.wait_until(None) {
@@ -189,6 +194,17 @@ impl Drop for Completion {
             let retired = self.retire();
             lock(&self.runtime.slots).retire(retired);
         }
+    }
+}
+
+/// A waker that only owns something.
+struct KeepAlive<T> {
+    _held: T,
+}
+
+impl<T> Wake for KeepAlive<T> {
+    fn wake(self: Arc<Self>) {
+        drop(self);
     }
 }
 

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::ptr;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
 pub use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 pub use std::time::Instant;
@@ -36,6 +37,16 @@ pub fn now() -> u64 {
 #[library(both)]
 pub fn thread_id() -> u64 {
     this_thread::id().as_u64()
+}
+
+/// Whether this is the copy of a lock in a message, whose sender holds the real one.
+pub fn names_speaker(owner: &AtomicU64) -> bool {
+    bridge::speaker_of(owner).is_some_and(|id| id == owner.load(Relaxed))
+}
+
+#[library]
+pub fn names_speaker(_owner: &AtomicU64) -> bool {
+    false
 }
 
 fn futex(word: &AtomicU32, operation: i32, value: u32, timeout: Option<Duration>) -> i64 {

@@ -29,6 +29,7 @@ const SUM: u32 = 2;
 const MINIMUM: u32 = 2 | 1 << 4;
 const MAXIMUM: u32 = 2 | 2 << 4;
 const BARRIER: u32 = 3;
+const END: u32 = 3 | 1 << 4;
 const NUMBER_SHIFT: u32 = 8;
 const SOURCE_SHIFT: u32 = 16;
 
@@ -122,6 +123,12 @@ fn meet(operation: u32, word: u64) -> u64 {
         );
     }
     intrinsics::collective_result()
+}
+
+/// Waits until every fiber has nothing left to run, and panics if one has failed.
+#[library]
+pub(super) fn end_together() {
+    meet(END, 0);
 }
 
 /// Applies an operation to all fibers' values, and reads what that leaves in fiber `source`.

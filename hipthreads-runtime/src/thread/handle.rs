@@ -17,6 +17,7 @@ use super::task::{Task, create, finish, start};
 use crate::bridge::{Capture, HostOnly, only_shown};
 use crate::error::{Error, Result};
 use crate::library::builtin;
+use crate::queue;
 use crate::scheduler::{Completion, Runtime};
 use crate::signal::Event;
 
@@ -100,7 +101,7 @@ impl Handle {
         let thread = thread?;
         thread.joined.store(true, Relaxed);
         // SAFETY: the caller vouches for the type, and with `word` cleared this happens once.
-        unsafe { finish(&thread) }
+        unsafe { finish(&thread) }.inspect_err(|_| queue::note_report())
     }
 }
 

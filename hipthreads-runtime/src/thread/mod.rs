@@ -13,6 +13,7 @@ mod scoped;
 mod task;
 pub mod this_thread;
 pub(crate) mod wait;
+mod wrappers;
 
 use hipthreads_macros::library;
 
@@ -21,6 +22,7 @@ pub use local::LocalKey;
 pub use scoped::{Scope, ScopedJoinHandle, scope};
 pub use task::{Bulk, CollectInto, Task, Wide, join};
 pub(crate) use task::{Parts, Plan, Repeatable, Sealed};
+pub(crate) use wrappers::Destructor;
 
 use crate::scheduler::Runtime;
 

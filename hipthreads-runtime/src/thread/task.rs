@@ -10,6 +10,7 @@ use hipthreads_macros::library;
 
 use super::intrinsics::{self, bytes_of, place};
 use super::owning::join_owners;
+use super::wrappers::{Destructor, create_wrapped_job, parts_of};
 use crate::bridge::{self, Body, Call, Capture, DeviceType};
 use crate::driver::Device;
 use crate::error::{Error, Result};
@@ -53,25 +54,41 @@ impl Plan {
 /// A call with its types erased.
 pub struct Parts<'a> {
     pub(crate) body: Callee,
-    pub(crate) arguments: &'a dyn Arguments,
+    pub(super) arguments: &'a dyn Arguments,
     pub(crate) argument_layout: Layout,
     pub(crate) output_layout: Layout,
+    /// The last argument of a wrapper, and its offset.
+    pub(super) words: Option<(usize, [u64; 2])>,
+    /// That of the arguments.
+    pub(crate) destructor: Option<Destructor>,
+    /// If they have one, the wrapper that waits for a signal.
+    pub(super) waiting_body: Option<Callee>,
 }
 
-pub(crate) trait Arguments {
-    fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()>;
+impl Parts<'_> {
+    /// Changes to a body that takes the arguments and then two words.
+    pub(super) fn wrap(&mut self, body: Callee, words: [u64; 2]) {
+        let fields = [self.argument_layout, bridge::layout_of::<[u64; 2]>()];
+        (self.body, self.argument_layout) = (body, Layout::record(&fields));
+        self.words = Some((Layout::offset(&fields, 1), words));
+    }
 
-    /// Fails if they would be left behind when their thread is skipped.
-    fn allow_skipping(&self) -> Result<()>;
+    #[inline]
+    pub(crate) fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()> {
+        if let Some((offset, words)) = self.words {
+            bridge::encode(&words, &mut bytes[offset..]);
+        }
+        self.arguments.encode(device, bytes)
+    }
+}
+
+pub(super) trait Arguments {
+    fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()>;
 }
 
 impl<A: Capture> Arguments for A {
     fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()> {
         bridge::encode_for(device, self, bytes)
-    }
-
-    fn allow_skipping(&self) -> Result<()> {
-        bridge::refuse_destructor::<A>("the arguments of a task that waits for other work")
     }
 }
 
@@ -79,10 +96,15 @@ impl<A: Capture> Arguments for A {
 #[inline]
 pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completion>> {
     let mut plan = Plan::default();
-    let Parts { body, arguments, argument_layout, output_layout } = task.__parts(&mut plan);
-    if plan.after.is_some() {
-        arguments.allow_skipping()?;
+    let mut parts = task.__parts(&mut plan);
+    let mut watched = None;
+    if let Some(body) = parts.waiting_body
+        && let Some(signal) = plan.after.take()
+    {
+        parts.wrap(body, signal.words());
+        watched = signal.completion().cloned();
     }
+    let Parts { body, argument_layout, output_layout, .. } = parts;
     let after = match &plan.after {
         Some(Signal(Origin::Device(completion))) => Some(&**completion),
         Some(Signal(Origin::Known(outcome))) => outcome.map(|()| None)?,
@@ -94,7 +116,8 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
         many.resize(argument_layout.size, 0);
         &mut many
     });
-    arguments.encode(runtime.device(), bytes)?;
+    parts.encode(runtime.device(), bytes)?;
+    watched.as_ref().map_or(Ok(()), |source| runtime.check_own(source))?;
     plan.check_results(runtime.device())?;
     let thread = runtime.spawn(Spawn {
         entry: runtime.entry(body)?,
@@ -105,13 +128,11 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
         scope,
     })?;
     task.__forget_arguments();
+    if let Some(source) = watched {
+        thread.keep_alive(source);
+    }
     Ok(thread)
 }
-
-const DROPPED_FIBERS: &str =
-    "the result of a wide thread cannot have a destructor, as all but one fiber's are left behind";
-const OVERWRITTEN: &str =
-    "`collect_into` overwrites elements without dropping them, so they cannot have a destructor";
 
 /// A thread that has not started: `f::task(..)`, a `task!`, or an adapter around one.
 ///
@@ -176,7 +197,6 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     where
         Self: Repeatable,
     {
-        const { assert!(!mem::needs_drop::<Self::Output>(), "{}", DROPPED_FIBERS) };
         Wide { task: self, fibers }
     }
 
@@ -195,27 +215,11 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     /// A [`bulk`](Task::bulk) over a view, which stores the result of thread `i` in element `i`.
     ///
     /// The element of a thread that panics keeps its value. Of a wide thread, only fiber 0 counts.
-    /// The result cannot have a destructor:
-    ///
-    /// ```compile_fail,E0080
-    /// # use hipthreads::prelude::*;
-    /// #[derive(DeviceType)]
-    /// struct Ticket;
-    ///
-    /// #[device]
-    /// impl Drop for Ticket {
-    ///     fn drop(&mut self) {}
-    /// }
-    ///
-    /// let mut tickets = Buffer::from_fn(4, |_| Ticket).unwrap();
-    /// let _ = hipthreads::task!(move || Ticket).collect_into(tickets.slice_mut());
-    /// ```
     #[both]
     fn collect_into<'a>(self, results: SliceMut<'a, Self::Output>) -> CollectInto<'a, Self>
     where
         Self: Repeatable,
     {
-        const { assert!(!mem::needs_drop::<Self::Output>(), "{}", OVERWRITTEN) };
         CollectInto { task: self, results }
     }
 
@@ -285,13 +289,8 @@ impl<B: Body, A: Capture, R: Capture> Task for Call<B, A, R> {
     type Output = R;
 
     #[host]
-    fn __parts(&self, _: &mut Plan) -> Parts<'_> {
-        Parts {
-            body: B::callee(),
-            arguments: &self.arguments,
-            argument_layout: bridge::layout_of::<A>(),
-            output_layout: bridge::layout_of::<R>(),
-        }
+    fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
+        parts_of::<B, A, R>(&self.arguments, plan)
     }
 
     fn try_base_case(&self, output: *mut u8) -> bool {
@@ -303,6 +302,10 @@ impl<B: Body, A: Capture, R: Capture> Task for Call<B, A, R> {
     }
 
     fn create_many(self, count: usize, width: u32, results: u64) -> u64 {
+        if builtin::needs_drop::<R>() {
+            builtin::assume_needs_drop::<R>();
+            return create_wrapped_job::<B, A, R>(self.arguments, count, width, results);
+        }
         intrinsics::create_job::<B, A>(self.arguments, count, width, results)
     }
 }

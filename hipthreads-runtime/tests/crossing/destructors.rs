@@ -1,57 +1,17 @@
-//! A capture with a destructor is dropped once, or refused and then dropped once.
+//! A capture with a destructor is dropped once, in an owner and as an argument or a result.
 
-use std::cell::Cell;
 use std::panic::catch_unwind;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use hipthreads::execution::*;
+use hipthreads::execution::{just, submit, sync_wait};
 use hipthreads::prelude::*;
 use hipthreads::sync::{Channel, Latch, Mutex};
-use hipthreads::{ErrorKind, Event, ExecutionStream, Result, task};
+use hipthreads::{Capture, Result, task};
 
+use crate::tokens::*;
 use crate::watchdog::watchdog;
-
-hipthreads::thread_local!(static DROPPED: Cell<u32> = Cell::new(0));
-
-/// Adds its number to the count of the thread that drops it.
-#[derive(Debug, DeviceType)]
-struct Ticket(u32);
-
-#[device]
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        DROPPED.set(DROPPED.get() + self.0);
-    }
-}
-
-/// Adds its number to a count that all device threads share.
-#[derive(DeviceType)]
-struct Token<'a>(Ref<'a, AtomicU32>, u32);
-
-#[device]
-impl Drop for Token<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_add(self.1, Relaxed);
-    }
-}
-
-#[device_thread]
-fn pass<T>(value: T) -> T {
-    value
-}
-
-#[device_thread]
-fn consume<T>(value: T) -> u32 {
-    drop(value);
-    DROPPED.get()
-}
-
-#[device_thread]
-fn fail<T>(_value: T) -> T {
-    panic!("failed")
-}
 
 #[device_thread]
 fn pass_later<T>(go: Ref<Latch>, value: T) -> T {
@@ -243,34 +203,81 @@ fn many_scopes_drop_the_results_that_nobody_joins() -> Result<()> {
     Ok(())
 }
 
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, dropped: u32) {
-    let error = outcome.unwrap_err();
-    assert_eq!((error.kind(), DROPPED.take()), (ErrorKind::InvalidArgument, dropped));
-    assert!(error.to_string().contains("has a destructor"), "{error}");
+/// Fiber 0 gives a token of 1, and any other one of 10.
+#[device_thread]
+fn token_of_fiber<T: Tokens>(count: Count, failing_fiber: u32) -> T {
+    assert!(this_thread::fiber_id() != failing_fiber, "failed");
+    T::of(count, if this_thread::fiber_id() == 0 { 1 } else { 10 })
+}
+
+/// Hides the destructor from a signature.
+#[device]
+trait Tokens {
+    fn of(count: Count, number: u32) -> Self;
+}
+
+type Slot = Option<Token<'static>>;
+
+#[device]
+impl Tokens for Slot {
+    fn of(count: Count, number: u32) -> Self {
+        Some(Token(count, number))
+    }
+}
+
+/// Three fibers run, of which one may fail.
+#[device_thread]
+fn run_wide(count: Count, failing_fiber: u32) -> (bool, u32) {
+    let outcome = token_of_fiber::task::<Slot>(count, failing_fiber).width(3).run();
+    (outcome.is_ok(), count.load(Relaxed))
 }
 
 #[test]
-fn a_task_that_may_be_skipped_is_refused() -> Result<()> {
+fn a_wide_thread_drops_the_results_that_it_does_not_give() -> Result<()> {
     let _watchdog = watchdog();
-    assert_refused(consume::task(Ticket(1)).after(Event::new()?.signal()).run(), 1);
-    assert_refused(ExecutionStream::new().submit(consume::task(Ticket(1))).join(), 1);
+    let count = counter();
+    for (failing, succeeds, early, all) in
+        [(3, true, 20, 21), (0, false, 20, 20), (2, false, 11, 11)]
+    {
+        assert_eq!(run_wide::task(count, failing).run()?, (succeeds, early));
+        assert_eq!(take(count), all);
+
+        let wide = token_of_fiber::task::<Slot>(count, failing).width(3);
+        for in_sender in [false, true] {
+            let outcome = match in_sender {
+                true => sync_wait(just(()) | submit(wide)).map(Option::unwrap),
+                false => wide.run(),
+            };
+            assert_eq!(take(count), early);
+            match outcome {
+                Ok(token) => assert_eq!(number_of(token.unwrap()), 1),
+                Err(error) => assert!(!succeeds && error.to_string().contains("failed"), "{error}"),
+            }
+        }
+    }
     Ok(())
 }
 
-#[test]
-fn a_sender_hands_a_value_on_or_is_refused() -> Result<()> {
-    let _watchdog = watchdog();
-    let make = || just(()) | submit(task!(move || Ticket(1)));
-    let ticket = sync_wait(make() | then(device_fn!(|ticket: Ticket| ticket)))?;
-    assert_eq!(DROPPED.take(), 0);
-    drop(ticket);
-    assert_eq!(DROPPED.take(), 1);
+#[device_thread]
+fn collect<T: Tokens + Capture>(count: Count, slots: SliceMut<T>) {
+    token_of_fiber::task::<T>(count, 2).collect_into(slots).width(2).run().unwrap();
+}
 
-    assert_refused(sync_wait(just(Ticket(1))), 1);
-    assert_refused(sync_wait(just(()) | submit(consume::task(Ticket(1)))), 1);
-    assert_refused(sync_wait(make() | submit(pass::task(0))), 0);
-    assert_refused(sync_wait(when_any([make(), make()])), 0);
-    assert_refused(make().into_signal().wait(), 0);
+#[test]
+fn collect_into_drops_what_it_overwrites() -> Result<()> {
+    let _watchdog = watchdog();
+    let count = counter();
+    let mut slots = Buffer::from_fn(3, |index| (index > 0).then(|| Token(count, 100)))?;
+    let fill = |failing| token_of_fiber::task::<Slot>(count, failing);
+    assert!(fill(0).collect_into(slots.slice_mut()).run().is_err());
+    assert_eq!(take(count), 0);
+    fill(1).collect_into(slots.slice_mut()).run()?;
+    assert_eq!(take(count), 200);
+    sync_wait(just(()) | submit(fill(2).collect_into(slots.slice_mut()).width(2)))?;
+    assert_eq!(take(count), 33);
+    collect::task(count, slots.slice_mut()).run()?;
+    assert_eq!(take(count), 33);
+    let left: Vec<_> = slots.into_vec()?.into_iter().flatten().map(number_of).collect();
+    assert_eq!(left, [1, 1, 1]);
     Ok(())
 }

@@ -2,6 +2,9 @@
 
 mod constants;
 mod destructors;
+mod fields;
 mod messages;
+mod ordered_drops;
+mod tokens;
 #[path = "../support/watchdog.rs"]
 mod watchdog;

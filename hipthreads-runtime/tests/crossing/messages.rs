@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use hipthreads::execution::{fill, just, sync_wait};
 use hipthreads::prelude::*;
-use hipthreads::sync::{Mutex, MutexGuard};
+use hipthreads::sync::{Mutex, MutexGuard, ReentrantMutex};
 use hipthreads::{ErrorKind, JoinHandle, StopOnDrop};
 
 use crate::watchdog::watchdog;
@@ -251,6 +251,28 @@ fn show_account(is_locked: bool) {
 fn nothing_waits_for_the_copy_of_a_lock() {
     assert_eq!(said(show_account::task(false)), "5");
     assert_eq!(said(show_account::task(true)), UNFORMATTED);
+}
+
+#[device_thread]
+fn show_reentrant(mutex: Ref<ReentrantMutex<u32>>) {
+    panic!("{:?}", *mutex);
+}
+
+#[device_thread]
+fn hold_and_show(in_child: bool) {
+    let mutex = DeviceBox::new(ReentrantMutex::new(5)).unwrap();
+    let mutex = mutex.share();
+    let _guard = mutex.lock();
+    if in_child {
+        show_reentrant::task(mutex).run().unwrap();
+    }
+    show_reentrant(mutex);
+}
+
+#[test]
+fn a_reentrant_mutex_shows_its_value_only_to_its_holder() {
+    assert_eq!(said(hold_and_show::task(false)), "ReentrantMutex { data: 5 }");
+    assert!(said(hold_and_show::task(true)).contains("ReentrantMutex { data: <locked> }"));
 }
 
 hipthreads::thread_local!(static DROPS: Cell<u32> = Cell::new(0));

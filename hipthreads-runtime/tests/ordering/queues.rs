@@ -120,6 +120,21 @@ fn a_reported_failure_is_not_passed_on_while_earlier_work_runs() -> Result<()> {
 }
 
 #[test]
+fn a_reported_failure_is_not_passed_on_from_between_two_running_items() -> Result<()> {
+    let _watchdog = watchdog();
+    let (stream, go, log) = (ExecutionStream::new(), Event::new()?, log());
+    stream.submit(append::task(log, 1).after(go.signal()));
+    let failing = just(()) | submit(fail::task(1)) | continues_on(stream.scheduler());
+    let failing = failing.ensure_started();
+    (schedule(stream.scheduler()) | then(constant(1)) | upon_error(recover(1))).into_signal();
+    assert_fails_with(sync_wait(failing), "failure 1.");
+    stream.submit(append::task(log, 2));
+    go.set();
+    assert_eq!((stream.wait(), logged(log)), (Ok(()), 12));
+    Ok(())
+}
+
+#[test]
 fn a_failure_that_an_eager_stage_handles_is_not_passed_on() -> Result<()> {
     let _watchdog = watchdog();
     let (stream, go, log) = (ExecutionStream::new(), Event::new()?, log());

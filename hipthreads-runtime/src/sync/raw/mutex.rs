@@ -6,7 +6,7 @@ use hipthreads_macros::library;
 
 use super::bell::Bell;
 use super::{Forever, Patience};
-use crate::sync::platform::{AtomicU32, AtomicU64, thread_id};
+use crate::sync::platform::{AtomicU32, AtomicU64, names_speaker, thread_id};
 
 // The state is this bit, and above it the number of waiters.
 const HELD: u32 = 1;
@@ -33,7 +33,7 @@ impl RawMutex {
     }
 
     pub fn is_mine(&self) -> bool {
-        self.owner.load(Relaxed) == thread_id()
+        self.owner.load(Relaxed) == thread_id() || names_speaker(&self.owner)
     }
 
     #[track_caller]

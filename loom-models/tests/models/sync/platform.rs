@@ -33,6 +33,10 @@ pub fn thread_id() -> u64 {
     ID.with(|id| *id)
 }
 
+pub fn names_speaker(_owner: &AtomicU64) -> bool {
+    false
+}
+
 pub fn position<T>(object: &T) -> usize {
     std::ptr::from_ref(object).addr()
 }
