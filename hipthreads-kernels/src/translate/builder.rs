@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::captures::Surroundings;
 use super::control::Target;
-use super::scope::{Scope, ScopeKind};
+use super::scope::{Hint, Scope, ScopeKind};
 use super::syntax::{CallKind, Expr, FactId, Parameter, VariableId};
 use super::{Flow, Instance, Stop, Translator, reached, type_in, unexpected};
 use crate::describe::{Callee, Fact};
@@ -92,6 +92,8 @@ pub struct Builder<'t> {
     pub blocks: Vec<DraftBlock>,
     pub current: BlockId,
     pub scopes: Vec<Scope>,
+    /// Whether the expression that is being translated is itself the scope of its temporaries.
+    pub is_temporary_scope: bool,
     /// The block that drops these locals, last first, and unwinds.
     pub cleanups: HashMap<Vec<Local>, BlockId>,
     /// The block that drops a local and goes on at a block, given where a panic in it goes.
@@ -129,6 +131,7 @@ impl<'t> Builder<'t> {
             blocks: Vec::new(),
             current: BlockId(0),
             scopes: Vec::new(),
+            is_temporary_scope: false,
             cleanups: HashMap::new(),
             exits: HashMap::new(),
             end: None,
@@ -189,7 +192,8 @@ impl<'t> Builder<'t> {
             self.own(local, self.scopes.len() - 1);
             self.bind_irrefutable(&parameter.pattern, &self.spot(local))?;
         }
-        self.set_result(Some(code))?;
+        let value = self.value_in(code, Hint::NONE.with_type(self.output), true)?;
+        self.set_result(value);
         self.drop_down_to(0);
         self.end_block(Terminator::Return)
     }

@@ -35,17 +35,19 @@ pub struct Target {
 }
 
 impl Builder<'_> {
+    /// `tail` is told whether the last expression is a scope of temporaries.
     pub fn block(
         &mut self,
         edition: FactId,
         statements: &[Statement],
-        mut tail: impl FnMut(&mut Self) -> Flow<Value>,
+        mut tail: impl FnMut(&mut Self, bool) -> Flow<Value>,
     ) -> Flow<Value> {
         self.scoped_value(ScopeKind::Variables, |this| {
             let values = this.in_order(statements.len() + 1, |this, at| {
                 let Some(statement) = statements.get(at) else {
-                    this.open_scope(this.scope_by_edition(edition)?);
-                    return tail(this).map(Some);
+                    let kind = this.scope_by_edition(edition)?;
+                    this.open_scope(kind);
+                    return tail(this, kind == ScopeKind::Temporaries).map(Some);
                 };
                 this.statement(statement).map(|()| None)
             })?;
@@ -53,7 +55,7 @@ impl Builder<'_> {
         })
     }
 
-    pub fn value_or_unit(&mut self, expression: Option<&Expr>, hint: Hint) -> Flow<Value> {
+    fn value_or_unit(&mut self, expression: Option<&Expr>, hint: Hint) -> Flow<Value> {
         match expression {
             Some(expression) => self.value(expression, hint),
             None => Ok(self.unit()),
@@ -106,7 +108,7 @@ impl Builder<'_> {
         } else {
             self.coerced_subject(value, ty, scope)?
         };
-        self.bind(pattern, &subject, None, mismatch, scope)
+        self.bind(pattern, &mut subject.into(), None, mismatch, scope)
     }
 
     /// What a `let` matches. A place stays one unless its type has to change.
@@ -164,7 +166,11 @@ impl Builder<'_> {
             }
             Expr::Let(pattern, subject) => {
                 let subject = self.subject(subject, [&**pattern], Extension::NONE)?;
-                self.bind(pattern, &subject, None, otherwise, self.scopes.len() - 1)
+                // Unlike a `match`, this has a closure capture all of its subject.
+                if self.surroundings.is_closure {
+                    self.borrow(&subject, false);
+                }
+                self.bind(pattern, &mut subject.into(), None, otherwise, self.scopes.len() - 1)
             }
             _ => {
                 let value = self.contained(condition, Hint::NONE)?;
@@ -194,7 +200,7 @@ impl Builder<'_> {
         &mut self,
         kind: ScopeKind,
         meeting: &mut Meeting,
-        enter: impl Fn(&mut Self, Exit) -> Flow<()>,
+        mut enter: impl FnMut(&mut Self, Exit) -> Flow<()>,
         body: &Expr,
         hint: Hint,
     ) -> Flow<()> {
@@ -202,7 +208,12 @@ impl Builder<'_> {
         self.open_scope(kind);
         let taken = self.in_order(2, |this, step| match step {
             0 => enter(this, not_taken),
-            _ => this.contained(body, hint).map(|value| this.arrive(meeting, value)),
+            _ => {
+                let value =
+                    this.scoped_value(ScopeKind::Temporaries, |this| this.value(body, hint))?;
+                this.arrive(meeting, value);
+                Ok(())
+            }
         });
         self.current = not_taken.block;
         self.scopes.truncate(not_taken.depth);
@@ -230,10 +241,11 @@ impl Builder<'_> {
 
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], hint: Hint) -> Flow<Value> {
         let subject = self.subject(subject, arms.iter().map(|it| &it.pattern), Extension::NONE)?;
+        let mut subject = subject.into();
         let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
         for Arm { pattern, guard, body } in arms {
             let enter = |this: &mut Self, otherwise| {
-                this.bind(pattern, &subject, guard.as_ref(), otherwise, this.scopes.len() - 1)
+                this.bind(pattern, &mut subject, guard.as_ref(), otherwise, this.scopes.len() - 1)
             };
             self.branch(ScopeKind::Temporaries, &mut meeting, enter, body, hint)?;
         }
@@ -313,18 +325,17 @@ impl Builder<'_> {
     }
 
     pub fn return_expression<T>(&mut self, value: Option<&Expr>) -> Flow<T> {
-        self.set_result(value)?;
+        let value = self.value_or_unit(value, Hint::NONE.with_type(self.output))?;
+        self.set_result(value);
         let block = self.end.unwrap_or_else(|| self.new_block());
         (self.end, self.blocks[block.index()].terminator) = (Some(block), Terminator::Return);
         self.leave(Exit { block, depth: 0 })
     }
 
-    pub fn set_result(&mut self, value: Option<&Expr>) -> Flow<()> {
-        let value = self.value_or_unit(value, Hint::NONE.with_type(self.output))?;
+    pub fn set_result(&mut self, value: Value) {
         let value = self.release(value);
         (self.output, self.locals[RETURN_VALUE.index()]) = (Some(value.ty), value.ty);
         self.assign(RETURN_VALUE.into(), Rvalue::Use(value.operand));
-        Ok(())
     }
 }
 

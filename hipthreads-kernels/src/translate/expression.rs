@@ -11,10 +11,18 @@ use crate::types::{Type, TypeRef};
 impl Builder<'_> {
     /// Evaluates an expression, and coerces it to the hint's type.
     pub fn value(&mut self, expression: &Expr, hint: Hint) -> Flow<Value> {
+        self.value_in(expression, hint, false)
+    }
+
+    /// The same, where the expression may be all that its scope of temporaries holds.
+    pub fn value_in(&mut self, expression: &Expr, hint: Hint, is_own_scope: bool) -> Flow<Value> {
         if let Expr::At(line, column, inner) = expression {
-            return self.at(*line, *column, |this| this.value(inner, hint));
+            return self.at(*line, *column, |this| this.value_in(inner, hint, is_own_scope));
         }
-        let value = self.uncoerced(expression, hint)?;
+        let outer = std::mem::replace(&mut self.is_temporary_scope, is_own_scope);
+        let value = self.uncoerced(expression, hint);
+        self.is_temporary_scope = outer;
+        let value = value?;
         match hint.ty {
             Some(ty) => self.coerce(value, ty),
             None => Ok(value),
@@ -89,7 +97,10 @@ impl Builder<'_> {
             Expr::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Expr::Closure(closure) => self.closure(closure, hint),
             Expr::Block(edition, statements, tail) => {
-                self.block(*edition, statements, |this| this.value_or_unit(tail.as_deref(), hint))
+                self.block(*edition, statements, |this, is_own_scope| match tail {
+                    Some(tail) => this.value_in(tail, hint, is_own_scope),
+                    None => Ok(this.unit()),
+                })
             }
             Expr::Labelled(label, body) => self.labelled(*label, body, hint),
             Expr::If(edition, condition, yes, no) => {

@@ -4,6 +4,7 @@
 //! rest follows forwards from those, including the dereferences, borrows and coercions that Rust
 //! leaves unwritten.
 
+mod binding;
 mod builder;
 mod builtin;
 mod call;

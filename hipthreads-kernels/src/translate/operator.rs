@@ -212,6 +212,7 @@ impl Builder<'_> {
             inner,
             self.as_scalar(ty),
             Hint { extend_to: hint.extend_to, ..Hint::NONE },
+            false,
         )?;
         let describer = &self.translator.describer;
         match self.shape(value.ty) {
@@ -228,20 +229,28 @@ impl Builder<'_> {
     }
 
     /// A literal takes its type from the cast, through blocks and unary operators.
-    fn cast_operand(&mut self, inner: &Expr, target: Option<Scalar>, hint: Hint) -> Flow<Value> {
+    fn cast_operand(
+        &mut self,
+        inner: &Expr,
+        target: Option<Scalar>,
+        hint: Hint,
+        is_own_scope: bool,
+    ) -> Flow<Value> {
         match inner {
             Expr::At(line, column, inner) => {
-                self.at(*line, *column, |this| this.cast_operand(inner, target, hint))
+                self.at(*line, *column, |this| this.cast_operand(inner, target, hint, is_own_scope))
             }
             Expr::Literal(literal) => self.literal(literal, target),
             Expr::Unary(op, None, inner) => {
-                let value = self.cast_operand(inner, target, hint)?;
+                let value = self.cast_operand(inner, target, hint, false)?;
                 self.scalar_unary(*op, value)
             }
             Expr::Block(edition, statements, Some(tail)) => {
-                self.block(*edition, statements, |this| this.cast_operand(tail, target, hint))
+                self.block(*edition, statements, |this, is_own_scope| {
+                    this.cast_operand(tail, target, hint, is_own_scope)
+                })
             }
-            _ => self.value(inner, hint),
+            _ => self.value_in(inner, hint, is_own_scope),
         }
     }
 

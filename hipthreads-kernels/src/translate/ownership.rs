@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::builder::{DraftBlock, Instruction, OnPanic};
+use super::builder::{DraftBlock, DropSite, Instruction, OnPanic};
 use crate::bit_set::BitSet;
 use crate::ir::{BlockId, Local, Place, Step, Terminator};
 
@@ -53,7 +53,7 @@ pub fn is_owned(place: &Place) -> bool {
 impl Parts {
     pub fn of(blocks: &[DraftBlock]) -> Self {
         let mut parts = Self::default();
-        for instruction in blocks.iter().flat_map(|block| &block.instructions) {
+        for instruction in reachable(blocks).iter().flat_map(|at| &blocks[at].instructions) {
             match instruction {
                 Instruction::Moved(place) if is_owned(place) => (0..=place.path.len())
                     .for_each(|end| parts.add(place.local, &place.path[..end])),
@@ -95,16 +95,8 @@ impl Parts {
                 }
             };
             for instruction in &blocks[index].instructions {
-                let cleanup = match instruction {
-                    Instruction::Drop(place, site) if !self.is_empty(place, &state) => {
-                        if let OnPanic::Unwind(edge) = site.on_panic {
-                            edge
-                        } else {
-                            None
-                        }
-                    }
-                    _ => None,
-                };
+                let cleanup =
+                    cleanup(instruction).filter(|(place, _)| !self.is_empty(place, &state));
                 self.apply(instruction, &mut state);
                 cleanup.into_iter().for_each(|(_, block)| reach(block, &state));
             }
@@ -153,6 +145,28 @@ impl Parts {
             ruled_out.remove(part);
         }
     }
+}
+
+/// What a drop drops, and where it goes if that panics.
+fn cleanup(instruction: &Instruction) -> Option<(&Place, BlockId)> {
+    match instruction {
+        Instruction::Drop(place, DropSite { on_panic: OnPanic::Unwind(Some((_, block))), .. }) => {
+            Some((place, *block))
+        }
+        _ => None,
+    }
+}
+
+fn reachable(blocks: &[DraftBlock]) -> BitSet {
+    let (mut seen, mut pending) = (BitSet::default(), vec![BlockId(0)]);
+    while let Some(block) = pending.pop() {
+        if seen.insert(block.index()) {
+            let DraftBlock { instructions, terminator } = &blocks[block.index()];
+            pending.extend(instructions.iter().filter_map(cleanup).map(|(_, next)| next));
+            pending.extend(successors(terminator));
+        }
+    }
+    seen
 }
 
 fn successors(terminator: &Terminator) -> Vec<BlockId> {

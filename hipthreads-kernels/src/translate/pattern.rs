@@ -1,147 +1,50 @@
-//! Patterns. A pattern is tested in full, and its guard run, before anything is moved.
+//! Tests a place against a pattern, and finds the place of each variable.
 
 use super::builder::{Builder, Instruction, Spot, number, read};
-use super::scope::{Exit, Hint, ScopeKind};
+use super::scope::Hint;
 use super::syntax::{BindingMode, Expr, Member, Pattern, VariableId};
-use super::{Flow, Stop, reached, unexpected};
+use super::{Flow, unexpected};
 use crate::describe::Fact;
-use crate::ir::{self, BinaryOp, BlockId, Operand, Rvalue, Step, Terminator};
+use crate::ir::{self, BinaryOp, BlockId, Operand, Place, Rvalue, Step, Terminator};
 use crate::types::{Scalar, Type, TypeRef};
 
 /// How a variable gets its value from the matched place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Access {
+pub enum Access {
     Value,
     Reference { mutable: bool },
 }
 
 #[derive(Debug)]
-struct Binding {
-    variable: VariableId,
-    access: Access,
-    spot: Spot,
+pub struct Binding {
+    pub variable: VariableId,
+    pub access: Access,
+    pub spot: Spot,
     /// The places that `spot` was copied from, for the middle of an array.
-    pieces: Vec<Spot>,
+    pub pieces: Vec<Spot>,
 }
 
+/// Enums, each with the index of a variant.
+pub type Variants = Vec<(Place, u32)>;
+
 /// One pattern's test in progress.
-struct Test {
+pub struct Test {
     mismatch: BlockId,
-    bindings: Vec<Binding>,
+    pub bindings: Vec<Binding>,
+    /// What a place that matches is sure to hold.
+    pub variants: Variants,
+    /// Whether holding those is enough.
+    pub asks_only_variants: bool,
+}
+
+impl Test {
+    pub fn new(mismatch: BlockId) -> Self {
+        Self { mismatch, bindings: Vec::new(), variants: Vec::new(), asks_only_variants: true }
+    }
 }
 
 impl Builder<'_> {
-    pub fn bind_irrefutable(&mut self, pattern: &Pattern, subject: &Spot) -> Flow<()> {
-        if let Pattern::Bind(variable, BindingMode::Default | BindingMode::Value, None) = pattern {
-            self.variables.insert(*variable, subject.clone());
-            return Ok(());
-        }
-        let unreachable = self.new_exit();
-        self.bind(pattern, subject, None, unreachable, self.scopes.len() - 1)
-    }
-
-    /// Goes on with the pattern's variables in `scope` if it matches, else takes `mismatch`.
-    pub fn bind(
-        &mut self,
-        pattern: &Pattern,
-        subject: &Spot,
-        guard: Option<&Expr>,
-        mismatch: Exit,
-        scope: usize,
-    ) -> Flow<()> {
-        // Alternatives bind different places, and a guard runs once for each that matches.
-        let alternatives = match guard.is_some() || pattern.binds(&|_| true) {
-            true => pattern.alternatives(),
-            false => vec![pattern.clone()],
-        };
-        let (way, matched, mut kept) = (self.way_to(mismatch), self.new_block(), Vec::new());
-        for alternative in &alternatives {
-            let next = self.new_exit();
-            self.open_scope(ScopeKind::Temporaries);
-            let flow = self.bind_alternative(alternative, subject, guard, next, scope);
-            let of_guard = self.scopes.split_off(next.depth).remove(0).owned;
-            if reached(flow)?.is_some() {
-                self.continue_in(Terminator::Goto(matched), next.block);
-                kept.push(of_guard);
-            }
-            self.current = next.block;
-        }
-        self.continue_in(Terminator::Goto(way), matched);
-        // Each copy of the guard has temporaries of its own, at the same positions.
-        let most = kept.iter().map(Vec::len).max().ok_or(Stop::Diverged)?;
-        for local in (0..most).flat_map(|at| kept.iter().filter_map(move |owned| owned.get(at))) {
-            self.schedule(*local, scope);
-        }
-        Ok(())
-    }
-
-    /// What the guard leaves alive goes in the innermost scope.
-    fn bind_alternative(
-        &mut self,
-        pattern: &Pattern,
-        subject: &Spot,
-        guard: Option<&Expr>,
-        mismatch: Exit,
-        scope: usize,
-    ) -> Flow<()> {
-        let mut test = Test { mismatch: mismatch.block, bindings: Vec::new() };
-        self.test(pattern, subject.clone(), Access::Value, &mut test)?;
-        let homes: Vec<Spot> = test.bindings.iter().map(|it| self.declare(it, scope)).collect();
-        for (binding, home) in test.bindings.iter().zip(&homes) {
-            match binding.access {
-                Access::Reference { .. } => {
-                    self.assign(home.place.clone(), Rvalue::AddressOf(binding.spot.place.clone()));
-                }
-                // The guard sees the value where it lies.
-                Access::Value => {
-                    drop(self.variables.insert(binding.variable, binding.spot.clone()))
-                }
-            }
-        }
-        let guarded = guard.map_or(Ok(()), |guard| self.condition(guard, mismatch));
-        self.variables
-            .extend(test.bindings.iter().map(|it| it.variable).zip(homes.iter().cloned()));
-        guarded?;
-        for (binding, home) in test.bindings.iter().zip(homes) {
-            if binding.access == Access::Value {
-                self.assign(home.place.clone(), Rvalue::Use(binding.spot.operand()));
-                for source in binding.pieces.iter().chain([&binding.spot]) {
-                    self.mark_taken(source, home.place.local);
-                }
-                self.own(home.place.local, scope);
-            }
-        }
-        Ok(())
-    }
-
-    /// Declares the variables of a `let` that has no value.
-    pub fn declare_only(&mut self, pattern: &Pattern, ty: TypeRef, scope: usize) -> Flow<()> {
-        // The test gives the variables' types.
-        let subject = self.new_local(ty);
-        let mut test = Test { mismatch: self.new_block(), bindings: Vec::new() };
-        self.unreached(|this| this.test(pattern, this.spot(subject), Access::Value, &mut test))?;
-        // Without a value, variables are declared as they are written, which is how they are numbered.
-        test.bindings.sort_by_key(|it| it.variable.0);
-        for binding in &test.bindings {
-            self.declare(binding, scope);
-        }
-        Ok(())
-    }
-
-    /// A variable's own local, which all alternatives of its pattern share.
-    fn declare(&mut self, binding: &Binding, scope: usize) -> Spot {
-        let ty = match binding.access {
-            Access::Value => binding.spot.ty,
-            Access::Reference { mutable } => self.types().pointer(binding.spot.ty, mutable),
-        };
-        let known = self.variables.get(&binding.variable).map(|spot| spot.place.local);
-        let local = known.unwrap_or_else(|| self.new_local(ty));
-        self.variables.insert(binding.variable, self.spot(local));
-        self.schedule(local, scope);
-        self.spot(local)
-    }
-
-    fn test(
+    pub fn test(
         &mut self,
         pattern: &Pattern,
         mut spot: Spot,
@@ -159,6 +62,11 @@ impl Builder<'_> {
                 };
             }
         }
+        test.asks_only_variants &= match pattern {
+            Pattern::Equal(_) | Pattern::Range(..) | Pattern::Either(_) => false,
+            Pattern::Slice(..) => matches!(self.shape(spot.ty), Type::Array(..)),
+            _ => true,
+        };
         match pattern {
             Pattern::Wild => {}
             Pattern::Bind(variable, mode, inner) => {
@@ -180,6 +88,7 @@ impl Builder<'_> {
             Pattern::Record(name, members) => {
                 let variant = self.variant(spot.ty, name)?;
                 self.require_variant(&spot, variant, test.mismatch);
+                test.variants.push((spot.place.clone(), variant));
                 let fields = self.fields(&spot, variant);
                 for (member, inner) in members {
                     let declared = self.types().fields(spot.ty, variant);
@@ -215,6 +124,7 @@ impl Builder<'_> {
             }
             Pattern::Either(alternatives) => {
                 let (matched, mismatch) = (self.new_block(), test.mismatch);
+                let sure = test.variants.len();
                 for alternative in alternatives {
                     test.mismatch = self.new_block();
                     self.test(alternative, spot.clone(), access, test)?;
@@ -222,6 +132,7 @@ impl Builder<'_> {
                 }
                 self.continue_in(Terminator::Goto(mismatch), matched);
                 test.mismatch = mismatch;
+                test.variants.truncate(sure);
             }
         }
         Ok(())
@@ -387,68 +298,5 @@ impl BindingMode {
             Self::Value => Access::Value,
             Self::Reference(mutable) => Access::Reference { mutable },
         }
-    }
-}
-
-impl Pattern {
-    /// In the order that rustc tests them.
-    pub fn children(&self) -> Vec<&Self> {
-        match self {
-            Self::Wild | Self::Equal(_) | Self::Range(..) => Vec::new(),
-            Self::Bind(_, _, inner) => inner.as_deref().into_iter().collect(),
-            Self::Reference(inner) => vec![inner],
-            Self::Record(_, members) => members.iter().map(|(_, inner)| inner).collect(),
-            Self::Slice(before, rest, after) => {
-                before.iter().chain(rest.as_deref()).chain(after.iter().rev()).collect()
-            }
-            Self::Either(alternatives) => alternatives.iter().collect(),
-        }
-    }
-
-    /// The same pattern with other children, in the order of [`Self::children`].
-    fn with_children(&self, children: Vec<Self>) -> Self {
-        let mut children = children.into_iter();
-        let mut next = || children.next().unwrap_or(Self::Wild);
-        match self {
-            Self::Bind(variable, mode, Some(_)) => {
-                Self::Bind(*variable, mode.clone(), Some(next().into()))
-            }
-            Self::Reference(_) => Self::Reference(next().into()),
-            Self::Record(name, members) => Self::Record(
-                name.clone(),
-                members.iter().map(|(it, _)| (it.clone(), next())).collect(),
-            ),
-            Self::Slice(before, rest, after) => Self::Slice(
-                before.iter().map(|_| next()).collect(),
-                rest.as_ref().map(|_| next().into()),
-                after.iter().map(|_| next()).collect::<Vec<_>>().into_iter().rev().collect(),
-            ),
-            _ => self.clone(),
-        }
-    }
-
-    /// Whether it has a binding whose mode passes `test`.
-    pub fn binds(&self, test: &impl Fn(&BindingMode) -> bool) -> bool {
-        matches!(self, Self::Bind(_, mode, _) if test(mode))
-            || self.children().iter().any(|it| it.binds(test))
-    }
-
-    /// Patterns without `|` that together match the same, in the order that Rust tries them.
-    fn alternatives(&self) -> Vec<Self> {
-        if let Self::Either(alternatives) = self {
-            return alternatives.iter().flat_map(Self::alternatives).collect();
-        }
-        let mut choices = vec![Vec::new()];
-        for child in self.children() {
-            let options = child.alternatives();
-            let extend = |chosen: &Vec<Self>| {
-                options
-                    .iter()
-                    .map(|it| [&chosen[..], std::slice::from_ref(it)].concat())
-                    .collect::<Vec<_>>()
-            };
-            choices = choices.iter().flat_map(extend).collect();
-        }
-        choices.into_iter().map(|children| self.with_children(children)).collect()
     }
 }

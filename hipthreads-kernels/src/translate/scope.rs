@@ -132,11 +132,14 @@ impl Builder<'_> {
     }
 
     /// Evaluates the parts of one operation. If one panics or jumps out, Rust drops the operands
-    /// that wait for it first, and only then any temporary.
+    /// that wait for it before any temporary, unless the operation is itself their scope.
     pub fn with_waiting_operands<T>(
         &mut self,
         evaluate: impl FnOnce(&mut Self, WaitingRoom) -> Flow<T>,
     ) -> Flow<T> {
+        if let Some(scope) = self.temporary_scope().filter(|_| self.is_temporary_scope) {
+            return evaluate(self, WaitingRoom(scope));
+        }
         let room = WaitingRoom(self.scopes.len());
         self.open_scope(ScopeKind::Variables);
         let parts = evaluate(self, room);
@@ -159,7 +162,7 @@ impl Builder<'_> {
 
     /// Evaluates an expression and drops its temporaries.
     pub fn contained(&mut self, expression: &Expr, hint: Hint) -> Flow<Value> {
-        self.scoped_value(ScopeKind::Temporaries, |this| this.value(expression, hint))
+        self.scoped_value(ScopeKind::Temporaries, |this| this.value_in(expression, hint, true))
     }
 
     /// The kind of scope that ends the temporaries of a block's tail or an `if let` since 2024.

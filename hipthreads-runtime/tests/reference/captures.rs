@@ -69,7 +69,7 @@ cases! {
 
     fn fields_are_captured_apart(e, n < 2) {
         let (first, second) = ((e.loud(1), e.loud(2), e.loud(3)), (e.loud(4), e.loud(5)));
-        let only = Only::Variant(e.loud(6), e.loud(7));
+        let (only, tested) = (Only::Variant(e.loud(6), e.loud(7)), (e.loud(13), e.loud(14)));
         let (array, option) = ([e.loud(8), e.loud(9)], Some((e.loud(10), e.loud(11))));
         {
             let closure = || {
@@ -79,6 +79,7 @@ cases! {
                 let Only::Variant(_, _d) = only;
                 let [_e, _] = array;
                 if let Some((_f, _)) = option {}
+                if let (_g, _) = tested {}
             };
             if n == 0 {
                 closure();

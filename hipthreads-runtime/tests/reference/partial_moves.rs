@@ -86,6 +86,14 @@ cases! {
         e.note(4);
     }
 
+    fn a_move_that_cannot_run_does_not_take_an_array_apart(e, n < 1) {
+        match [e.loud(1), e.loud(2), e.loud(3)] {
+            [_, _, _c] => {}
+            [_a, _, _] => {}
+        }
+        if let Some([_, _, _a] | [_a, _, _]) = Some([e.loud(4), e.loud(5), e.loud(6)]) {}
+    }
+
     fn an_array_in_a_variant(e, n < 3) {
         let digits = (n > 0).then(|| [e.loud(1), e.loud(2), e.loud(3)]);
         e.note(4);

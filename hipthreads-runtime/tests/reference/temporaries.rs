@@ -136,6 +136,16 @@ cases! {
         e.note(15);
     }
 
+    fn an_operation_that_is_a_temporary_scope_drops_in_order_of_creation(e, n < 4) {
+        let closure = || both(e.loud(1), e.loud(2).get() + if n == 0 { e.fail() } else { 0 });
+        closure();
+        match n {
+            1 => both(e.loud(3), e.loud(4).get() + e.loud(5).some().map_or(0, |_| e.fail())),
+            2 => { both(e.loud(6), (e.loud(7).get(), if n > 0 { return })) }
+            _ => { both(e.loud(8), (e.loud(9).get(), if n > 0 { return })); }
+        }
+    }
+
     fn drop_ends_only_its_argument(e, n < 1) {
         both(drop(e.loud(1).some().map(|_| e.loud(2))), e.note(3));
     }
