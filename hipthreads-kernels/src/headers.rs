@@ -17,7 +17,7 @@ const BEFORE: &str = headers! {
     "scheduler/state.h"
     "scheduler/arena.h"
     "scheduler/queues.h"
-    "scheduler/fairness.h"
+    "scheduler/policy.h"
     "scheduler/signals.h"
     "scheduler/ending.h"
     "scheduler/waits.h"

@@ -23,10 +23,16 @@ HT_NOINLINE bool read_notices(bool may_help) {
 // A busy wave's chores, so that nothing waits for a wave to become idle.
 HT_NOINLINE bool attend() {
   if (!read_notices(!deque_depth())) return false;
-  ration_line();
   const u64 position = take_door();
-  if (position != NO_DOOR && !poll_host(position)) leave_door(position);
-  if (has_room_to_steal()) steal();
+  const bool has_commands = position != NO_DOOR && poll_host(position);
+  if (position != NO_DOOR && !has_commands) leave_door(position);
+  // With a deque of its own, it takes only what has no owner in this launch.
+  const u32 lowest = deque_depth() ? once([]() -> u64 { return load(&root().arrived_waves); }) : 0;
+  const bool has_stolen = lowest < root().outbox_count && steal(lowest);
+  HT_ONE_LANE {
+    this_wave().has_stolen = has_stolen;
+    if (has_commands || has_stolen) this_wave().is_fed = 1;
+  }
   return true;
 }
 
@@ -77,7 +83,7 @@ HT_NOINLINE bool find_work() {
     if (ON_GPU && position != NO_DOOR && round % 16 != 12) continue;
     has_attended = true;
     if (!(open = read_notices(true)) || has_work()) break;
-    if (steal()) break;
+    if (steal(0)) break;
     if (position != NO_DOOR && has_idled(quiet_since)) close_kernel();
     if (in_reserve && !watches && position == NO_DOOR)
       doze();

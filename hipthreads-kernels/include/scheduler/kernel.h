@@ -19,15 +19,17 @@ HT_INLINE void work(Root* shared) {
     if (wants_offer_back()) take_offered(wave.index);
     if (!has_work() && wave.group) keep_count_of(nullptr);
     if (!has_work() && !find_work()) break;
-    if (!may_relay() || !relay(LONG_STEP / 4)) step();
+    const Source source = pick();
+    if (!may_relay() || !relay(LONG_STEP / 4)) step(source);
     HT_ONE_LANE {
       const u32 time = rough_ticks();
-      wave.steps++;
+      wave.steps += is_in_turn(source);
+      wave.has_stolen = 0;
       wave.eager = time - wave.stepped_at > LONG_STEP;
       wave.stepped_at = time;
     }
     if (try_sprint()) HT_ONE_LANE wave.stepped_at = rough_ticks();
-    if (wave.stepped_at - wave.attended_at > CHORE_INTERVAL) {
+    if (wave.stepped_at - wave.attended_at > CHORE_INTERVAL && (is_in_turn(source) || !has_work())) {
       if (!attend()) break;
       HT_ONE_LANE wave.attended_at = wave.stepped_at = rough_ticks();
     }

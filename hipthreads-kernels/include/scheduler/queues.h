@@ -24,6 +24,12 @@ HT_INLINE Item* leave_line(u32 place) {
   return item;
 }
 
+HT_INLINE void put_in_deque(u32 slot, Item* item) {
+  Wave& wave = this_wave();
+  wave.memory->deque[slot % DEQUE_SLOTS] = item;
+  wave.recent[slot % RECENT_SLOTS] = u64(item) << 16 | u16(slot);
+}
+
 HT_INLINE bool try_push(Item* item) {
   Wave& wave = this_wave();
   const u32 slot = wave_add(&wave.top, 1);
@@ -31,8 +37,7 @@ HT_INLINE bool try_push(Item* item) {
     wave_add(&wave.top, -1);
     return false;
   }
-  wave.memory->deque[slot % DEQUE_SLOTS] = item;
-  wave.recent[slot % RECENT_SLOTS] = u64(item) << 16 | u16(slot);
+  put_in_deque(slot, item);
   return true;
 }
 
@@ -52,6 +57,20 @@ HT_INLINE Item* deque_item(u32 slot) {
 
 HT_INLINE u32 deque_depth() { return this_wave().top - this_wave().bottom; }
 HT_INLINE u32 line_length() { return this_wave().line_back - this_wave().line_front; }
+
+// Moves the items from slot `first` on to the bottom of the deque.
+HT_NOINLINE void sink(u32 first) {
+  Wave& wave = this_wave();
+  while (const u32 count = least(wave.top - first, LANES)) {
+    PerLane<Item*> items;
+    HT_FIRST_LANES(lane, count) items[lane] = deque_item(wave.top - count + lane);
+    HT_FIRST_LANES(lane, count) put_in_deque(wave.bottom - count + lane, items[lane]);
+    HT_ONE_LANE {
+      wave.top -= count;
+      wave.bottom -= count;
+    }
+  }
+}
 
 // Must be called before a thread can come to run on another wave.
 //
@@ -106,6 +125,7 @@ HT_NOINLINE void offer(u32 kept) {
   }
 }
 
+// A wave's own offer goes back under its deque, and another's on top.
 HT_NOINLINE bool take_offered(u32 from) {
   Wave& wave = this_wave();
   u32* offered = &this_wave().outboxes[from].offered;
@@ -118,16 +138,17 @@ HT_NOINLINE bool take_offered(u32 from) {
   });
   if (!batch) return false;
   Item** items = root().memories[from].offered;
-  // A wave with a line will soon offer the bottom of its deque again. So the oldest go on top, and
-  // the others stay in order, to be the oldest next time.
-  const u32 count = batch % OFFER_IS_EAGER;
-  const u32 on_top = line_length() || wave.line_floor ? least(count, LANES) : 0;
+  // A thief with a line will soon offer the bottom of its deque. So the oldest go on top, and the
+  // others stay in order, to be the oldest next time.
+  const u32 count = batch % OFFER_IS_EAGER, first = wave.top;
+  const u32 on_top = from != wave.index && line_length() ? least(count, LANES) : 0;
   HT_ROLLED for (u32 pushed = 0; pushed < count; pushed += LANES) {
     HT_FIRST_LANES(lane, least(count - pushed, LANES)) {
       const u32 i = pushed + lane;
       push(items[on_top + i < count ? on_top + i : count - 1 - i]);
     }
   }
+  if (from == wave.index && first != wave.bottom) sink(first);
   HT_ONE_LANE {
     // The reads above have delivered their values, so the owner may write there again.
     store(offered, 0);
@@ -149,13 +170,14 @@ HT_NOINLINE bool take_posted(u32 from) {
   });
 }
 
-// Looks into one outbox a lane, and empties one of them.
-HT_NOINLINE bool steal() {
+// Looks into one outbox a lane, and empties one of them. It leaves out those before `lowest`.
+HT_NOINLINE bool steal(u32 lowest) {
   Wave& wave = this_wave();
   const u32 outboxes = root().outbox_count, rows = (outboxes + LANES - 1) / LANES;
   const u32 probe = once([&]() -> u64 { return wave.index + wave.probes++; });
   const u32 first = probe % rows * LANES, row_length = least(outboxes - first, LANES);
   const u64 full = ballot(row_length, [&](u32 lane) -> bool {
+    if (first + lane < lowest) return false;
     const Outbox& outbox = this_wave().outboxes[first + lane];
     const u64 posted = load(&outbox.posted);
     const u32 offered = load(&outbox.offered);

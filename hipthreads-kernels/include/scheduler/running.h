@@ -40,8 +40,7 @@ template <class E> HT_INLINE void prefetch_index(const typename E::Arguments& ar
 
 template <class E> HT_INLINE u64 run(const Turn& turn) {
   using Arguments = typename E::Arguments;
-  // Polls start anywhere, so that a loop that suspends in every round yields in some of them.
-  Lane lane = {turn.self, E::blocks, false, 0, 0, lot_of_step<POLLS_PER_TURN>(), 0, nullptr};
+  Lane lane = {turn.self, E::blocks, false, 0, 0, first_poll<POLLS_PER_TURN>(), 0, nullptr};
   typename E::Output output;
   if constexpr (E::blocks) {
     typename E::Frame& frame = *frame_of<typename E::Frame>(turn.self);

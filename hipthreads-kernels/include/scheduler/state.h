@@ -270,8 +270,9 @@ struct Wave {
 
   u32 top, bottom;
   u32 line_front, line_back;
-  u32 line_floor;  // a line no longer than this gets only the lanes that the deque leaves
-  u32 has_yielded, crowded_chores;
+  u32 is_fed;  // work has come in on top of older work since the deque last ran dry
+  u32 has_stolen;
+  u32 sinks_from;  // in a turn of the oldest items, the first slot of what they spawn
   u32 has_posted, has_offered;
   u32 eager;   // its threads may be long, so it shares even those that it has lanes for
   u32 sparse;  // this step leaves the wave nearly empty

@@ -45,20 +45,24 @@ HT_INLINE Turn turn_of_claim(Job* job, u64 first, u32 lane) {
 }
 
 // Puts an item in each of the first lanes, and returns how many.
-HT_INLINE u32 gather() {
+HT_INLINE u32 gather(Source source) {
   Wave& wave = this_wave();
   const u32 depth = deque_depth(), waiting = line_length();
   const u32 most = wave.eager ? least((depth + waiting + 1) / 2, LANES) : LANES;
-  const u32 from_line = least(waiting, is_turn_of_line() ? most : most - least(depth, most));
+  const u32 from_line = least(waiting, source == LINE ? most : most - least(depth, most));
   const u32 from_deque = least(depth, most - from_line);
+  const u32 first = source == OLDEST ? wave.bottom : wave.top - from_deque;
   HT_FIRST_LANES(lane, from_deque + from_line) {
-    wave.items[lane] = lane < from_deque ? deque_item(wave.top - from_deque + lane)
-                                         : leave_line(lane - from_deque);
+    wave.items[lane] = lane < from_deque ? deque_item(first + lane) : leave_line(lane - from_deque);
     wave.values[lane] = 0;
   }
   HT_ONE_LANE {
-    wave.top -= from_deque;
+    if (source == OLDEST)
+      wave.bottom += from_deque;
+    else
+      wave.top -= from_deque;
     wave.line_front += from_line;
+    wave.is_fed = (wave.is_fed || from_line) && (depth > from_deque || wave.has_offered);
   }
   return from_deque + from_line;
 }
@@ -150,7 +154,6 @@ HT_INLINE bool conclude(u32 lane, u64 status) {
   if (status == SUSPENDED) {
     if (wave.actions[lane] == YIELD) {
       tally(YIELDS);
-      wave.has_yielded = 1;
       line_up(thread);
     }
   } else if (!status && (role == FORKED || role == MEMBER || (tag & KNOWN_DETACHED))) {
@@ -173,16 +176,6 @@ HT_NOINLINE void wrap_up(u32 count) {
   if (ballot(count, [&](u32 lane) -> bool { return conclude(lane, wave.outputs[lane]); })) settle(count);
 }
 
-// What a step runs.
-enum Source : u32 { QUEUES, CLAIM, EXPRESS };
-
-HT_INLINE Source choose_source() {
-  const Wave& wave = this_wave();
-  if (wave.express_cell) return EXPRESS;
-  if (!wave.job || is_turn_of_line()) return QUEUES;
-  return deque_depth() && wave.steps % 16 != 3 ? QUEUES : CLAIM;
-}
-
 HT_NOINLINE void finish_express(u64 error) {
   Wave& wave = this_wave();
   HT_ONE_LANE {
@@ -198,25 +191,27 @@ HT_INLINE bool should_offer(u32 spare) {
   return spare && this_wave().waves > 1 && (!this_wave().has_offered || spare < 2 * LANES);
 }
 
-HT_INLINE void step() {
+HT_INLINE void step(Source source) {
   Wave& wave = this_wave();
-  const Source source = choose_source();
-  if (source != QUEUES && wave.group) keep_count_of(nullptr);
+  const bool is_queued = source != CLAIM && source != EXPRESS;
+  if (!is_queued && wave.group) keep_count_of(nullptr);
 
   u32 count = source == CLAIM ? LANES : 1;
   if (source == CLAIM) {
     if (HT_MAKES_SHIFTS && wave.job->is_shift) return work_shift(wave.job);
     if (wave.job->has_frames) return expand(wave.job);
     if (claim(wave.job) >= wave.job->count) return drop_job();
-  } else if (source == QUEUES) {
-    count = gather();
+  } else if (is_queued) {
+    count = gather(source);
+    if (source == OLDEST) HT_ONE_LANE wave.sinks_from = wave.top;
     while (ballot(count, [](u32 lane) -> bool { return !read_header(lane); }))
       if (!(count = sort_out(count))) return;
     choose_group(count);
   }
 
   const u32 spare = deque_depth() + line_length();
-  if (should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0)) offer(0);
+  const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
+  if (offers && source != OLDEST) offer(0);
   HT_ONE_LANE {
     wave.sparse = count <= 2 && !spare;
     tally(STEPS);
@@ -228,7 +223,7 @@ HT_INLINE void step() {
   HT_FIRST_LANES(lane, count) {
     wave.actions[lane] = NOTHING;
     Turn turn;
-    if (source == QUEUES) {
+    if (is_queued) {
       turn = turn_of_thread(lane);
     } else if (source == CLAIM) {
       turn = turn_of_claim(wave.job, wave.claimed, lane);
@@ -249,6 +244,7 @@ HT_INLINE void step() {
   }
   HT_FIRST_LANES(lane, count) wave.outputs[lane] = statuses[lane];
   wrap_up(count);
+  if (source == OLDEST) sink(wave.sinks_from);
 }
 
 }  // namespace ht::scheduler
