@@ -91,12 +91,27 @@ pub enum Fact {
     Body(Callee),
     /// A message's host half.
     Formatter(Formatter),
+    /// Whether a value, laid out as in a message, is the variant that a path names. `None` if the
+    /// host cannot hold the value.
+    VariantTest(fn(&[u8]) -> Option<bool>),
     /// A string.
     Text(&'static str),
     /// A number.
     Number(u64),
     /// An optional trait that the type lacks.
     Absent,
+}
+
+/// Whether a function's `type_name` has the form `<Type as Trait>::method`.
+pub fn is_of_a_trait(item: &str) -> bool {
+    item.strip_prefix('<').is_some_and(|rest| {
+        let (rest, mut depth) = (rest.replace("->", ""), 1);
+        let mut inside = rest.char_indices().map_while(|(at, character)| {
+            depth += i32::from(character == '<') - i32::from(character == '>');
+            (depth > 0).then_some((at, depth))
+        });
+        inside.any(|(at, depth)| depth == 1 && rest[at..].starts_with(" as "))
+    })
 }
 
 /// What the translator must know about a struct or enum besides its shape.

@@ -29,6 +29,8 @@ pub enum Fault {
     Macro(String),
     Syntax(&'static str),
     TaskNeedsClosure,
+    /// The name of the trait.
+    HostTrait(String),
 }
 
 impl Display for Fault {
@@ -86,6 +88,13 @@ impl Display for Fault {
                     f,
                     "`{name}!` is not available in device code, which cannot see what a macro expands to; \
                      write it out, or call a `#[device]` function"
+                );
+            }
+            Self::HostTrait(name) => {
+                return write!(
+                    f,
+                    "`{name}` is not a device trait, so its `impl` cannot have `#[device]`; if you wrote the trait, \
+                     put `#[device]` on it too, and otherwise put what device code calls in an inherent `#[device] impl`"
                 );
             }
             Self::Syntax(what) => return write!(f, "{what} is not available in device code"),

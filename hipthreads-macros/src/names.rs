@@ -39,6 +39,15 @@ const STANDARD_FUNCTIONS: &str = "drop forget swap replace take size_of align_of
     min max min_by max_by min_by_key max_by_key identity black_box spin_loop fence compiler_fence \
     from_fn chain empty once repeat repeat_n repeat_with successors zip";
 
+/// Methods without generics that a type may have from a trait of `std`.
+const STANDARD_METHODS: &str = "clone clone_from eq ne lt le gt ge cmp partial_cmp min max clamp \
+    into try_into to_string to_owned as_ref as_mut borrow borrow_mut type_id fmt hash finish deref \
+    deref_mut index index_mut drop add sub mul div rem neg not bitand bitor bitxor shl shr \
+    add_assign sub_assign mul_assign div_assign into_iter next next_back len is_empty size_hint \
+    count last nth step_by chain zip map filter enumerate peekable skip take scan flatten fuse \
+    inspect by_ref collect partition fold reduce all any find position rev unzip copied cloned \
+    cycle sum product extend contains source description read write flush seek bytes poll";
+
 const PRIMITIVES: &str =
     "bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
 
@@ -86,7 +95,7 @@ pub fn silence() -> TokenStream {
     }
 }
 
-/// The twin of a method. Its name is what rustc shows when there is none.
+/// The twin of a method.
 pub fn twin_of(method: &Ident) -> Ident {
     format_ident!("{}__with_device_attribute", method, span = method.span())
 }
@@ -114,8 +123,18 @@ pub fn is_camel_case(name: &Ident) -> bool {
     is_capitalised(name) && plain(name).contains(char::is_lowercase)
 }
 
+/// The primitive types that have a size.
+pub fn primitives() -> impl Iterator<Item = Ident> {
+    let sized = PRIMITIVES.split_ascii_whitespace().filter(|it| *it != "str");
+    sized.map(|it| Ident::new(it, Span::call_site()))
+}
+
 pub fn is_type(name: &Ident) -> bool {
     is_capitalised(name) || listed(PRIMITIVES, name)
+}
+
+pub fn is_standard_method(name: &Ident) -> bool {
+    listed(STANDARD_METHODS, name)
 }
 
 pub fn is_standard_function(name: &Ident) -> bool {

@@ -7,7 +7,7 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, parse_quote};
 
-use crate::body::{Body, Enclosing, list};
+use crate::body::{Body, Enclosing, list, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
 use crate::names;
@@ -34,10 +34,14 @@ pub enum Check {
 pub struct Extras {
     /// The struct that carries a free function's twin.
     pub carrier: Option<Ident>,
+    /// Whether the function is a trait's method.
+    pub of_trait: bool,
     /// For each parameter and then the result. Any that are left out are `DeviceType`.
     pub checks: Vec<Check>,
     /// Runs when the function is described.
     pub prologue: TokenStream,
+    /// Runs then too, and looks for methods that hide this one.
+    pub hiders: Option<TokenStream>,
     /// Whether the `impl` of the twin also has the function's [`Function::gate_copy`].
     pub gated: bool,
 }
@@ -82,6 +86,7 @@ impl Function<'_> {
         let (private, mut output) = (names::private(), self.output());
         Strengthen.visit_type_mut(&mut output);
         let mut inputs = self.signature.inputs.clone();
+        let receiver = self.signature.receiver().map(|it| &it.ty);
         for (input, name) in inputs.iter_mut().zip(self.arguments()) {
             if let FnArg::Typed(typed) = input {
                 (typed.attrs, *typed.pat) = (Vec::new(), parse_quote!(#name));
@@ -100,7 +105,7 @@ impl Function<'_> {
             ident: name,
             generics: bounds::on_device(&self.signature.generics, projections),
             inputs,
-            output: parse_quote!(-> #private::Twin<impl #private::Describe, #output>),
+            output: parse_quote!(-> #private::Twin<impl #private::Describe, #output, #receiver>),
             ..self.signature.clone()
         }
     }
@@ -127,16 +132,15 @@ impl Function<'_> {
                 let #gate = __ht::Gate::of(|| Self::#copy #turbofish(#(#slots.take(),)* &())).open();
             }
         });
-        let path = extras
-            .carrier
-            .as_ref()
-            .map(|it| body.fact(quote!(__ht::Query::Text(__ht::type_name::<#it>()))));
+        let path = extras.carrier.as_ref().map(|it| quote!(__ht::type_name::<#it>()));
+        let path = path.or(extras.of_trait.then(|| quote!("")));
+        let path = path.map(|text| body.fact(quote!(__ht::Query::Text(#text))));
         let code = body.code(path, &header.call_bounds, |body| body.block(block));
         let Header { prelude, bindings, tree, result, .. } = header;
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
-        let result = body.gated(quote!(#result));
+        let (result, hiders) = (body.gated(quote!(#result)), &extras.hiders);
         let shadow = quote! {
-            #prologue
+            #prologue #hiders
             #result.returned_by(|| { loop {} #hoisted #bindings #shadow });
         };
         let source = body.source(&self.signature.ident, &format!("{tree} {}", code.tree), shadow);
@@ -152,9 +156,27 @@ impl Function<'_> {
         quote::format_ident!("{}__checked", self.signature.ident)
     }
 
-    /// The copy of the function that tells its shadow whether it has type errors: see the
-    /// runtime's `gate` module.
-    pub fn gate_copy(&self, block: &Block, twin: &Signature) -> Option<TokenStream> {
+    /// The copy of the function that tells its shadow whether it has type errors, or a type in its
+    /// signature that the device lacks: see the runtime's `gate` module.
+    pub fn gate_copy(
+        &self,
+        block: &Block,
+        twin: &Signature,
+        checks: &[Check],
+    ) -> Option<TokenStream> {
+        let kinds = self.parameters();
+        let written = self.signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(receiver) => (*receiver.ty).clone(),
+            FnArg::Typed(typed) => (*typed.ty).clone(),
+        });
+        let written = written.chain((!self.diverges()).then(|| self.output())).enumerate();
+        let types = written.filter(|(_, ty)| is_checked_by_copy(ty)).map(|(index, ty)| {
+            let slot = names::hidden(&format!("parameter{index}"), ty.span());
+            let check = checks.get(index).copied().unwrap_or(Check::DeviceType);
+            let query = query(kinds.kind_of_type(&ty), check, slot.to_token_stream());
+            quote!(let #slot = __ht::Slot::<#ty>::NEW; #query;)
+        });
+        let private = names::private();
         let (inputs, output) = (self.signature.inputs.iter(), &self.signature.output);
         let (name, silence) = (self.gate_name(), names::silence());
         let (generics, where_clause) = (&twin.generics, &twin.generics.where_clause);
@@ -165,6 +187,7 @@ impl Function<'_> {
                 #silence
                 fn #name #generics(#(#inputs,)* _: &()) -> impl Sized #where_clause {
                     loop {}
+                    { use #private as __ht; #(#types)* }
                     let _ = || #output { loop {} #block };
                     ::core::marker::PhantomPinned
                 }
@@ -236,6 +259,7 @@ impl Function<'_> {
                 let kind = kinds.kind_of_type(ty);
                 let described = match argument.is_none() && self.diverges() {
                     true => quote!(__ht::Slot::<::core::convert::Infallible>::NEW),
+                    false if is_checked_by_copy(ty) => body.gated(slot.to_token_stream()),
                     false => slot.to_token_stream(),
                 };
                 (note(kind, body.fact(query(kind, check, described)), bounds::is_opaque(ty)), slot)
@@ -248,10 +272,11 @@ impl Function<'_> {
                 FnArg::Typed(typed) => ((*typed.pat).clone(), &typed.ty),
             };
             let (fact, slot) = describe_type(body, index, ty, Some(&argument));
-            let pattern = body.declaring(&pattern);
+            let (pattern, arms) = body.declaring(&pattern);
             let shadow = pattern.shadow;
             let source = body.gated(quote!(#slot));
-            bindings.extend(quote!(let #shadow = #source.take();));
+            let value = ties::around(quote!(#source.take()), arms);
+            bindings.extend(quote!(let #shadow = #value;));
             slots.push(slot);
             parameters.push(format!("{fact} {}", pattern.tree));
         }
@@ -271,6 +296,11 @@ struct Header {
     /// Those of the parameters.
     slots: Vec<Ident>,
     result: Ident,
+}
+
+/// Whether a type of the signature is one that [`Function::gate_copy`] reports.
+fn is_checked_by_copy(ty: &Type) -> bool {
+    !bounds::mentions(ty, |part| matches!(part, Type::ImplTrait(_) | Type::TraitObject(_)))
 }
 
 fn self_pattern(receiver: &syn::Receiver) -> Pat {

@@ -4,7 +4,7 @@ use super::builder::{Builder, Spot, Value};
 use super::scope::Hint;
 use super::syntax::{Expr, FactId, Implementation};
 use super::{Flow, Instance, Stop, fail, unexpected, without_generics};
-use crate::describe::{Callee, Fact};
+use crate::describe::{Callee, Fact, is_of_a_trait};
 use crate::ir::{
     BlockId, Call, FunctionId, Generic, Intrinsic, Local, Operand, Rvalue, Terminator,
 };
@@ -31,13 +31,19 @@ impl Builder<'_> {
     }
 
     /// Checks that a description is of the function that the user's path names. It is not when a
-    /// function without `#[device]` shadows an imported one that has it.
+    /// function without `#[device]` shadows an imported one that has it, or hides a trait's.
     pub fn verify_twin(&mut self, callee: Callee, item: &str) -> Flow<()> {
         let instance = self.translator.instance(callee)?;
         let Some(code) = instance.code() else { return Ok(()) };
         let Some(Fact::Text(described)) = code.path.map(|path| instance.fact(path)) else {
             return Ok(());
         };
+        if described.is_empty() {
+            return match is_of_a_trait(item) {
+                true => Ok(()),
+                false => fail(format!("`{item}` has no `#[device]`, but hides a method that has")),
+            };
+        }
         let item = without_generics(item);
         let stands_in = code.library
             && ["core::", "std::", "hipthreads::"].iter().any(|it| item.starts_with(it));

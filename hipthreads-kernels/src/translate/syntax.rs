@@ -95,7 +95,8 @@ nodes! {
     struct Code {
         /// Library code reports its panics at its caller.
         library: bool,
-        /// A free function's path, to compare with the path of the one that a call names.
+        /// A free function's path, to compare with the path of the one that a call names. It is
+        /// empty for a trait's method.
         path: Option<FactId>,
         /// The types in its signature that have an `Fn` bound, and the strongest such bound.
         call_bounds: Vec<(FactId, CallKind)>,
@@ -117,7 +118,7 @@ nodes! {
         Array(FactId, Vec<Expr>),
         Repeat(FactId, Child),
         /// The type, the variant, the fields as written, and `..base`.
-        Construct(FactId, VariantName, Vec<(Name, Expr)>, Option<Child>),
+        Construct(FactId, Box<VariantName>, Vec<(Name, Expr)>, Option<Child>),
         /// The fact has a bit for each `Deref` on the way whose type hides its fields from this code.
         Field(Child, Name, Option<FactId>),
         /// `Index`, `IndexMut`, the base and the index.
@@ -177,6 +178,10 @@ nodes! {
     enum VariantName {
         /// The last segment of the path. It means nothing for a struct.
         Written(Name),
+        /// The same where an import may have renamed it, and the host's test for it.
+        Tested(Name, FactId),
+        /// The same in a pattern that cannot fail, so that the other variants have no values.
+        Only(Name),
         /// The `type_name` of the constructor.
         Item(FactId),
     }
@@ -212,7 +217,7 @@ nodes! {
         Bind(VariableId, BindingMode, Option<Box<Pattern>>),
         Reference(Box<Pattern>),
         /// A tuple, struct or variant.
-        Record(VariantName, Vec<(Member, Pattern)>),
+        Record(Box<VariantName>, Vec<(Member, Pattern)>),
         /// The elements before `..`, what `..` binds, and the elements after it.
         Slice(Vec<Pattern>, Option<Box<Pattern>>, Vec<Pattern>),
         Equal(Expr),

@@ -3,7 +3,9 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Path, PathArguments, PathSegment, Token};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, Path, PathArguments, PathSegment, Token, Type,
+};
 
 use super::expression::unwrapped;
 use super::variant::written_variant;
@@ -121,14 +123,17 @@ impl Body<'_> {
             return variable;
         }
         let span = last_span(&path.path);
+        if matches!(classify(path), Item::Associated) {
+            self.expect_twin(path);
+        }
         let mut function_value = |twin: TokenStream| {
             let (slot, fact) = self.read_slot("function_value_fact", span);
             (through(&slot, "function_value", quote!(#path, #twin)), format!("Item {fact}"))
         };
         let (shadow, tree) = match classify(path) {
             Item::Capitalised if path.path.is_ident("None") => {
-                let (shadow, ty) = self.typed(path, span);
-                return Lowered::new(shadow, format!("Construct {ty} Written None 0 0"));
+                let (shadow, head) = self.built(path, TokenStream::new(), span);
+                return Lowered::new(shadow, format!("{head} 0 0"));
             }
             Item::Capitalised => return self.constant(path, span),
             Item::Associated | Item::Task(_) => function_value(associated_twin(path)),
@@ -190,9 +195,7 @@ impl Body<'_> {
                     (self.gated(quote!(#body::#check)), self.gated_function(quote!(#path)));
                 return Lowered::new(quote!(#check(#slot, #path #passed)), tree);
             }
-            Item::Associated => {
-                self.called(self.gated_function(associated_twin(path)), passed, span)
-            }
+            Item::Associated => self.associated_call(path, arguments.len(), passed),
             // It takes any type, a closure's too, which no twin could.
             Item::Free(last) if last.ident == "drop" && arguments.len() == 1 => {
                 let function =
@@ -216,6 +219,40 @@ impl Body<'_> {
         Lowered::new(shadow, format!("Call {fact} {}", list(&arguments)))
     }
 
+    fn expect_twin(&mut self, path: &ExprPath) {
+        if let Some(last) = path.path.segments.last().filter(|_| !self.library) {
+            let is_inferred =
+                path.qself.as_ref().is_some_and(|it| matches!(*it.ty, Type::Infer(_)));
+            self.lookups.expect(&names::twin_of(&last.ident), is_inferred);
+        }
+    }
+
+    /// A call by a type's path. The translator checks that the twin is of the function it names.
+    fn associated_call(
+        &mut self,
+        path: &ExprPath,
+        arity: usize,
+        passed: TokenStream,
+    ) -> (TokenStream, usize) {
+        let (span, twin) = (last_span(&path.path), associated_twin(path));
+        let names_one_function = self.library
+            || path.path.segments[0].ident == "__ht"
+            || path.qself.as_ref().is_some_and(|it| it.position > 0)
+            || names::device_trait(&owner_of(&path.path)).is_some()
+            || numbers::twin(path).is_some();
+        if names_one_function {
+            return self.called(self.gated_function(twin), passed, span);
+        }
+        self.expect_twin(path);
+        let ((slot, fact), parameters) =
+            (self.read_slot("function_fact", span), vec![quote!(_); arity]);
+        let paired =
+            through(&slot, "beside", quote!(#path, #twin, __ht::Slot::<(#(#parameters,)*)>::NEW));
+        let [twin, result] = [quote!(.twin().take()), quote!(.result(__ht::Slot::NEW))]
+            .map(|it| names::respan(it, span));
+        (quote!(#paired #twin #passed #result), fact)
+    }
+
     /// A call to a twin. A method unwraps it, so that the expected type cannot reach inside.
     fn called(
         &mut self,
@@ -235,14 +272,13 @@ impl Body<'_> {
         passed: TokenStream,
     ) -> Lowered {
         let span = last_span(&path.path);
-        let (constructor, name) =
-            if ["Some", "Ok", "Err", "Self"].iter().any(|it| path.path.is_ident(it)) {
-                (path.to_token_stream(), written_variant(&path.path))
-            } else {
-                let (slot, fact) = self.read_slot("name_fact", span);
-                let tied = through(&slot, "tie", quote!(&#path));
-                (quote!((*#tied)), format!("Item {fact}"))
-            };
+        let (constructor, name) = if self.is_never_renamed(&path.path) {
+            (path.to_token_stream(), written_variant(&path.path))
+        } else {
+            let (slot, fact) = self.read_slot("name_fact", span);
+            let tied = through(&slot, "tie", quote!(&#path));
+            (quote!((*#tied)), format!("Item {fact}"))
+        };
         let (shadow, ty) = self.typed(quote!(#constructor #passed), span);
         let fields =
             list(arguments.iter().enumerate().map(|(index, value)| format!("{index} {value}")));
@@ -254,12 +290,18 @@ impl Body<'_> {
         let (dot, twin, turbofish) =
             (call.dot_token, names::twin_of(&call.method), &call.turbofish);
         let passed = quote_spanned!(call.paren_token.span.join()=> (#(#arguments),*));
-        let subject = match self.library {
-            true => receiver.to_token_stream(),
-            false => numbers::receiver(&receiver, &call.method),
+        let (method, rest) = (&call.method, quote!(#dot #twin #turbofish #passed));
+        let (shadow, fact) = if self.library {
+            self.called(quote!(#receiver #rest), TokenStream::new(), method.span())
+        } else {
+            self.check_static(&call.receiver, method);
+            self.lookups.expect(&twin, false);
+            self.unless_hidden(
+                numbers::receiver(&receiver, method),
+                rest,
+                (method, arguments.len()),
+            )
         };
-        let (shadow, fact) =
-            self.called(quote!(#subject #dot #twin #turbofish), passed, call.method.span());
         Lowered::new(
             shadow,
             format!("Method {fact} {}", list([&receiver].into_iter().chain(&arguments))),

@@ -120,7 +120,7 @@ impl Body<'_> {
         let first = self.bindings.len();
         let (pattern, ties) = match otherwise {
             Some(_) => self.refutable(pattern),
-            None => (self.declaring(pattern), TokenStream::new()),
+            None => self.declaring(pattern),
         };
         if holds_function {
             self.functions.extend(self.bindings.last().and_then(|it| it.variable));

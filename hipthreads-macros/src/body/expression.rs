@@ -9,7 +9,7 @@ use syn::{
 
 use super::literal::Typing;
 use super::place::OpenClosure;
-use super::{Body, Lowered, list};
+use super::{Body, Lowered, list, ties};
 use crate::errors::Fault;
 use crate::names;
 
@@ -195,10 +195,11 @@ impl Body<'_> {
                 };
                 let (whole, (slot, fact)) =
                     (this.fresh_name(span), this.read_slot("type_fact", pattern.span()));
-                let pattern = this.declaring(pattern);
+                let (pattern, arms) = this.declaring(pattern);
+                let value = ties::around(quote!(#slot.take()), arms);
                 // The pattern waits until after the `loop {}`, where its moves are not checked.
                 inputs.push(quote!(#whole #ty));
-                ties.push(quote!(#slot.tie(&#whole); let #pattern = #slot.take();));
+                ties.push(quote!(#slot.tie(&#whole); let #pattern = #value;));
                 parameters.push(format!("{fact} {pattern}"));
             }
             this.expression(&closure.body)

@@ -135,6 +135,7 @@ impl Body<'_> {
             return self.reject(call, Fault::Syntax("this macro"));
         };
         let (name, span) = (names::plain(&last.ident), last.ident.span());
+        self.check_macro(&call.path);
         match self.known_macro(&name, span, call) {
             Ok(Some(lowered)) => lowered.at(span),
             Ok(None) => self.reject(&call.path, Fault::Macro(name)),
@@ -193,7 +194,7 @@ impl Body<'_> {
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let (always, tokens) = (Ident::new(&name["debug_".len()..], span), &call.tokens);
-                self.expression(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #always!(#tokens); }))
+                self.expression(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#always!(#tokens); }))
             }
             "matches" => self.expression(&call.parse_body_with(parse_matches)?),
             "cfg" | "concat" | "stringify" | "line" | "column" | "file" | "module_path" | "env"

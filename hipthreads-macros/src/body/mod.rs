@@ -8,11 +8,12 @@ mod call;
 mod control;
 mod expression;
 mod literal;
+mod lookup;
 mod macros;
 mod operator;
 mod pattern;
 mod place;
-mod ties;
+pub mod ties;
 mod variant;
 
 use std::collections::HashMap;
@@ -117,6 +118,7 @@ pub struct Body<'a> {
     next_id: usize,
     slots: Vec<Ident>,
     facts: Vec<TokenStream>,
+    lookups: lookup::Lookups,
     /// Shadow statements that must come before the statement that is being walked.
     hoisted: TokenStream,
     /// Those of the pattern that is being walked. `None` if it cannot fail.
@@ -152,6 +154,7 @@ impl<'a> Body<'a> {
             next_id: 0,
             slots: Vec::new(),
             facts: Vec::new(),
+            lookups: lookup::Lookups::default(),
             hoisted: TokenStream::new(),
             ties: None,
         }
@@ -194,8 +197,9 @@ impl<'a> Body<'a> {
         let fresh = slots.iter().map(|_| quote!(__ht::Slot::NEW));
         let fresh = self.gated(quote!((#(#fresh,)*)));
         let file = quote_spanned!(name.span()=> ::core::file!());
-        let overflow_checks = compiler::overflow_checks();
+        let (overflow_checks, lookups) = (compiler::overflow_checks(), &self.lookups);
         quote!({
+            #lookups
             let (#(#slots,)*) = #fresh;
             #shadow
             __ht::source(

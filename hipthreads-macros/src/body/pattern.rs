@@ -3,8 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprPath, Lit, Pat, PatIdent, Path, RangeLimits, UnOp};
+use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, UnOp};
 
 use super::expression::{member_name, unwrapped};
 use super::literal::Typing;
@@ -20,15 +21,16 @@ fn is_rest(pattern: &Pat) -> bool {
     }
 }
 
-/// Whether a path ends in the name that its variant or struct is declared with. An import may
-/// rename one, and a single letter may be an associated constant.
-fn is_declared_name(path: &Path) -> bool {
-    let mut segments = path.segments.iter().rev().map(|segment| &segment.ident);
-    match (segments.next(), segments.next()) {
-        (Some(last), Some(owner)) => names::is_capitalised(owner) && names::is_camel_case(last),
-        (last, _) => last
-            .is_some_and(|name| ["None", "Some", "Ok", "Err", "Self"].iter().any(|it| name == it)),
+fn has_alternatives(pattern: &Pat) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_pat_or(&mut self, _: &syn::PatOr) {
+            self.0 = true;
+        }
     }
+    let mut search = Search(false);
+    search.visit_pat(pattern);
+    search.0
 }
 
 /// Writes `N` as `N @ _` in a pattern that cannot fail, where it is no constant.
@@ -54,9 +56,13 @@ pub fn with_capitals_bound(pattern: &Pat) -> Pat {
 }
 
 impl Body<'_> {
-    /// A pattern that cannot fail.
-    pub fn declaring(&mut self, pattern: &Pat) -> Lowered {
-        self.pattern(&with_capitals_bound(pattern))
+    /// The same as [`Self::refutable`] for a pattern that cannot fail, though its alternatives may.
+    pub fn declaring(&mut self, pattern: &Pat) -> (Lowered, TokenStream) {
+        let pattern = with_capitals_bound(pattern);
+        match has_alternatives(&pattern) {
+            true => self.refutable(&pattern),
+            false => (self.pattern(&pattern), TokenStream::new()),
+        }
     }
 
     /// Walks a pattern, and brings its variables into scope.
@@ -106,11 +112,9 @@ impl Body<'_> {
                 let path =
                     ExprPath { attrs: Vec::new(), qself: it.qself.clone(), path: it.path.clone() };
                 let shadow = quote_spanned!(it.paren_token.span.join()=> #path(#(#parts),*));
-                if self.ties.is_none() || is_declared_name(&it.path) {
-                    return Lowered::new(
-                        shadow,
-                        format!("Record {} {members}", written_variant(&it.path)),
-                    );
+                if self.ties.is_none() || self.is_declared_name(&it.path) {
+                    let (shadow, name) = self.matched(&path, shadow);
+                    return Lowered::new(shadow, format!("Record {name} {members}"));
                 }
                 let (slot, name) = self.read_slot("name_fact", it.paren_token.span.join());
                 let shadow = self.tied(shadow, quote!(__ht::built_by(#slot, #path)));
@@ -127,10 +131,8 @@ impl Body<'_> {
                     .iter()
                     .zip(&parts)
                     .map(|(it, part)| format!("Named {} {part}", member_name(it)));
-                Lowered::new(
-                    shadow,
-                    format!("Record {} {}", written_variant(&it.path), list(named)),
-                )
+                let (shadow, name) = self.matched(&path, shadow);
+                Lowered::new(shadow, format!("Record {name} {}", list(named)))
             }
             Pat::Slice(it) => {
                 let parts = self.subpatterns(&it.elems, first);
@@ -203,9 +205,14 @@ impl Body<'_> {
 
     /// A constant, a unit struct or a unit variant.
     fn path_pattern(&mut self, path: &ExprPath) -> Lowered {
+        if path.path.is_ident("None") {
+            let (shadow, name) = self.matched(path, quote!(#path));
+            return Lowered::new(shadow, format!("Record {name} 0"));
+        }
         let by_name =
             Lowered::new(quote!(#path), format!("Record {} 0", written_variant(&path.path)));
-        let Some(last) = path.path.segments.last().filter(|_| !is_declared_name(&path.path)) else {
+        let Some(last) = path.path.segments.last().filter(|_| !self.is_declared_name(&path.path))
+        else {
             return by_name;
         };
         let is_letter = names::plain(&last.ident).len() == 1;
@@ -221,7 +228,7 @@ impl Body<'_> {
     }
 
     /// Binds what a pattern matches, and passes that to `receiver`, which so learns its generics.
-    fn tied(&mut self, pattern: impl ToTokens, receiver: TokenStream) -> TokenStream {
+    pub(super) fn tied(&mut self, pattern: impl ToTokens, receiver: TokenStream) -> TokenStream {
         let matched = names::hidden(&format!("__matched{}", self.fresh_id()), Span::call_site());
         let statement = quote!(#receiver(&#matched););
         self.ties.iter_mut().for_each(|ties| ties.push((matched.clone(), statement.clone())));

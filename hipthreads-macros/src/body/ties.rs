@@ -3,7 +3,7 @@
 //! rustc rejects `whole @ Path(part)` where both borrow mutably or one moves, even in dead code.
 //! So each such binding gets an arm of its own, in which it is the only one.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Pat;
 use syn::parse::Parser;
@@ -32,11 +32,21 @@ pub fn separate(shadow: TokenStream, ties: &[Tie]) -> (TokenStream, TokenStream)
 
 /// The same place as `subject`, after these arms have been tried on it.
 pub fn around(subject: impl ToTokens, arms: TokenStream) -> TokenStream {
+    let subject = subject.into_token_stream();
     if arms.is_empty() {
-        return subject.into_token_stream();
+        return subject;
     }
     let place = names::hidden("subject", Span::call_site());
+    if is_field(&subject) {
+        return quote!(({ let #place = #subject; match #place { #arms _ => {} } #place }));
+    }
     quote!((*{ let #place = &#subject; match *#place { #arms _ => {} } #place }))
+}
+
+/// Whether a shadow is a field, which cannot be borrowed if its struct is packed.
+pub fn is_field(shadow: &TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = shadow.clone().into_iter().collect();
+    matches!(&tokens[..], [.., TokenTree::Punct(dot), _] if dot.as_char() == '.')
 }
 
 /// Removes bindings, each of which a shadow writes with `@`.

@@ -56,8 +56,11 @@ pub fn carrier(
         Extras { carrier: Some(item.sig.ident.clone()), checks, gated: true, ..Extras::default() };
     let body = function.describe(&item.block, &extras, errors);
     let projections = function.projections(&function.parameters(), Some(&item.block));
-    let copy = function
-        .gate_copy(&item.block, &function.twin_signature(item.sig.ident.clone(), &projections));
+    let copy = function.gate_copy(
+        &item.block,
+        &function.twin_signature(item.sig.ident.clone(), &projections),
+        &extras.checks,
+    );
     declare(&function, (&item.attrs, &item.vis), &projections, quote!(#body #copy))
 }
 

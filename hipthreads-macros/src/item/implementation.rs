@@ -3,11 +3,14 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, Signature, Type, parse_quote};
+use syn::{
+    Generics, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Signature, WherePredicate,
+    parse_quote,
+};
 
 use super::{Options, conditions, function, hidden_methods};
 use crate::bounds::{self, Parameters};
-use crate::errors::Errors;
+use crate::errors::{Errors, Fault};
 use crate::twin::{Extras, Function};
 use crate::{names, numbers};
 
@@ -16,12 +19,14 @@ struct Twin {
     conditions: TokenStream,
     visibility: syn::Visibility,
     signature: Signature,
+    returns_self: bool,
     body: TokenStream,
 }
 
 impl ToTokens for Twin {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let (Self { conditions, visibility, signature, body }, silence) = (self, names::silence());
+        let (Self { conditions, visibility, signature, body, .. }, silence) =
+            (self, names::silence());
         tokens.extend(quote!(#conditions #silence #[doc(hidden)] #visibility #signature #body));
     }
 }
@@ -33,9 +38,26 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     }
     let counterpart = implemented.as_ref().and_then(names::device_trait);
     let is_trait = implemented.is_some();
-    let device_trait =
-        counterpart.clone().or(implemented).filter(|_| !options.library || options.derived);
-    let hidden_methods = device_trait.and_then(|path| hidden_methods::check(&item, path));
+    let list = counterpart.clone().or(implemented).map(|mut path| {
+        path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+        path
+    });
+    // rustc calls it ambiguous to import a macro's trait that shadows another name.
+    let unknown = list.clone().filter(|path| {
+        !options.library
+            && counterpart.is_none()
+            && path.get_ident().is_none_or(|name| !hidden_methods::is_declared(name))
+    });
+    let list = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { list };
+    let list = list.filter(|_| !options.library || options.derived);
+    let inside =
+        list.as_ref().and_then(|it| hidden_methods::check_inside(&item, it, counterpart.is_some()));
+    // A user's trait has the check in its marker, which its default methods call too.
+    let hiders = inside.as_ref().map(|check| match (&item.trait_, &counterpart) {
+        (Some((_, path, _)), None) => quote!(<Self as #path>::__has_device_attribute();),
+        _ => check.clone(),
+    });
+    let hidden_methods = list.map(|list| hidden_methods::check(&item, &list));
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -56,12 +78,10 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let generics = bounds::on_device(&item.generics, &projections);
     let rename = if counterpart.is_some() { names::implementation_of } else { names::twin_of };
     let (outer, mut twins, mut on_host) = (item.generics.clone(), Vec::new(), options.both);
-    let mut methods = Vec::new();
     item.items.retain_mut(|member| {
         let ImplItem::Fn(method) = member else { return true };
         let sides = options.sides(&mut method.attrs);
         if sides.device {
-            methods.push(method.sig.ident.clone());
             let mut method = method.clone();
             numbers::spell_out_self(&mut method, &item.self_ty);
             if let Some(group) = &options.extension {
@@ -70,7 +90,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
             twins.push(twin(
                 &method,
                 rename(&method.sig.ident),
-                (&outer, is_trait),
+                (&outer, is_trait, hiders.clone()),
                 options,
                 errors,
             ));
@@ -90,9 +110,13 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     if is_trait && counterpart.is_none() {
         let marker = quote!(
             #[doc(hidden)]
-            fn __has_device_attribute() {}
+            fn __has_device_attribute() { #inside }
         );
-        item.items.push(ImplItem::Verbatim(quote!(#(#twins)* #marker)));
+        let members = quote!(#(#twins)* #marker);
+        if let Some(path) = unknown {
+            return of_unknown_trait(item, &path, members, hidden_methods);
+        }
+        item.items.push(ImplItem::Verbatim(members));
         return quote!(#item #hidden_methods);
     }
     let (conditions, silence, self_type) =
@@ -106,23 +130,74 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         (None, counterpart) => (None, counterpart.map(|path| quote!(#path for))),
     };
     let original = on_host.then_some(&item);
-    let of_slice = options.extension.as_ref().filter(|_| matches!(**self_type, Type::Slice(_)));
-    let listed = of_slice.map(|name| hidden_methods::list(name, &parse_quote!(pub), &methods));
+    let is_blanket = options.extension.is_some()
+        && generics.type_params().any(|it| it.ident == self_type.to_token_stream().to_string());
+    let unused =
+        target.as_ref().filter(|_| is_blanket).map(|it| unused_impl(it, &generics, &twins));
     let hints = item.attrs.iter().filter(|it| it.path().segments[0].ident == "diagnostic");
+    // Or rustc would quote each of them beside the error for a type that lacks the trait.
+    let is_of_core = options.library && !options.derived && is_trait && generics.params.is_empty();
+    let unlisted = (is_of_core && hints.clone().next().is_none())
+        .then(|| quote!(#[diagnostic::do_not_recommend]));
     quote! {
         #original
         #hidden_methods
         #declaration
-        #listed
-        #conditions #silence #(#hints)*
+        #unused
+        #conditions #silence #unlisted #(#hints)*
         impl #parameters #target #self_type #where_clause { #(#twins)* }
     }
+}
+
+/// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The runtime's
+/// then reports that, in place of the twins.
+fn of_unknown_trait(
+    mut item: ItemImpl,
+    path: &Path,
+    members: TokenStream,
+    checks: Option<TokenStream>,
+) -> TokenStream {
+    let (private, silence, conditions) =
+        (names::private(), names::silence(), conditions(&item.attrs));
+    let name = path.segments.last().map(|it| names::plain(&it.ident)).unwrap_or_default();
+    let error = syn::Error::new_spanned(path, Fault::HostTrait(name)).to_compile_error();
+    item.items.push(ImplItem::Verbatim(quote!(__Trait! { members [#error] #members })));
+    quote! {
+        #conditions
+        const _: () = {
+            #silence use #private::not_a_device_trait as __Trait;
+            {
+                #silence use #path as __Trait;
+                // Beside the import, a macro that may yet declare the trait would hold it up.
+                const _: () = { #item #checks };
+            }
+        };
+    }
+}
+
+/// The bound of a second blanket `impl` of one of the library's traits, which no type meets.
+///
+/// With only one, rustc reports that a type misses its bounds, in place of `HasItOnDevice`.
+pub fn never_holds(ty: TokenStream) -> WherePredicate {
+    let private = names::private();
+    parse_quote!(#private::Slot<#ty>: #private::HasItOnDevice)
+}
+
+/// Such an `impl` of an extension trait.
+fn unused_impl(target: &TokenStream, generics: &Generics, twins: &[Twin]) -> TokenStream {
+    let (private, silence, mut generics) = (names::private(), names::silence(), generics.clone());
+    generics.params.push(parse_quote!(__Self));
+    generics.make_where_clause().predicates.push(never_holds(quote!(__Self)));
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let signatures = twins.iter().map(|it| &it.signature);
+    let body = quote!(#private::Twin::new(#private::Slot::NEW, #private::any::<fn() -> _>()));
+    quote!(#silence impl #parameters #target __Self #where_clause { #(#signatures { #body })* })
 }
 
 fn twin(
     method: &ImplItemFn,
     name: Ident,
-    (outer, is_trait): (&Generics, bool),
+    (outer, is_trait, hiders): (&Generics, bool, Option<TokenStream>),
     options: &Options,
     errors: &mut Errors,
 ) -> Twin {
@@ -134,23 +209,25 @@ fn twin(
     let (signature, conditions) =
         (function.twin_signature(name, &projections), conditions(&method.attrs));
     // The `impl` of a trait has no room for the gate's copy.
-    let extras = Extras { gated: !is_trait, ..Extras::default() };
+    let extras = Extras { gated: !is_trait, of_trait: is_trait, hiders, ..Extras::default() };
     let mut body = function.describe(&method.block, &extras, errors);
-    if let Some(copy) = function.gate_copy(&method.block, &signature).filter(|_| extras.gated) {
+    if let Some(copy) = function.gate_copy(&method.block, &signature, &[]).filter(|_| extras.gated)
+    {
         body.extend(quote!(#conditions #copy));
     }
     if !is_trait && options.extension.is_none() {
-        body.extend(hidden_methods::exemption(method));
+        body.extend(hidden_methods::marker(method));
     }
-    Twin { conditions, visibility: method.vis.clone(), signature, body }
+    let returns_self = method.sig.output.to_token_stream().to_string().contains("Self");
+    Twin { conditions, visibility: method.vis.clone(), signature, returns_self, body }
 }
 
 /// The trait through which the library adds twins to a type of another crate.
 fn extension_trait(name: &Ident, generics: &Generics, twins: &[Twin]) -> TokenStream {
-    let declarations = twins.iter().map(|Twin { conditions, signature, .. }| {
+    let declarations = twins.iter().map(|Twin { conditions, signature, returns_self, .. }| {
         let mut signature = signature.clone();
         let takes_self = signature.receiver().is_none_or(|it| it.reference.is_none());
-        if takes_self || signature.output.to_token_stream().to_string().contains("Self") {
+        if takes_self || *returns_self {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
         }
         quote!(#conditions #signature;)

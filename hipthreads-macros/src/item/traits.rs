@@ -18,7 +18,7 @@ use crate::twin::{Extras, Function};
 
 pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
     let declared = item.clone();
-    let mut called_by_name = Vec::new();
+    let (mut called_by_name, mut named) = (Vec::new(), Vec::new());
     let (mut twins, mut forwarded) = (TokenStream::new(), TokenStream::new());
     item.items.retain_mut(|member| match member {
         TraitItem::Fn(method) => {
@@ -26,6 +26,12 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
             if sides.device {
                 if !options.counterpart || options.calls.is_some() {
                     called_by_name.push(method.sig.ident.clone());
+                }
+                if declared.generics.params.is_empty()
+                    && conditions(&method.attrs).is_empty()
+                    && hidden_methods::can_be_named(&method.sig)
+                {
+                    named.push(method.sig.ident.clone());
                 }
                 let (signature, body) = twin(&declared, method, options, errors);
                 let (conditions, silence) = (conditions(&method.attrs), names::silence());
@@ -50,7 +56,7 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
     item.items.push(TraitItem::Verbatim(twins));
     let calls = options.calls.as_ref().map(|name| calls_trait(name, &declared, &forwarded));
     let names = (!options.library || options.counterpart)
-        .then(|| hidden_methods::list(&item.ident, &item.vis, &called_by_name));
+        .then(|| hidden_methods::list(&item.ident, &item.vis, &called_by_name, &named));
     quote!(#item #calls #names)
 }
 
@@ -91,7 +97,7 @@ fn twin(
     let mut signature = function.twin_signature(name(&method.sig.ident), &projections);
     let (trait_name, arguments, private) =
         (&item.ident, item.generics.split_for_impl().1, names::private());
-    let mut extras = Extras::default();
+    let mut extras = Extras { of_trait: true, ..Extras::default() };
     if !options.counterpart {
         let inherited = bounds::on_device(&item.generics, &[]);
         let predicates = &mut signature.generics.make_where_clause().predicates;
@@ -146,10 +152,16 @@ fn calls_trait(name: &Ident, item: &ItemTrait, methods: &TokenStream) -> Option<
         .iter()
         .any(|it| matches!(it, TypeParamBound::Trait(it) if it.path.is_ident("Sized")));
     let sized = sized.then(|| quote!(+ Sized));
+    let mut unbounded = generics.clone();
+    unbounded.params.push(parse_quote!(__Self: ?Sized));
+    let unbounded = unbounded.split_for_impl().0;
+    let never = super::implementation::never_holds(quote!(__Self));
     Some(quote! {
         #silence #[doc(hidden)]
         pub trait #name #generics: #real #sized { #methods }
         #silence
         impl #parameters #name #arguments for __Self where __Self: #real #sized {}
+        #silence
+        impl #unbounded #name #arguments for __Self where #never, __Self: #name #arguments {}
     })
 }

@@ -19,6 +19,8 @@ use super::codec::{Decoder, Encoder};
     message = "`{Self}` cannot be used in device code",
     label = "not a device type",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
+    note = "in place of another crate's type, declare one of your own and convert on the host",
+    note = "`hipthreads::sync` has the device's locks, and `hipthreads::thread_local!` its thread-local values",
     note = "the device has no heap and no dynamic dispatch: use an array, a `Slice` or an enum in place of `String`, `Vec`, `Box` or `dyn`",
     note = "a closure needs a type parameter with an `Fn` bound, and an associated type may need a `DeviceType` bound"
 )]
@@ -80,7 +82,8 @@ pub unsafe trait DeviceType {
     note = "a thread's parameters and result are copied as bytes, so they cannot point to host memory or code",
     note = "use `Slice<T>` or `SliceMut<T>` in place of `&[T]`, `Vec<T>` or `String`, and `Ref<T>` in place of `&T`, `Box<T>`, `Rc<T>` or `Arc<T>`",
     note = "use an enum in place of `dyn` or a function pointer, and `task!` for a closure",
-    note = "put `#[derive(DeviceType)]` on a struct or enum of your own, whose fields must all be captures"
+    note = "put `#[derive(DeviceType)]` on a struct or enum of your own, whose fields must all be captures",
+    note = "in place of another crate's type, declare one of your own and convert on the host, or use a lock of `hipthreads::sync`"
 )]
 pub unsafe trait Capture: DeviceType + Send {}
 

@@ -1,8 +1,10 @@
 //! Reads slots. The bounds here are what make unsupported code a compile error.
 
 use std::any::type_name;
+use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::IndexMut;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hipthreads_kernels::describe::{Describer, Fact, Query};
 
@@ -38,7 +40,7 @@ pub fn callee_fact<C: Describe>(_: Slot<C>) -> Query {
     Query::Ask(|_| Fact::Callee(callee::<C>()))
 }
 
-/// A free function that is called.
+/// A function that is called by its path.
 pub fn function_fact<F, C: Describe>(_: Slot<(F, C)>) -> Query {
     Query::Ask(|_| Fact::Function { callee: callee::<C>(), item: type_name::<F>() })
 }
@@ -57,6 +59,35 @@ pub fn name_fact<F>(_: Slot<F>) -> Query {
     Query::Text(type_name::<F>())
 }
 
+impl<T: DeviceType, F: Fn(&T) -> bool> Slot<(T, F)> {
+    /// The test for a variant. For any other type, `NoVariantTest` has this method.
+    pub fn variant_fact(self) -> Query {
+        Query::Ask(|_| {
+            Fact::VariantTest(|sample| {
+                let holds = Cell::new(false);
+                let test = |value: &T| {
+                    holds.set(conjure::<F>()(value));
+                    String::new()
+                };
+                // SAFETY: the translator lays out a `T` as a message would, and nothing but the
+                // pattern sees it. A type that exists only on the device panics instead.
+                catch_unwind(AssertUnwindSafe(|| unsafe { show::<T>(sample, test) })).ok()?;
+                Some(holds.get())
+            })
+        })
+    }
+}
+
+/// Gives way to the inherent method where that applies.
+pub trait NoVariantTest: Sized {
+    /// Says that there is none.
+    fn variant_fact(self) -> Query {
+        Query::Ask(|_| Fact::Absent)
+    }
+}
+
+impl<T> NoVariantTest for Slot<T> {}
+
 /// A constant.
 pub fn constant_fact<T: DeviceType, F: Fn() -> T>(_: Slot<(T, F)>) -> Query {
     Query::Ask(T::constant::<F>)
@@ -70,7 +101,8 @@ pub fn item_fact<T: Item<Kind>, F: Fn() -> T, Kind>(_: Slot<(T, F)>) -> Query {
 /// What a capitalised path can name. rustc infers `Kind`, as only one impl applies.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in device code",
-    note = "put `#[derive(DeviceType)]` on a struct or enum of your own"
+    note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
+    note = "in place of another crate's type, declare one of your own and convert on the host"
 )]
 pub trait Item<Kind>: Sized {
     /// The fact of the item that `F` returns.

@@ -28,12 +28,22 @@ impl<T: Unpin> Gate<T> {
     pub fn open<Unknown>(self) -> Unknown {
         any()
     }
+
+    /// The same for a function that moves out of an item, which only a constant allows.
+    pub fn item(self) -> SharedStatic {
+        SharedStatic
+    }
 }
 
 /// Gives way to the inherent method where that applies.
 pub trait Opens: Sized {
     /// The gate of a function without errors.
     fn open(self) -> Open {
+        Open
+    }
+
+    /// The same.
+    fn item(self) -> Open {
         Open
     }
 }
@@ -50,3 +60,20 @@ impl Open {
         value
     }
 }
+
+/// A `static` that is not `Copy`.
+pub struct SharedStatic;
+
+/// Only [`Open`] implements it.
+#[diagnostic::on_unimplemented(
+    message = "device code cannot use an atomic or a lock that is a `static`",
+    label = "this lives in host memory",
+    note = "put it in a `DeviceBox`, and pass the thread a `Ref` from `share()`"
+)]
+pub trait Constant {}
+
+#[diagnostic::do_not_recommend]
+impl Constant for Open {}
+
+/// Says what to do after rustc has refused to move out of a `static`.
+pub fn no_static(_: impl Constant) {}

@@ -5,7 +5,10 @@ mod codec;
 mod device_type;
 mod facts;
 mod gate;
+mod hidden_methods;
 mod host_only;
+mod lookup;
+mod missing;
 mod probe;
 mod registry;
 mod shadow;
@@ -37,8 +40,13 @@ pub mod private {
         has_layout,
     };
     pub use super::facts::*;
-    pub use super::gate::{Gate, Opens};
-    pub use super::probe::{AnyTwin, Lacking, NoMethod, Probe, Unless};
+    pub use super::gate::{Gate, Opens, no_static};
+    pub use super::hidden_methods::{
+        Applies, DoesNotApply, Instance, NeverHidden, When, note_hider,
+    };
+    pub use super::lookup::{Decoy, Ends, OwnResults, no_other_method};
+    pub use super::missing::{HasItOnDevice, HostConstructors, Rejects};
+    pub use super::probe::{Lacking, Probe};
     pub use super::registry::register;
     pub use super::shadow::*;
     pub use super::uninstantiated::{Moves, Named, Otherwise, edition_fact};
@@ -47,8 +55,18 @@ pub mod private {
     pub use crate::library::{FromResidual, Try, builtin, functions, methods, receiver, slice};
     pub use crate::thread::local::{Initialiser, Key};
     pub use crate::{
-        __mirror as mirror, __no_hidden_methods as no_hidden_methods,
-        __no_hidden_slice_methods as no_hidden_slice_methods,
-        __register_at_start as register_at_start, __sized_referent as sized_referent,
+        __find_hiders as find_hiders, __mirror as mirror,
+        __not_a_device_trait as not_a_device_trait, __register_at_start as register_at_start,
+        __sized_referent as sized_referent,
     };
+
+    /// The macros that device code reads as these. A glob of them is ambiguous with any other.
+    pub mod macros_that_device_code_understands {
+        pub use std::{
+            assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
+            eprintln, matches, print, println, todo, unimplemented, unreachable,
+        };
+
+        pub use hipthreads_macros::task;
+    }
 }

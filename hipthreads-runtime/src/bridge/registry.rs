@@ -23,13 +23,22 @@ pub fn register(body: fn() -> Callee) {
 #[macro_export]
 macro_rules! __register_at_start {
     ($body:expr) => {
+        $crate::__run_at_start!($crate::__private::register($body));
+    };
+}
+
+/// Has the loader evaluate an expression.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __run_at_start {
+    ($call:expr) => {
         #[used]
         #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
         #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
         #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
         static __REGISTER: extern "C" fn() = {
             extern "C" fn __register() {
-                $crate::__private::register($body);
+                $call;
             }
             __register
         };

@@ -52,19 +52,25 @@ pub trait Describe: Fn() -> Source {}
 
 impl<F: Fn() -> Source> Describe for F {}
 
-/// What a twin returns: `C` describes the function, and `R` is what that returns.
-pub struct Twin<C, R>(Slot<C>, Slot<R>);
+/// What a twin returns: `C` describes the function, `R` is what that returns, and `P` is the type
+/// of its `self`.
+pub struct Twin<C, R, P: ?Sized = ()>(Slot<C>, Slot<R>, Slot<P>);
 
-impl<C: Describe, R> Twin<C, R> {
+impl<C: Describe, R, P: ?Sized> Twin<C, R, P> {
     /// Ties a description to its function's return type.
     pub fn new(_: Slot<R>, _: C) -> Self {
         any()
     }
 }
 
-impl<C, R> Twin<C, R> {
+impl<C, R, P: ?Sized> Twin<C, R, P> {
     /// The call's result, with the callee left in a slot.
     pub fn result(self, _: Slot<C>) -> R {
+        any()
+    }
+
+    /// The same with the type of its `self`.
+    pub fn method_result(self, _: Pair<C, P>) -> R {
         any()
     }
 }
@@ -81,7 +87,7 @@ pub(super) fn callee<C: Describe>() -> Callee {
 }
 
 /// The function whose twin a closure would call.
-pub fn callee_of<C: Describe, R>(_: impl FnOnce() -> Twin<C, R>) -> Callee {
+pub fn callee_of<C: Describe, R, P: ?Sized>(_: impl FnOnce() -> Twin<C, R, P>) -> Callee {
     callee::<C>()
 }
 
@@ -121,8 +127,13 @@ impl<T> Slot<T> {
     pub fn returned_by(self, _: impl FnOnce() -> T) {}
 
     /// A twin of a function that returns its type.
-    pub fn twin<C>(self) -> Twin<C, T> {
+    pub fn twin<C, P: ?Sized>(self) -> Twin<C, T, P> {
         any()
+    }
+
+    /// Keeps the closure that tests a value of its type for one variant.
+    pub fn tested_by<F: Fn(&T) -> bool>(self, _: Slot<(T, F)>, _: F) -> Self {
+        self
     }
 
     /// Takes a value's type.
@@ -226,6 +237,11 @@ pub fn built_by<F: Signature<A>, A>(_: Slot<F>, _: F) -> fn(&F::Output) {
     any()
 }
 
+/// Takes a value of the type that a closure tests for one variant.
+pub fn tested_by<T, F: Fn(&T) -> bool>(_: Slot<(T, F)>, _: F) -> fn(&T) {
+    any()
+}
+
 /// Takes what a constant matched.
 pub fn matched_by<T>(_: T) -> fn(&T) {
     any()
@@ -233,7 +249,11 @@ pub fn matched_by<T>(_: T) -> fn(&T) {
 
 impl<F, C> Slot<(F, C)> {
     /// A function used as a value, beside its twin.
-    pub fn function_value<A, R>(self, function: F, _: impl Signature<A, Output = Twin<C, R>>) -> F
+    pub fn function_value<A, R, P: ?Sized>(
+        self,
+        function: F,
+        _: impl Signature<A, Output = Twin<C, R, P>>,
+    ) -> F
     where
         F: Signature<A, Output = R>,
     {
@@ -255,7 +275,8 @@ impl<T: Index<I> + ?Sized, I> Indexed<I> for T {}
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called from device code",
     label = "not a device function",
-    note = "put `#[device]` on its definition; a function of another crate needs it there"
+    note = "if you wrote it, put `#[device]` on its definition",
+    note = "if it is another crate's, call it on the host, or write what it does in a `#[device]` function"
 )]
 pub trait DeviceFunction {}
 

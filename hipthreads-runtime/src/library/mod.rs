@@ -113,5 +113,8 @@ pub mod methods {
     };
     pub use super::try_operator::ControlFlowMethods as _;
     pub use super::wrapping::WrappingMethods as _;
-    pub use crate::bridge::private::{Indexed as _, Moves as _, NoIndexMut as _, Otherwise as _};
+    pub use crate::bridge::private::{
+        Ends as _, HostConstructors as _, Indexed as _, Moves as _, NeverHidden as _,
+        NoIndexMut as _, NoVariantTest as _, Otherwise as _, OwnResults as _, Rejects as _,
+    };
 }

@@ -28,7 +28,8 @@ macro_rules! counterpart {
         #[diagnostic::on_unimplemented(
             message = "`{Self}` does not have this trait in device code",
             label = "implemented for the host only",
-            note = "put `#[device]` on the `impl`, or above the type's `#[derive(..)]`"
+            note = "for a type of your own, put `#[device]` on the `impl`, or above the type's `#[derive(..)]`",
+            note = "for another crate's type, write what it does in a `#[device]` function"
         )]
         pub trait $($declaration)*
     };

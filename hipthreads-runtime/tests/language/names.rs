@@ -137,3 +137,490 @@ fn a_function_may_shadow_a_crate_or_another_function() {
     assert_eq!(count(4), 11);
     same!(count(4));
 }
+
+/// Asserts that a body is refused at its first spawn, with this text in the error.
+#[track_caller]
+fn assert_refused<R: std::fmt::Debug>(run: impl FnOnce() -> hipthreads::Result<R>, text: &str) {
+    let _watchdog = crate::watchdog::watchdog();
+    let error = run().unwrap_err().to_string();
+    assert!(error.contains(text), "`{error}` should say `{text}`");
+}
+
+mod swapped_variants {
+    use std::convert::Infallible;
+
+    use hipthreads::sync::Mutex;
+
+    use hipthreads::prelude::*;
+
+    use crate::same;
+
+    #[derive(Clone, Copy, Debug, DeviceType)]
+    pub enum Step<T> {
+        Up { from: T, to: T },
+        Down { from: T, to: T },
+    }
+
+    use Step::{Down as Up, Up as Down};
+
+    type Alias = Step<i32>;
+
+    #[device]
+    fn parameter((Up { from: a, to: b } | Down { from: b, to: a }): Step<i32>) -> i32 {
+        a - b
+    }
+
+    #[device_thread]
+    fn named_fields(n: i32) -> (Step<i32>, Step<i32>, [i32; 8]) {
+        let step = Up { from: n, to: 1 };
+        let (Up { from: a, to: b } | Down { from: b, to: a }) = step;
+        let closure = |(Up { from: a, to: b } | Down { from: b, to: a }): Step<i32>| a - b;
+        let mut looped = 0;
+        for Up { from: a, to: b } | Down { from: b, to: a } in [step] {
+            looped = a - b;
+        }
+        let matched = match &step {
+            Up { from, .. } => *from,
+            Down { to, .. } => *to,
+        };
+        let tested = if let self::Down { .. } = step { 1 } else { 2 };
+        let aliased = matches!(step, Alias::Down { .. }) as i32;
+        let Up { from, .. } = step else { panic!() };
+        let all = [a - b, closure(step), parameter(step), looped, matched, tested, aliased, from];
+        (step, Alias::Up { from: n, to: 2 }, all)
+    }
+
+    #[test]
+    fn a_variant_with_named_fields_is_the_one_that_is_imported() {
+        same!(named_fields(5));
+    }
+
+    #[derive(DeviceType)]
+    enum Sure {
+        First(u32, Infallible),
+        Second(u8, u32),
+        Third { never: [Infallible; 1], value: u32 },
+    }
+
+    #[device_thread]
+    fn cannot_fail(n: u32) -> [u32; 4] {
+        use Sure::{Second as First, Second as Third};
+        #[device]
+        fn parameter(First(_, value): Sure) -> u32 {
+            value
+        }
+        let First(_, a) = First(1, n);
+        let (b, c);
+        First(_, b) = First(1, n + 1);
+        Third { 1: c, .. } = Third { 0: 1, 1: n + 2 };
+        [a, b, c, parameter(First(1, n + 3))]
+    }
+
+    #[test]
+    fn so_is_one_in_a_pattern_that_cannot_fail() {
+        same!(cannot_fail(7));
+    }
+
+    #[derive(Clone, Copy, Debug, DeviceType)]
+    enum Answer {
+        Some(u32),
+        Many(u32),
+        None,
+        Unknown,
+    }
+
+    #[device_thread]
+    fn prelude_names(n: u32) -> (Result<u32, u32>, Answer, Answer, [u32; 3]) {
+        use Answer::{Many as Some, Unknown as None};
+        use Result::{Err as Ok, Ok as Err};
+        let (result, many) = (Ok(n), Some(n));
+        let (Ok(a) | Err(a)) = result.map(|n| n + 1);
+        let b = match Result::Ok(n) {
+            Ok(n) => n,
+            Err(n) => n + 1,
+        };
+        let score = |answer| match answer {
+            Some(_) => 1,
+            None => 2,
+            _ => 3,
+        };
+        let all = [Answer::Some(0), Answer::Many(0), Answer::None, Answer::Unknown];
+        (result, many, None, [a, b, all.into_iter().fold(0, |sum, it| 10 * sum + score(it))])
+    }
+
+    #[test]
+    fn so_is_one_with_a_name_of_the_prelude() {
+        same!(prelude_names(7));
+    }
+
+    /// The host has to make a value of each of these variants.
+    #[derive(DeviceType)]
+    enum Chain<'a> {
+        Link { next: &'a Chain<'a>, text: &'a str },
+        View { values: Option<Slice<'a, u32>>, lock: Mutex<u8> },
+        End { text: &'a str },
+    }
+
+    #[device_thread]
+    fn references() -> usize {
+        use Chain::{End as Link, Link as View, View as End};
+        let last = Link { text: "end" };
+        let all = [&View { next: &last, text: "a" }, &End { values: None, lock: Mutex::new(0) }];
+        all.into_iter().chain([&last]).fold(0, |sum, it| match it {
+            Link { text } => 10 * sum + text.len(),
+            View { text, .. } => 10 * sum + text.len(),
+            End { .. } => 10 * sum + 7,
+        })
+    }
+
+    #[test]
+    fn so_is_one_that_holds_references() {
+        same!(references());
+    }
+}
+
+mod hidden_methods {
+    use std::ops::Deref;
+
+    use hipthreads::prelude::*;
+
+    use super::assert_refused;
+    use crate::same;
+
+    #[device]
+    trait Figure {
+        fn surface(&self) -> u32;
+
+        fn corners(&self) -> u32 {
+            4
+        }
+    }
+
+    #[derive(Clone, Copy, DeviceType)]
+    struct Square(u32);
+
+    #[device]
+    impl Figure for Square {
+        fn surface(&self) -> u32 {
+            self.0 * self.0
+        }
+    }
+
+    #[derive(DeviceType)]
+    struct Scaled<T>(T);
+
+    #[device]
+    impl<T: Figure> Figure for Scaled<T> {
+        fn surface(&self) -> u32 {
+            2 * self.0.surface()
+        }
+    }
+
+    impl Scaled<Square> {
+        fn surface(&self) -> u32 {
+            0
+        }
+
+        fn corners(&self) -> u32 {
+            0
+        }
+    }
+
+    #[device_thread]
+    fn by_path(n: u32) -> u32 {
+        Scaled::<Square>::surface(&Scaled(Square(n)))
+    }
+
+    #[device_thread]
+    fn as_a_value(n: u32) -> u32 {
+        [Scaled(Square(n))].iter().map(Scaled::<Square>::corners).sum()
+    }
+
+    #[device]
+    impl Scaled<Square> {
+        fn twice(&self) -> u32 {
+            2 * Self::corners(self)
+        }
+    }
+
+    #[device_thread]
+    fn by_self(n: u32) -> u32 {
+        Scaled(Square(n)).twice()
+    }
+
+    #[test]
+    fn a_path_to_a_method_without_the_attribute_is_refused() {
+        let text = "has no `#[device]`, but hides a method that has";
+        assert_refused(|| by_path::task(3).run(), text);
+        assert_refused(|| as_a_value::task(3).run(), text);
+        assert_refused(|| by_self::task(3).run(), text);
+    }
+
+    #[device]
+    trait Real: Copy {}
+
+    #[device]
+    impl Real for f32 {}
+
+    #[device]
+    impl Real for f64 {}
+
+    #[device]
+    #[derive(Clone, DeviceType)]
+    struct Length<T>(T);
+
+    #[device]
+    impl<T: Real> Figure for Length<T> {
+        fn surface(&self) -> u32 {
+            1
+        }
+    }
+
+    impl<T: Real> Length<T> {
+        fn corners(&self) -> u32 {
+            0
+        }
+    }
+
+    impl Length<f32> {
+        fn surface(&self) -> u32 {
+            0
+        }
+
+        fn clone(&self) -> Self {
+            Self(0.0)
+        }
+    }
+
+    #[derive(DeviceType)]
+    struct Endless;
+
+    #[device]
+    impl Iterator for Endless {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            Some(1)
+        }
+    }
+
+    impl Endless {
+        fn into_iter(self) -> Option<u32> {
+            None
+        }
+    }
+
+    #[derive(DeviceType)]
+    struct Turned<T>(T);
+
+    #[device]
+    impl<T: Figure> Figure for Turned<T> {
+        fn surface(&self) -> u32 {
+            self.0.surface()
+        }
+    }
+
+    #[device]
+    impl<T: Figure> Iterator for Turned<T> {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            Some(self.0.corners())
+        }
+    }
+
+    impl<T: Figure> Turned<T> {
+        fn surface(&self) -> u32 {
+            0
+        }
+
+        fn corners(&self) -> u32 {
+            0
+        }
+
+        fn next(&mut self) -> Option<u32> {
+            None
+        }
+    }
+
+    #[device_thread]
+    fn of_a_struct() -> u32 {
+        Turned(Square(2)).surface()
+    }
+
+    #[device_thread]
+    fn default_of_a_struct() -> u32 {
+        Turned(Square(2)).corners()
+    }
+
+    #[device_thread]
+    fn next_of_a_struct() -> Option<u32> {
+        Turned(Square(2)).next()
+    }
+
+    #[device_thread]
+    fn bounded() -> u32 {
+        Length(1f64).corners()
+    }
+
+    #[device_thread]
+    fn one_instance() -> u32 {
+        Length(1f32).surface()
+    }
+
+    #[device_thread]
+    fn derived() -> f32 {
+        Length(1f32).clone().0
+    }
+
+    #[device_thread]
+    fn blanket() {
+        Endless.into_iter();
+    }
+
+    #[device_thread]
+    fn other_instances() -> [u32; 4] {
+        fn by_bound(shape: impl Figure) -> u32 {
+            shape.surface() + shape.corners()
+        }
+        let first = IntoIterator::into_iter(Endless).next().unwrap();
+        let first = first + by_bound(Turned(Square(2))) + Turned(Square(2)).take(2).sum::<u32>();
+        [Length(1f64).surface(), Length(2f64).clone().0 as u32, by_bound(Length(1f32)), first]
+    }
+
+    #[test]
+    fn so_is_a_call_where_rustc_would_choose_it() {
+        let text = "has no `#[device]`, but hides a method that has";
+        assert_refused(|| bounded::task().run(), text);
+        assert_refused(|| one_instance::task().run(), text);
+        assert_refused(|| derived::task().run(), text);
+        assert_refused(|| blanket::task().run(), text);
+        assert_refused(|| of_a_struct::task().run(), text);
+        assert_refused(|| default_of_a_struct::task().run(), text);
+        assert_refused(|| next_of_a_struct::task().run(), text);
+        same!(other_instances());
+    }
+
+    #[derive(DeviceType)]
+    struct Framed(Square);
+
+    #[device]
+    impl Deref for Framed {
+        type Target = Square;
+
+        fn deref(&self) -> &Square {
+            &self.0
+        }
+    }
+
+    /// rustc finds none of these first.
+    #[allow(dead_code)]
+    impl Framed {
+        fn surface() {}
+    }
+
+    #[allow(dead_code)]
+    trait Later {
+        fn corners(&mut self) -> u32 {
+            0
+        }
+    }
+
+    impl Later for Square {}
+
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C, packed)]
+    struct Packed(u8, u32, Option<u32>);
+
+    #[device_thread]
+    fn not_hidden(n: u32) -> [u32; 6] {
+        let (framed, packed) = (Framed(Square(n)), Packed(1, n, Some(n)));
+        let field = if let Some(n) = packed.2 { packed.1.cmp_with(n) } else { 0 };
+        let (nested, by_trait) = (Scaled(Scaled(Square(n))), Figure::surface(&Scaled(Square(n))));
+        [
+            framed.surface(),
+            (&&&&&framed).corners(),
+            nested.corners(),
+            by_trait,
+            Square::surface(&framed),
+            field,
+        ]
+    }
+
+    #[device]
+    trait Compare {
+        fn cmp_with(self, other: u32) -> u32;
+    }
+
+    #[device]
+    impl Compare for u32 {
+        fn cmp_with(self, other: u32) -> u32 {
+            (self == other) as u32
+        }
+    }
+
+    #[test]
+    fn a_method_that_hides_nothing_needs_no_attribute() {
+        same!(not_hidden(3));
+    }
+}
+
+#[device_thread]
+fn standard_macros(matches: u32) -> bool {
+    use core::{assert, panic};
+    assert!(matches > 0);
+    if matches > 100 {
+        panic!("too many");
+    }
+    std::assert_ne!(matches, 1);
+    matches!(matches, 2..5)
+}
+
+#[test]
+fn a_standard_macro_may_be_imported_or_share_a_variables_name() {
+    same!(standard_macros(3));
+    same!(standard_macros(101));
+}
+
+mod traits_and_globs {
+    use hipthreads::prelude::*;
+
+    use crate::same;
+
+    /// Comes before its trait.
+    #[device]
+    impl Double for u32 {
+        fn double(self) -> u32 {
+            2 * self
+        }
+    }
+
+    #[device]
+    trait Double {
+        fn double(self) -> u32;
+    }
+
+    /// Has a name of the prelude.
+    #[device]
+    trait Buffer {
+        fn size(self) -> u32;
+    }
+
+    #[device]
+    impl Buffer for u32 {
+        fn size(self) -> u32 {
+            self + 1
+        }
+    }
+
+    #[device_thread]
+    fn both(n: u32) -> u32 {
+        let zero: u32 = <_>::default();
+        n.double().size() + zero
+    }
+
+    #[test]
+    fn a_trait_may_follow_its_impl_or_shadow_a_glob() {
+        same!(both(3));
+    }
+}

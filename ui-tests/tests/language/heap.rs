@@ -13,4 +13,11 @@ fn named_type() -> bool {
     matches!(values, Some(_))
 }
 
+#[device]
+fn grown() -> u32 {
+    let mut values = Vec::new();
+    values.push(1);
+    values[0] + values.iter().sum::<u32>()
+}
+
 fn main() {}

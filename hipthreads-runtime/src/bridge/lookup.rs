@@ -1,0 +1,167 @@
+//! Checks that a call finds the twin of the method that rustc calls.
+//!
+//! rustc tries a list of receiver types in order: the receiver `U`, `&U`, `&mut U`, and then the same
+//! for what `U` dereferences to. A twin says which of them it takes. A method without a twin hides
+//! it if it takes an earlier one, so the shadow calls the name on each of those, beside a decoy
+//! trait that has it for every type. Any other method wins over the decoy or is ambiguous with it.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::shadow::{Pair, Slot, Twin, any};
+
+/// What a name leads to where no real method has it.
+pub struct Decoy;
+
+/// Only [`Decoy`] implements it.
+#[diagnostic::on_unimplemented(
+    message = "this method has no `#[device]`, but hides one that has",
+    label = "the host would call one method here, and the device another",
+    note = "put `#[device]` on the `impl` of the method that the host calls, or rename it"
+)]
+pub trait HidesNothing {}
+
+#[diagnostic::do_not_recommend]
+impl HidesNothing for Decoy {}
+
+/// Takes what a call by a method's name gave on one receiver.
+pub fn no_other_method(_: impl HidesNothing) {}
+
+/// A search for the receiver `P` that has reached the type `U`, by way of `Deref`.
+///
+/// `Passed` has a [`Step`] for each type before that. The rest of it is the filler `F`, on which
+/// the decoy always wins.
+pub struct Search<'a, U: ?Sized, P: ?Sized, F, Passed>(Pair<U, P>, PhantomData<&'a (F, Passed)>);
+
+/// The receivers that rustc tries for one type, each behind a reference as it may be unsized.
+type Step<'a, U> = (&'a U, &'a &'a U, &'a &'a mut U);
+type Unused<'a, F> = (&'a F, &'a F, &'a F);
+type Six<T> = (T, T, T, T, T, T);
+
+impl<C, R, P: ?Sized> Twin<C, R, P> {
+    /// Starts the search for this twin's receiver.
+    pub fn search<'a, U: ?Sized, F>(
+        &self,
+        _: Slot<U>,
+        _: F,
+    ) -> Search<'a, U, P, F, Six<Unused<'a, F>>> {
+        any()
+    }
+}
+
+impl<'a, U: Deref + ?Sized + 'a, P: ?Sized, F, S1, S2, S3, S4, S5> Deref
+    for Search<'a, U, P, F, (S1, S2, S3, S4, S5, Unused<'a, F>)>
+{
+    type Target = Search<'a, U::Target, P, F, (Step<'a, U>, S1, S2, S3, S4, S5)>;
+
+    fn deref(&self) -> &Self::Target {
+        any()
+    }
+}
+
+/// The receivers that come before `P`: those of earlier types, and two more.
+type Earlier<'a, Passed, A, B> = (Passed, &'a A, &'a B);
+
+macro_rules! searches {
+    ($([$($generics:tt)*] $reached:ty, $taken:ty => $first:ty, $second:ty;)*) => {$(
+        impl<'a, F, Passed, $($generics)*> Search<'a, $reached, $taken, F, Passed> {
+            /// Ends the search.
+            pub fn earlier_receivers(&self) -> Earlier<'a, Passed, $first, $second> {
+                any()
+            }
+        }
+    )*};
+}
+
+searches! {
+    [U: ?Sized] U, U => F, F;
+    [U] U, &U => U, F;
+    [U: ?Sized] U, &mut U => U, &'a U;
+}
+
+/// Gives way to the inherent method where that applies.
+pub trait Ends {
+    /// The receivers that come before the twin's.
+    type Earlier;
+
+    /// Ends the search.
+    fn earlier_receivers(&self) -> Self::Earlier {
+        any()
+    }
+}
+
+/// No method takes an unsized value.
+impl<'a, U: ?Sized, F: 'a, Passed> Ends for Search<'a, U, &U, F, Passed> {
+    type Earlier = Earlier<'a, Passed, F, F>;
+}
+
+/// An array becomes a slice, which is one more step.
+macro_rules! slice_searches {
+    ($($taken:ty => $second:ty;)*) => {$(
+        impl<'a, T, const N: usize, F, S1, S2, S3, S4, S5>
+            Search<'a, [T; N], $taken, F, (S1, S2, S3, S4, S5, Unused<'a, F>)>
+        {
+            /// Ends the search.
+            pub fn earlier_receivers(
+                &self,
+            ) -> Earlier<'a, (Step<'a, [T; N]>, S1, S2, S3, S4, S5), F, $second> {
+                any()
+            }
+        }
+    )*};
+}
+
+slice_searches! {
+    &[T] => F;
+    &mut [T] => &'a [T];
+}
+
+/// A function whose parameters are the tuple `A`.
+pub trait Takes<A> {
+    /// What it returns.
+    type Output;
+}
+
+macro_rules! arities {
+    () => {};
+    ($first:ident $($parameter:ident)*) => {
+        impl<F: FnOnce($($parameter),*) -> R, R, $($parameter),*> Takes<($($parameter,)*)> for F {
+            type Output = R;
+        }
+
+        arities!($($parameter)*);
+    };
+}
+
+arities!(A A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20 A21 A22 A23 A24);
+
+/// The twin `G` that a path led to, what it returns, and what the function of that path returns.
+pub struct Beside<G, R, Real>(PhantomData<(G, R, Real)>);
+
+impl<F, C> Slot<(F, C)> {
+    /// Gives a function and its twin the same parameters.
+    pub fn beside<A, G, R, P: ?Sized>(self, _: F, _: G, _: Slot<A>) -> Beside<G, R, F::Output>
+    where
+        F: Takes<A>,
+        G: Takes<A, Output = Twin<C, R, P>>,
+    {
+        any()
+    }
+}
+
+impl<G, R> Beside<G, R, R> {
+    /// Gives them the same result too.
+    pub fn twin(self) -> Slot<G> {
+        Slot::NEW
+    }
+}
+
+/// Gives way to the inherent method, unless the two return a different `impl Trait`.
+pub trait OwnResults<G> {
+    /// The twin.
+    fn twin(&self) -> Slot<G> {
+        Slot::NEW
+    }
+}
+
+impl<G, R, Real> OwnResults<G> for Beside<G, R, Real> {}

@@ -1,0 +1,61 @@
+//! The errors for a method that has no twin.
+
+use std::marker::PhantomData;
+
+use hipthreads_kernels::describe::Source;
+
+use super::DeviceType;
+use super::lookup::{Beside, Takes};
+use super::shadow::{Slot, Twin};
+
+/// No type implements it. A trait that needs it has the name of every twin that a shadow calls, so
+/// rustc gives this error if there is no other.
+#[diagnostic::on_unimplemented(
+    message = "this method of `{Self}` is not available in device code",
+    label = "not a device method",
+    note = "if you wrote the method, put `#[device]` on its `impl`, and on its trait if it has one",
+    note = "if it is another crate's, call it on the host, or write what it does in a `#[device]` function",
+    note = "`docs/library.md` lists what the device has of `std`, and `hipthreads::sync` has its locks"
+)]
+pub trait HasItOnDevice {}
+
+/// Stands for a constructor of `T`, a type of `std` that the device lacks.
+pub struct Unavailable<T>(PhantomData<T>);
+
+impl<T, A> Takes<A> for Unavailable<T> {
+    type Output = Twin<fn() -> Source, Self>;
+}
+
+/// Reports such a type.
+pub trait Rejects<T>: Sized {
+    /// Gives an unknown type, about which rustc reports nothing more.
+    fn twin<Unknown>(self) -> Slot<Unknown>
+    where
+        T: DeviceType,
+    {
+        Slot::NEW
+    }
+}
+
+impl<T, R> Rejects<T> for Beside<Unavailable<T>, Unavailable<T>, R> {}
+
+/// rustc ignores the error of [`HasItOnDevice`] while a type's arguments are unknown, as they are
+/// in `Vec::new()`. The usual such types get that of `DeviceType`.
+#[expect(missing_docs, non_upper_case_globals, reason = "they take the place of twins")]
+pub trait HostConstructors: Sized {
+    const new__with_device_attribute: Unavailable<Self> = Unavailable(PhantomData);
+    const with_capacity__with_device_attribute: Unavailable<Self> = Unavailable(PhantomData);
+}
+
+macro_rules! host_types {
+    ($($($module:ident)::+ <$($parameter:ident),*>)*) => {
+        $(impl<$($parameter),*> HostConstructors for std::$($module)::+<$($parameter),*> {})*
+    };
+}
+
+host_types! {
+    vec::Vec<T> boxed::Box<T> rc::Rc<T> cell::RefCell<T> cell::OnceCell<T>
+    sync::Arc<T> sync::Mutex<T> sync::RwLock<T> sync::OnceLock<T>
+    collections::VecDeque<T> collections::BinaryHeap<T> collections::BTreeSet<T>
+    collections::HashSet<T> collections::BTreeMap<K, V> collections::HashMap<K, V>
+}
