@@ -39,6 +39,30 @@ pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind
     }
 }
 
+/// The positions of the parameters whose types only their own arguments decide.
+pub fn inferred_parameters(signature: &syn::Signature) -> Vec<usize> {
+    struct Count<'a>(&'a Ident, usize);
+    impl Visit<'_> for Count<'_> {
+        fn visit_type(&mut self, ty: &Type) {
+            self.1 += usize::from(name_of(ty) == Some(self.0));
+            visit::visit_type(self, ty);
+        }
+    }
+    let is_alone = |name: &Ident| {
+        let mut count = Count(name, 0);
+        signature.inputs.iter().for_each(|input| count.visit_fn_arg(input));
+        count.visit_return_type(&signature.output);
+        count.1 == 1 && signature.generics.type_params().any(|it| it.ident == *name)
+    };
+    let is_inferred = |at: &usize| match &signature.inputs[*at] {
+        syn::FnArg::Typed(it) => {
+            matches!(*it.ty, Type::ImplTrait(_)) || name_of(&it.ty).is_some_and(is_alone)
+        }
+        syn::FnArg::Receiver(_) => false,
+    };
+    (0..signature.inputs.len()).filter(is_inferred).collect()
+}
+
 /// Whether any of these bounds may be `Deref`, or have it as a supertrait.
 pub fn may_give_deref(outer: &Generics, signature: &syn::Signature) -> bool {
     struct Search(bool);

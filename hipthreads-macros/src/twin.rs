@@ -7,7 +7,7 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, parse_quote};
 
-use crate::body::{Body, Enclosing, list, ties};
+use crate::body::{Body, Calling, Enclosing, list, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
 use crate::names;
@@ -38,6 +38,8 @@ pub struct Extras {
     pub of_trait: bool,
     /// For each parameter and then the result. Any that are left out are `DeviceType`.
     pub checks: Vec<Check>,
+    /// Whether it has `#[track_caller]`.
+    pub tracks_caller: bool,
     /// Runs when the function is described.
     pub prologue: TokenStream,
     /// Runs then too, and looks for methods that hide this one.
@@ -135,8 +137,10 @@ impl Function<'_> {
         let path = extras.carrier.as_ref().map(|it| quote!(__ht::type_name::<#it>()));
         let path = path.or(extras.of_trait.then(|| quote!("")));
         let path = path.map(|text| body.fact(quote!(__ht::Query::Text(#text))));
-        let code = body.code(path, &header.call_bounds, |body| body.block(block));
-        let Header { prelude, bindings, tree, result, .. } = header;
+        let Header { prelude, bindings, tree, call_bounds, result, .. } = header;
+        let inferred = bounds::inferred_parameters(self.signature);
+        let calling = Calling { tracks_caller: extras.tracks_caller, path, call_bounds, inferred };
+        let code = body.code(&calling, |body| body.block(block));
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let (result, hiders) = (body.gated(quote!(#result)), &extras.hiders);
         let shadow = quote! {

@@ -15,7 +15,7 @@ use crate::ir::{
 };
 use crate::types::{Scalar, Type, TypeRef, Types};
 
-/// Library functions take their caller's location as this hidden variable.
+/// A function that tracks its caller takes that location as this hidden variable.
 pub const CALLER: VariableId = VariableId(usize::MAX);
 pub const RETURN_VALUE: Local = Local(0);
 
@@ -157,12 +157,12 @@ impl<'t> Builder<'t> {
             return Err(format!("`{}` can only be called directly", instance.header.name));
         };
         let mut parameters = instance.parameters.clone();
-        if code.library {
+        if code.tracks_caller {
             parameters.push(translator.describer.scalar(Scalar::U32));
         }
         let mut builder =
             Self::new(translator, Some(instance.clone()), &parameters, Some(instance.output));
-        if code.library {
+        if code.tracks_caller {
             builder.variables.insert(CALLER, builder.spot(Local(builder.parameters)));
         }
         builder.note_bounds(&code.call_bounds);
@@ -437,7 +437,8 @@ impl<'t> Builder<'t> {
 
     /// The id of the location that a panic here is reported at, as a `u32`.
     pub fn reported_location(&mut self) -> Operand {
-        if self.library
+        // A closure of the user's reports its own lines.
+        if (self.library || !self.surroundings.is_closure)
             && let Some(caller) = self.variable(CALLER)
         {
             return caller.operand();

@@ -11,20 +11,32 @@ use crate::ir::{
 use crate::types::{Type, TypeRef};
 
 impl Builder<'_> {
-    pub fn call(&mut self, fact: FactId, arguments: &[Expr], is_method: bool) -> Flow<Value> {
+    pub fn call(
+        &mut self,
+        fact: FactId,
+        has_turbofish: bool,
+        arguments: &[Expr],
+        is_method: bool,
+    ) -> Flow<Value> {
         let callee = match self.fact(fact) {
             Fact::Callee(callee) => callee,
             Fact::Function { callee, item } => self.verify_twin(callee, item).map(|()| callee)?,
             other => return unexpected(&other),
         };
         let instance = self.translator.instance(callee)?;
-        let values = self.operands(
-            arguments.len().min(instance.parameters.len()),
-            |this, at| match is_method && at == 0 {
-                true => this.receiver(&arguments[at], instance.parameters[at]),
-                false => this.value(&arguments[at], Hint::of(instance.parameters[at])),
-            },
-        )?;
+        let inferred =
+            instance.code().filter(|_| !has_turbofish).map_or(&[][..], |it| &it.inferred);
+        let values =
+            self.operands(arguments.len().min(instance.parameters.len()), |this, at| {
+                let (argument, ty) = (&arguments[at], instance.parameters[at]);
+                match is_method && at == 0 {
+                    true => this.receiver(argument, ty),
+                    false if inferred.contains(&at) && argument.is_place() => {
+                        this.value(argument, Hint::UNCOERCED)
+                    }
+                    false => this.value(argument, Hint::of(ty)),
+                }
+            })?;
         let result = self.call_values(callee, values)?;
         self.learn_bounds(&instance, arguments);
         Ok(result)
@@ -59,7 +71,7 @@ impl Builder<'_> {
             Implementation::Code(code) => {
                 let function = self.translator.function(callee)?;
                 let mut operands = self.consume(arguments);
-                if code.library {
+                if code.tracks_caller {
                     operands.push(self.reported_location());
                 }
                 self.call_function(function, operands, instance.output)

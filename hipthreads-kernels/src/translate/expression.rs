@@ -61,7 +61,6 @@ impl Builder<'_> {
             | Expr::Field(..)
             | Expr::Index(..)
             | Expr::Deref(_) => self.read_place(expression, hint),
-            Expr::Uncoerced(inner) => self.value(inner, Hint::UNCOERCED),
             Expr::Drop(inner) => {
                 let value = self.value(inner, Hint::UNCOERCED)?;
                 self.discard(value);
@@ -92,8 +91,8 @@ impl Builder<'_> {
             Expr::And(..) | Expr::Or(..) => self.condition_value(expression),
             Expr::Assign(left, right) => self.assignment(left, right),
             Expr::Cast(ty, inner) => self.cast(inner, self.type_fact(*ty)?, hint),
-            Expr::Call(fact, arguments) => self.call(*fact, arguments, false),
-            Expr::Method(fact, arguments) => self.call(*fact, arguments, true),
+            Expr::Call(fact, written, arguments) => self.call(*fact, *written, arguments, false),
+            Expr::Method(fact, written, arguments) => self.call(*fact, *written, arguments, true),
             Expr::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Expr::Closure(closure) => self.closure(closure, hint),
             Expr::Block(edition, statements, tail) => {

@@ -85,7 +85,7 @@ impl Builder<'_> {
                 let (_, index) = self.evaluate_scalar(index, None)?;
                 (index < length.into()).then_some((element, part(value, index as usize)?))?
             }
-            Expr::Call(fact, arguments) => self.evaluate_call(*fact, arguments)?,
+            Expr::Call(fact, _, arguments) => self.evaluate_call(*fact, arguments)?,
             Expr::Deref(inner) if matches!(**inner, Expr::Borrow(false, _)) => {
                 let (_, Value::Pointer(id)) = self.evaluate(inner, None)? else { return None };
                 let Static { ty, value } = self.translator.module.statics[id.index()].clone();

@@ -93,13 +93,16 @@ nodes! {
     }
 
     struct Code {
-        /// Library code reports its panics at its caller.
         library: bool,
+        /// Whether it reports its panics at its caller, as all library code does.
+        tracks_caller: bool,
         /// A free function's path, to compare with the path of the one that a call names. It is
         /// empty for a trait's method.
         path: Option<FactId>,
         /// The types in its signature that have an `Fn` bound, and the strongest such bound.
         call_bounds: Vec<(FactId, CallKind)>,
+        /// The parameters whose types only their own arguments decide, so that nothing coerces those.
+        inferred: Vec<usize>,
         body: Expr,
     }
 
@@ -134,13 +137,12 @@ nodes! {
         Or(Child, Child),
         Assign(Child, Child),
         Cast(FactId, Child),
-        Call(FactId, Vec<Expr>),
+        /// The flag says whether it has type arguments written.
+        Call(FactId, bool, Vec<Expr>),
         /// The first argument is the receiver.
-        Method(FactId, Vec<Expr>),
+        Method(FactId, bool, Vec<Expr>),
         /// A call to `drop`.
         Drop(Child),
-        /// An argument whose type decides a type parameter, so that nothing coerces it.
-        Uncoerced(Child),
         /// A call to a closure.
         Invoke(Child, Vec<Expr>),
         Closure(Box<Closure>),

@@ -216,7 +216,8 @@ impl Body<'_> {
                 (quote!(#callee #passed), fact)
             }
         };
-        Lowered::new(shadow, format!("Call {fact} {}", list(&arguments)))
+        let has_turbofish = path.path.segments.last().is_some_and(|it| !it.arguments.is_none());
+        Lowered::new(shadow, format!("Call {fact} {has_turbofish} {}", list(&arguments)))
     }
 
     fn expect_twin(&mut self, path: &ExprPath) {
@@ -304,7 +305,11 @@ impl Body<'_> {
         };
         Lowered::new(
             shadow,
-            format!("Method {fact} {}", list([&receiver].into_iter().chain(&arguments))),
+            format!(
+                "Method {fact} {} {}",
+                turbofish.is_some(),
+                list([&receiver].into_iter().chain(&arguments))
+            ),
         )
     }
 }

@@ -80,6 +80,15 @@ pub enum Enclosing {
     Known(Vec<Ident>),
 }
 
+/// What a function's callers must know of it: see `Code` in the translator's syntax.
+#[derive(Default)]
+pub struct Calling {
+    pub tracks_caller: bool,
+    pub path: Option<usize>,
+    pub call_bounds: Vec<String>,
+    pub inferred: Vec<usize>,
+}
+
 /// A name in scope. An item has no variable, but hides those outside its block.
 struct Binding {
     name: Ident,
@@ -161,15 +170,12 @@ impl<'a> Body<'a> {
     }
 
     /// Walks a function's code.
-    pub fn code(
-        &mut self,
-        path: Option<usize>,
-        call_bounds: &[String],
-        walk: impl FnOnce(&mut Self) -> Lowered,
-    ) -> Lowered {
+    pub fn code(&mut self, calling: &Calling, walk: impl FnOnce(&mut Self) -> Lowered) -> Lowered {
         self.parameters = self.bindings.len();
-        let body = walk(self);
-        let tree = format!("Code {} {} {} {body}", self.library, list(path), list(call_bounds));
+        let (body, library) = (walk(self), self.library);
+        let Calling { tracks_caller, path, call_bounds, inferred } = calling;
+        let lists = [list(path), list(call_bounds), list(inferred)].join(" ");
+        let tree = format!("Code {library} {} {lists} {body}", library || *tracks_caller);
         Lowered::new(body.shadow, tree)
     }
 

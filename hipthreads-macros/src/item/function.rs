@@ -52,8 +52,15 @@ pub fn carrier(
     errors: &mut Errors,
 ) -> TokenStream {
     let function = Function { signature: &item.sig, outer: &Generics::default(), library };
-    let extras =
-        Extras { carrier: Some(item.sig.ident.clone()), checks, gated: true, ..Extras::default() };
+    // Only a thread body has checks, and a thread has no caller.
+    let tracks_caller = checks.is_empty() && super::tracks_caller(&item.attrs);
+    let extras = Extras {
+        carrier: Some(item.sig.ident.clone()),
+        checks,
+        tracks_caller,
+        gated: true,
+        ..Extras::default()
+    };
     let body = function.describe(&item.block, &extras, errors);
     let projections = function.projections(&function.parameters(), Some(&item.block));
     let copy = function.gate_copy(

@@ -209,7 +209,9 @@ fn twin(
     let (signature, conditions) =
         (function.twin_signature(name, &projections), conditions(&method.attrs));
     // The `impl` of a trait has no room for the gate's copy.
-    let extras = Extras { gated: !is_trait, of_trait: is_trait, hiders, ..Extras::default() };
+    let tracks_caller = super::tracks_caller(&method.attrs);
+    let extras =
+        Extras { gated: !is_trait, of_trait: is_trait, tracks_caller, hiders, ..Extras::default() };
     let mut body = function.describe(&method.block, &extras, errors);
     if let Some(copy) = function.gate_copy(&method.block, &signature, &[]).filter(|_| extras.gated)
     {

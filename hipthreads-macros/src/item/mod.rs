@@ -99,6 +99,10 @@ fn conditions(attributes: &[Attribute]) -> TokenStream {
     quote!(#(#kept)*)
 }
 
+fn tracks_caller(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|it| it.path().is_ident("track_caller"))
+}
+
 /// The item is emitted even when it has errors, so that editors and its users keep working.
 pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenStream {
     let (mut errors, input) = (Errors::default(), make_visible(input));

@@ -97,7 +97,8 @@ fn twin(
     let mut signature = function.twin_signature(name(&method.sig.ident), &projections);
     let (trait_name, arguments, private) =
         (&item.ident, item.generics.split_for_impl().1, names::private());
-    let mut extras = Extras { of_trait: true, ..Extras::default() };
+    let tracks_caller = super::tracks_caller(&method.attrs);
+    let mut extras = Extras { of_trait: true, tracks_caller, ..Extras::default() };
     if !options.counterpart {
         let inherited = bounds::on_device(&item.generics, &[]);
         let predicates = &mut signature.generics.make_where_clause().predicates;

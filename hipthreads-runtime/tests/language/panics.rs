@@ -57,14 +57,22 @@ fn located(choice: u32) -> u32 {
     const FIRST: u32 = line!();
     let value = [FIRST][(choice == 1) as usize];
     let value = value / (choice != 2) as u32;
-    Some(value).filter(|_| choice != 3).unwrap()
+    let value = Some(value).filter(|_| choice != 3).unwrap();
+    unless_four(choice, value)
+}
+
+#[device]
+#[track_caller]
+fn unless_four(choice: u32, value: u32) -> u32 {
+    assert_ne!(choice, 4);
+    value
 }
 
 #[test]
 fn a_panic_names_the_users_line() {
     let _watchdog = watchdog();
     let first = located::task(0).run().unwrap();
-    for choice in 1..=3 {
+    for choice in 1..=4 {
         let error = located::task(choice).run().unwrap_err().to_string();
         assert!(error.contains(&format!("{}:{}:", file!(), first + choice)), "{error}");
     }

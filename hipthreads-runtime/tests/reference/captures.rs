@@ -137,6 +137,13 @@ cases! {
         let (pair, loud) = ((Plain(4), 4), e.loud(4));
         let binds = move || { let (_part, _) = pair; loud.get() };
         binds();
+        let (unique, loud) = (&mut values, e.loud(7));
+        let passes = move || (0..loud.get()).zip(unique).count();
+        passes();
+        let (unique, loud) = (&mut values, e.loud(8));
+        let mut names_its_type = move || (0..loud.get()).zip::<&mut [u8; 1]>(unique).count();
+        names_its_type();
+        names_its_type();
         let (unique, loud) = (&mut values, e.loud(5));
         let mut borrows_again = move || unique.fill(loud.get());
         borrows_again();
