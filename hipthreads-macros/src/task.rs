@@ -75,6 +75,7 @@ pub fn build(
     let source = body.source(
         &Ident::new("task", span),
         &format!("0 {parameters} {output} {}", code.tree),
+        TokenStream::new(),
         shadow,
     );
 

@@ -136,19 +136,18 @@ impl Function<'_> {
         });
         let path = extras.carrier.as_ref().map(|it| quote!(__ht::type_name::<#it>()));
         let path = path.or(extras.of_trait.then(|| quote!("")));
-        let path = path.map(|text| body.fact(quote!(__ht::Query::Text(#text))));
+        let path = path.map(|text| body.plain_fact(quote!(Text(#text))));
         let Header { prelude, bindings, tree, call_bounds, result, .. } = header;
         let inferred = bounds::inferred_parameters(self.signature);
         let calling = Calling { tracks_caller: extras.tracks_caller, path, call_bounds, inferred };
         let code = body.code(&calling, |body| body.block(block));
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let (result, hiders) = (body.gated(quote!(#result)), &extras.hiders);
-        let shadow = quote! {
-            #prologue #hiders
-            #result.returned_by(|| { loop {} #hoisted #bindings #shadow });
-        };
-        let source = body.source(&self.signature.ident, &format!("{tree} {}", code.tree), shadow);
-        prelude.around(quote!(#gate #source))
+        let shadow = quote!(#result.returned_by(|| { loop {} #hoisted #bindings #shadow }););
+        let (name, tree, slots) =
+            (&self.signature.ident, format!("{tree} {}", code.tree), &prelude.inside);
+        let source = body.source(name, &tree, quote!(#slots #gate), shadow);
+        prelude.around(quote!(#prologue #hiders #source))
     }
 
     /// A closure needs its return type written, and `impl Trait` cannot be.
@@ -215,12 +214,14 @@ impl Function<'_> {
                     )))
                 }
                 syn::GenericParam::Const(syn::ConstParam { ident, .. }) => {
-                    Some(body.fact(quote!(__ht::Query::Number(#ident as u64))))
+                    Some(body.plain_fact(quote!(Number(#ident as u64))))
                 }
                 syn::GenericParam::Lifetime(_) => None,
             });
         let tree = format!("{tree} {tag} {}", list(generics));
-        prelude.around(body.source(&self.signature.ident, &tree, TokenStream::new()))
+        let source =
+            body.source(&self.signature.ident, &tree, prelude.inside.clone(), TokenStream::new());
+        prelude.around(source)
     }
 
     fn check_signature(&self, errors: &mut Errors) {
@@ -320,7 +321,7 @@ fn self_pattern(receiver: &syn::Receiver) -> Pat {
 
 fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
     let function = match (check, kind) {
-        (Check::Rejected, _) => return quote!(__ht::Query::Number(0)),
+        (Check::Rejected, _) => return quote!(__ht::Absent),
         (Check::Capture, _) => "capture_fact",
         (_, Kind::Data) => "type_fact",
         (_, Kind::Callable(_)) => "callable_fact",
@@ -372,12 +373,12 @@ impl Prelude {
 
     /// The twin's body.
     fn around(self, source: TokenStream) -> TokenStream {
-        let (Self { outside, inside, opaque_result }, imports) = (self, imports());
+        let (Self { outside, opaque_result, .. }, imports) = (self, imports());
         let result = opaque_result.map_or(quote!(__ht::Slot::NEW), ToTokens::into_token_stream);
         quote!({
             #imports
             #outside
-            __ht::Twin::new(#result, move || { #inside #source })
+            __ht::Twin::new(#result, move || { #source })
         })
     }
 }

@@ -26,8 +26,8 @@ impl Extension {
     }
 }
 
-/// How many `Deref` impls the fact of a field covers.
-const PROBED_DEREFS: u32 = 2;
+/// Rust gives up on a cycle of `Deref` impls at this depth.
+const MOST_DEREFS: usize = 128;
 
 impl Builder<'_> {
     /// Evaluates an expression as a place. One that is a value goes in a temporary.
@@ -45,7 +45,6 @@ impl Builder<'_> {
             }
             Expr::Field(base, name, hidden) => {
                 let base = self.place(base, mutable, extension.of_base())?;
-                let hidden = hidden.map(|fact| self.number_fact(fact)).transpose()?;
                 self.field(base, name, hidden, mutable)
             }
             Expr::Deref(inner) => {
@@ -96,30 +95,35 @@ impl Builder<'_> {
         })
     }
 
-    /// `base.name`. `hidden` has a bit for each type with `Deref` on the way that this code knows
-    /// only by its bounds, and so cannot see the fields of.
-    fn field(
-        &mut self,
-        mut base: Spot,
-        name: &str,
-        hidden: Option<u64>,
-        mutable: bool,
-    ) -> Flow<Spot> {
-        let mut derefs = 0;
+    /// `base.name`. Code that knows a type only by its bounds cannot see its fields, so it finds
+    /// those behind its `Deref`.
+    fn field(&mut self, mut base: Spot, name: &str, hides: &[FactId], mutable: bool) -> Flow<Spot> {
+        let mut facts = hides.iter();
         loop {
             let has_deref = self.translator.describer.is(base.ty, |it| it.deref.is_some());
-            match (self.visible_field(&base, name), hidden.filter(|_| has_deref)) {
-                (Some(field), None) => return Ok(field),
-                (Some(_), Some(_)) if derefs >= PROBED_DEREFS => {
+            let fact = has_deref.then(|| facts.next()).flatten();
+            match (self.visible_field(&base, name), fact) {
+                (Some(field), Some(fact)) if self.number_fact(*fact)? == 0 => return Ok(field),
+                // Only generic code asks about more than the first type.
+                (Some(_), None)
+                    if has_deref && hides.len() > 1 && self.is_behind(base.ty, name) =>
+                {
                     return fail(format!(
                         "several types here may have `{name}`: write out each `*`"
                     ));
                 }
-                (Some(field), Some(hidden)) if hidden >> derefs & 1 == 0 => return Ok(field),
+                (Some(field), None) => return Ok(field),
                 _ => base = self.deref(&base, mutable)?,
             }
-            derefs += u32::from(has_deref);
         }
+    }
+
+    /// Whether a type that `ty` dereferences to has such a field.
+    fn is_behind(&mut self, ty: TypeRef, name: &str) -> bool {
+        let targets = std::iter::successors(Some(ty), |ty| self.deref_target(*ty));
+        let targets: Vec<_> = targets.skip(1).take(MOST_DEREFS).collect();
+        let has_it = |ty| matches!(self.shape(ty), Type::Struct { fields, .. } if fields.iter().any(|it| it.name == name));
+        targets.into_iter().any(has_it)
     }
 
     /// A field of a struct, unless Rust would skip it as private and look through `Deref`.
@@ -297,8 +301,7 @@ impl Builder<'_> {
     }
 
     fn dereferences_to(&mut self, mut ty: TypeRef, wanted: TypeRef) -> bool {
-        // Rust gives up on a cycle of `Deref` impls at the same depth.
-        for _ in 0..128 {
+        for _ in 0..MOST_DEREFS {
             if ty == wanted {
                 return true;
             }

@@ -122,8 +122,8 @@ nodes! {
         Repeat(FactId, Child),
         /// The type, the variant, the fields as written, and `..base`.
         Construct(FactId, Box<VariantName>, Vec<(Name, Expr)>, Option<Child>),
-        /// The fact has a bit for each `Deref` on the way whose type hides its fields from this code.
-        Field(Child, Name, Option<FactId>),
+        /// The facts say of the first types with `Deref` on the way whether they hide their fields.
+        Field(Child, Name, Vec<FactId>),
         /// `Index`, `IndexMut`, the base and the index.
         Index(FactId, FactId, Child, Child),
         Deref(Child),

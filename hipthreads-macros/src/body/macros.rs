@@ -232,7 +232,7 @@ impl Body<'_> {
         } else {
             // Only the untouched tokens remember where the source has spaces.
             let text = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#tokens)));
-            let text = self.fact(quote!(__ht::Query::Text(#text.trim_end_matches([',', ' ']))));
+            let text = self.plain_fact(quote!(Text(#text.trim_end_matches([',', ' ']))));
             Lowered::new(quote!((loop {})), format!("Message Panic {text} 0"))
         };
         Lowered::new(
@@ -276,7 +276,7 @@ impl Body<'_> {
         let ending = (kind == "Panic").then(|| quote!(loop {}));
         if let Some(text) = format.fixed_text().filter(|_| shown.is_empty()) {
             let text = format!("{before}{text}{after}");
-            let fact = self.fact(quote!(__ht::Query::Text(#text)));
+            let fact = self.plain_fact(quote!(Text(#text)));
             return Lowered::new(quote!(({ #ending })), format!("Message {kind} {fact} 0"));
         }
         let values =

@@ -126,7 +126,9 @@ pub struct Body<'a> {
     /// Numbers variables and labels.
     next_id: usize,
     slots: Vec<Ident>,
+    /// The calls that read slots, and apart from them the facts that need none.
     facts: Vec<TokenStream>,
+    plain_facts: Vec<TokenStream>,
     lookups: lookup::Lookups,
     /// Shadow statements that must come before the statement that is being walked.
     hoisted: TokenStream,
@@ -163,6 +165,7 @@ impl<'a> Body<'a> {
             next_id: 0,
             slots: Vec::new(),
             facts: Vec::new(),
+            plain_facts: Vec::new(),
             lookups: lookup::Lookups::default(),
             hoisted: TokenStream::new(),
             ties: None,
@@ -185,7 +188,7 @@ impl<'a> Body<'a> {
         let expansion = if self.library { String::new() } else { hygiene(&method) };
         let fact = self.editions.get(&expansion).copied().unwrap_or_else(|| {
             if self.library {
-                return self.fact(quote!(__ht::Query::Number(2024)));
+                return self.plain_fact(quote!(Number(2024)));
             }
             // These calls resolve differently in each edition.
             let slot = self.slot(span);
@@ -197,21 +200,35 @@ impl<'a> Body<'a> {
         fact
     }
 
-    /// The expression that builds the description.
-    pub fn source(self, name: &Ident, tree: &str, shadow: TokenStream) -> TokenStream {
-        let (slots, facts, text) = (&self.slots, &self.facts, names::plain(name));
+    /// The expression that builds the description. `setup` declares what the slots and the shadow use.
+    pub fn source(
+        self,
+        name: &Ident,
+        tree: &str,
+        setup: TokenStream,
+        shadow: TokenStream,
+    ) -> TokenStream {
+        let (slots, plain_facts, text) = (&self.slots, &self.plain_facts, names::plain(name));
         let fresh = slots.iter().map(|_| quote!(__ht::Slot::NEW));
         let fresh = self.gated(quote!((#(#fresh,)*)));
         let file = quote_spanned!(name.span()=> ::core::file!());
         let (overflow_checks, lookups) = (compiler::overflow_checks(), &self.lookups);
+        let (all, facts) = (names::hidden("facts", Span::call_site()), nested(&self.facts));
         quote!({
             #lookups
-            let (#(#slots,)*) = #fresh;
-            #shadow
+            let #all = __ht::Slot::NEW;
+            if false {
+                loop {}
+                #setup
+                let (#(#slots,)*) = #fresh;
+                #shadow
+                #all.value(#facts);
+            }
             __ht::source(
                 (#text, ::core::module_path!(), #file, #overflow_checks),
                 #tree,
-                &[#(#facts),*],
+                #all,
+                &[#(#plain_facts),*],
             )
         })
     }
@@ -232,10 +249,17 @@ impl<'a> Body<'a> {
         std::mem::take(&mut self.captured)
     }
 
-    /// Adds a fact, and gives its position.
-    pub fn fact(&mut self, query: TokenStream) -> usize {
-        self.facts.push(query);
-        self.facts.len() - 1
+    /// Adds the fact that a call reads from a slot, and gives its position.
+    pub fn fact(&mut self, reading: TokenStream) -> usize {
+        self.facts.push(reading);
+        self.facts.len() + self.plain_facts.len() - 1
+    }
+
+    /// The same for a `Text(..)` or a `Number(..)`.
+    pub fn plain_fact(&mut self, query: TokenStream) -> usize {
+        let position = self.facts.len() + self.plain_facts.len();
+        self.plain_facts.push(quote!((#position, __ht::Query::#query)));
+        position
     }
 
     fn slot(&mut self, span: Span) -> Ident {
@@ -363,6 +387,15 @@ impl Visit<'_> for Conditionals<'_> {
 
     // Items are copied whole, with their attributes.
     fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// Tuples within tuples, none longer than the runtime's `List` takes.
+fn nested(parts: &[TokenStream]) -> TokenStream {
+    const LONGEST: usize = 16;
+    match parts.len() {
+        ..=LONGEST => quote!((#(#parts,)*)),
+        _ => nested(&Vec::from_iter(parts.chunks(LONGEST).map(nested))),
+    }
 }
 
 /// A call to a method of a slot, which errors locate where the slot is.

@@ -91,18 +91,20 @@ impl Body<'_> {
             other => return self.expression(other),
         };
         let (base, dot, member) = (self.path_or_field(&field.base), field.dot_token, &field.member);
-        let (mut shadow, mut fact) = (base.to_token_stream(), None);
+        let (mut shadow, mut facts) = (base.to_token_stream(), Vec::new());
         if self.may_hide_fields(&field.base) {
             let slot = self.slot(dot.span);
             let tie = match self.variable_at(&field.base) {
                 Some(_) => through(&slot, "at", quote!(&raw const #base)),
                 None => through(&slot, "tie", quote!(&#base)),
             };
-            let behind = self.hides_types.then(|| quote!(| #slot.behind().hides_fields() << 1));
             shadow = quote!((*#tie));
-            fact = Some(self.fact(quote!(__ht::Query::Number(#slot.hides_fields() #behind))));
+            facts.push(self.fact(quote!(#slot.hides_fields())));
+            if self.hides_types {
+                facts.push(self.fact(quote!(#slot.behind().hides_fields())));
+            }
         }
-        let tree = format!("Field {base} {} {}", member_name(member), list(fact));
+        let tree = format!("Field {base} {} {}", member_name(member), list(facts));
         Lowered::new(quote!(#shadow #dot #member), tree)
     }
 

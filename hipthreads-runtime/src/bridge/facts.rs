@@ -6,8 +6,9 @@ use std::mem::ManuallyDrop;
 use std::ops::IndexMut;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hipthreads_kernels::describe::{Describer, Fact, Query};
+use hipthreads_kernels::describe::{Describer, Fact};
 
+use super::asking::{Absent, Ask, reader};
 use super::body::Body;
 use super::codec::{encode_with_referents, show};
 use super::device_type::Opaque;
@@ -15,87 +16,96 @@ use super::shadow::{Describe, Pair, Signature, Slot, any, callee, callee_of, con
 use super::{Capture, DeviceType};
 use crate::library::counterparts::*;
 
-/// A type.
-pub fn type_fact<T: DeviceType + ?Sized>(_: Slot<T>) -> Query {
-    Query::Ask(|describer| Fact::Type(T::__describe(describer)))
+reader! {
+    /// A type.
+    pub fn type_fact[T: DeviceType + ?Sized](Slot<T>) = |describer| Fact::Type(T::__describe(describer))
 }
 
 /// The type of a thread's parameter or result.
-pub fn capture_fact<T: Capture>(slot: Slot<T>) -> Query {
+pub fn capture_fact<T: Capture>(slot: Slot<T>) -> impl Ask {
     type_fact(slot)
 }
 
-/// The type of a closure, a function or a reference to one.
-pub fn callable_fact<F: ?Sized>(_: Slot<F>) -> Query {
-    Query::Ask(|describer| Fact::Type(Opaque::<F>::__describe(describer)))
+reader! {
+    /// The type of a closure, a function or a reference to one.
+    pub fn callable_fact[F: ?Sized](Slot<F>)
+    = |describer| Fact::Type(Opaque::<F>::__describe(describer))
 }
 
-/// A thread body.
-pub fn body_fact<B: Body>(_: Slot<B>) -> Query {
-    Query::Ask(|_| Fact::Body(B::callee()))
+reader! {
+    /// A thread body.
+    pub fn body_fact[B: Body](Slot<B>) = |_| Fact::Body(B::callee())
 }
 
-/// A callee.
-pub fn callee_fact<C: Describe>(_: Slot<C>) -> Query {
-    Query::Ask(|_| Fact::Callee(callee::<C>()))
+reader! {
+    /// A callee.
+    pub fn callee_fact[C: Describe](Slot<C>) = |_| Fact::Callee(callee::<C>())
 }
 
-/// A function that is called by its path.
-pub fn function_fact<F, C: Describe>(_: Slot<(F, C)>) -> Query {
-    Query::Ask(|_| Fact::Function { callee: callee::<C>(), item: type_name::<F>() })
+reader! {
+    /// A function that is called by its path.
+    pub fn function_fact[F, C: Describe](Slot<(F, C)>)
+    = |_| Fact::Function { callee: callee::<C>(), item: type_name::<F>() }
 }
 
-/// A function used as a value.
-pub fn function_value_fact<F, C: Describe>(_: Slot<(F, C)>) -> Query {
-    Query::Ask(|describer| Fact::FunctionValue {
+reader! {
+    /// A function used as a value.
+    pub fn function_value_fact[F, C: Describe](Slot<(F, C)>) = |describer| Fact::FunctionValue {
         ty: Opaque::<F>::__describe(describer),
         callee: callee::<C>(),
         item: type_name::<F>(),
-    })
+    }
 }
 
-/// The declared name of a constructor.
-pub fn name_fact<F>(_: Slot<F>) -> Query {
-    Query::Text(type_name::<F>())
+reader! {
+    /// The declared name of a constructor.
+    pub fn name_fact[F](Slot<F>) = |_| Fact::Text(type_name::<F>())
+}
+
+reader! {
+    fn variant_test[T: DeviceType, F: Fn(&T) -> bool](Slot<(T, F)>) = |_| Fact::VariantTest(|sample| {
+        let holds = Cell::new(false);
+        let test = |value: &T| {
+            holds.set(conjure::<F>()(value));
+            String::new()
+        };
+        // SAFETY: the translator lays out a `T` as a message would, and nothing but the pattern
+        // sees it. A type that exists only on the device panics instead.
+        catch_unwind(AssertUnwindSafe(|| unsafe { show::<T>(sample, test) })).ok()?;
+        Some(holds.get())
+    })
 }
 
 impl<T: DeviceType, F: Fn(&T) -> bool> Slot<(T, F)> {
     /// The test for a variant. For any other type, `NoVariantTest` has this method.
-    pub fn variant_fact(self) -> Query {
-        Query::Ask(|_| {
-            Fact::VariantTest(|sample| {
-                let holds = Cell::new(false);
-                let test = |value: &T| {
-                    holds.set(conjure::<F>()(value));
-                    String::new()
-                };
-                // SAFETY: the translator lays out a `T` as a message would, and nothing but the
-                // pattern sees it. A type that exists only on the device panics instead.
-                catch_unwind(AssertUnwindSafe(|| unsafe { show::<T>(sample, test) })).ok()?;
-                Some(holds.get())
-            })
-        })
+    pub fn variant_fact(self) -> impl Ask {
+        variant_test(self)
     }
 }
 
 /// Gives way to the inherent method where that applies.
 pub trait NoVariantTest: Sized {
     /// Says that there is none.
-    fn variant_fact(self) -> Query {
-        Query::Ask(|_| Fact::Absent)
+    fn variant_fact(self) -> Absent {
+        Absent
     }
 }
 
 impl<T> NoVariantTest for Slot<T> {}
 
+reader! {
+    fn item_of_kind[T: Item<Kind>, F: Fn() -> T, Kind](Slot<(T, F, Kind)>)
+    = |describer| T::constant::<F>(describer)
+}
+
 /// A constant.
-pub fn constant_fact<T: DeviceType, F: Fn() -> T>(_: Slot<(T, F)>) -> Query {
-    Query::Ask(T::constant::<F>)
+pub fn constant_fact<T: DeviceType, F: Fn() -> T>(_: Slot<(T, F)>) -> impl Ask {
+    item_of_kind::<T, F, ()>(Slot::NEW)
 }
 
 /// A constant or a constructor, whichever it is.
-pub fn item_fact<T: Item<Kind>, F: Fn() -> T, Kind>(_: Slot<(T, F)>) -> Query {
-    Query::Ask(T::constant::<F>)
+pub fn item_fact<T: Item<Kind>, F: Fn() -> T, Kind>(_: Slot<(T, F)>) -> impl Ask {
+    item_of_kind::<T, F, Kind>(Slot::NEW)
 }
 
 /// What a capitalised path can name. rustc infers `Kind`, as only one impl applies.
@@ -127,27 +137,24 @@ impl<T: Signature<A, Output: DeviceType>, A> Item<(A,)> for T {
     }
 }
 
-/// A message's formatting.
-pub fn formatter_fact<L: DeviceType, F: Fn(&L) -> String>(_: Slot<(L, F)>) -> Query {
-    Query::Ask(|_| {
+reader! {
+    /// A message's formatting.
+    pub fn formatter_fact[L: DeviceType, F: Fn(&L) -> String](Slot<(L, F)>) = |_| {
         // SAFETY: the site that has this formatter sends an `L`.
         Fact::Formatter(|payload| unsafe { show::<L>(payload, conjure::<F>()) })
-    })
+    }
 }
 
 macro_rules! binary_facts {
     ($($fact:ident $counterpart:ident $method:ident $(? $sized:ident)?;)*) => {$(
-        /// An operator's operands and implementation.
-        pub fn $fact<A, B>(_: Pair<A, B>) -> Query
-        where
-            A: $counterpart<B> $(+ ?$sized)?,
-            B: DeviceType $(+ ?$sized)?,
-        {
-            Query::Ask(|describer| Fact::Operator {
+        reader! {
+            /// An operator's operands and implementation.
+            pub fn $fact[A: $counterpart<B> $(+ ?$sized)?, B: DeviceType $(+ ?$sized)?](Pair<A, B>)
+            = |describer| Fact::Operator {
                 left: A::__describe(describer),
                 right: B::__describe(describer),
                 callee: callee_of(|| A::$method(any(), any())),
-            })
+            }
         }
     )*};
 }
@@ -183,12 +190,12 @@ binary_facts! {
 
 macro_rules! unary_facts {
     ($($fact:ident $counterpart:ident $method:ident;)*) => {$(
-        /// An operator's operand and implementation.
-        pub fn $fact<A: $counterpart>(_: Slot<A>) -> Query {
-            Query::Ask(|describer| {
+        reader! {
+            /// An operator's operand and implementation.
+            pub fn $fact[A: $counterpart](Slot<A>) = |describer| {
                 let ty = A::__describe(describer);
                 Fact::Operator { left: ty, right: ty, callee: callee_of(|| A::$method(any())) }
-            })
+            }
         }
     )*};
 }
@@ -198,35 +205,39 @@ unary_facts! {
     not_fact DeviceNot not__implementation;
 }
 
-/// The implementation of `Index`.
-pub fn index_fact<B: DeviceIndex<I> + ?Sized, I: DeviceType>(_: Pair<B, I>) -> Query {
-    Query::Ask(|describer| Fact::Index {
+reader! {
+    /// The implementation of `Index`.
+    pub fn index_fact[B: DeviceIndex<I> + ?Sized, I: DeviceType](Pair<B, I>) = |describer| Fact::Index {
         base: B::__describe(describer),
         index: I::__describe(describer),
         callee: callee_of(|| B::index__implementation(any(), any())),
-    })
+    }
+}
+
+reader! {
+    fn index_mut[B: DeviceIndexMut<I> + ?Sized, I: DeviceType](Pair<B, I>) = |describer| Fact::Index {
+        base: B::__describe(describer),
+        index: I::__describe(describer),
+        callee: callee_of(|| B::index_mut__implementation(any(), any())),
+    }
 }
 
 impl<B: IndexMut<I> + ?Sized, I> Pair<B, I> {
     /// The implementation of `IndexMut`. For a type without one, `NoIndexMut` has this method.
-    pub fn index_mut_fact(self) -> Query
+    pub fn index_mut_fact(self) -> impl Ask
     where
         B: DeviceIndexMut<I>,
         I: DeviceType,
     {
-        Query::Ask(|describer| Fact::Index {
-            base: B::__describe(describer),
-            index: I::__describe(describer),
-            callee: callee_of(|| B::index_mut__implementation(any(), any())),
-        })
+        index_mut(self)
     }
 }
 
 /// Gives way to the inherent method where that applies.
 pub trait NoIndexMut: Sized {
     /// Says that there is none.
-    fn index_mut_fact(self) -> Query {
-        Query::Ask(|_| Fact::Absent)
+    fn index_mut_fact(self) -> Absent {
+        Absent
     }
 }
 

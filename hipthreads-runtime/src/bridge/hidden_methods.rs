@@ -8,10 +8,12 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-use hipthreads_kernels::describe::{Fact, Query, is_of_a_trait};
+use hipthreads_kernels::describe::{Callee, Describer, Fact, is_of_a_trait};
 
+use super::asking::{Ask, reader};
+use super::facts::callee_fact;
 use super::lookup::{Decoy, Takes};
-use super::shadow::{Describe, Pair, callee};
+use super::shadow::{Describe, Pair, Slot, callee};
 use super::uninstantiated::Named;
 
 /// An `impl`, for the type arguments `A` if they meet its bounds.
@@ -100,31 +102,36 @@ pub fn note_hider<F: Lookup<Kind>, Kind>(_: F, name: &'static str) {
     }
 }
 
+reader! {
+    fn unless_hidden[C: Describe, P: ?Sized](Pair<C, P>) = |_| checked(callee::<C>(), typeid::of::<P>())
+}
+
+fn checked(callee: Callee, receiver: TypeId) -> Fact {
+    // Describing it notes what its `impl` finds.
+    let name = (callee.source)().header.name;
+    let hiders = HIDERS.lock().unwrap_or_else(PoisonError::into_inner);
+    match hiders.iter().find(|it| it.receiver == receiver && it.name == name) {
+        Some(&Hider { item, .. }) => Fact::Function { callee, item },
+        None => Fact::Callee(callee),
+    }
+}
+
 impl<C: Describe, P: Named + ?Sized> Pair<C, P> {
     /// A method whose receiver is `P`. For a type parameter, [`NeverHidden`] has this method.
-    pub fn method_fact(self) -> Query {
-        Query::Ask(|_| {
-            let callee = callee::<C>();
-            // Describing it notes what its `impl` finds.
-            let name = (callee.source)().header.name;
-            let hiders = HIDERS.lock().unwrap_or_else(PoisonError::into_inner);
-            match hiders.iter().find(|it| it.receiver == typeid::of::<P>() && it.name == name) {
-                Some(&Hider { item, .. }) => Fact::Function { callee, item },
-                None => Fact::Callee(callee),
-            }
-        })
+    pub fn method_fact(self) -> impl Ask {
+        unless_hidden(self)
     }
 }
 
 /// Gives way to the inherent method where that applies.
 pub trait NeverHidden {
     /// A method that rustc finds by a bound.
-    fn method_fact(self) -> Query;
+    fn method_fact(self) -> impl Ask;
 }
 
 impl<C: Describe, P: ?Sized> NeverHidden for Pair<C, P> {
-    fn method_fact(self) -> Query {
-        Query::Ask(|_| Fact::Callee(callee::<C>()))
+    fn method_fact(self) -> impl Ask {
+        callee_fact(Slot::<C>::NEW)
     }
 }
 

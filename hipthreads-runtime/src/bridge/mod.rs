@@ -1,5 +1,6 @@
 //! What the macros' output is built on: device types, twins, slots and facts.
 
+mod asking;
 mod body;
 mod codec;
 mod device_type;
@@ -33,6 +34,7 @@ pub mod private {
     pub use hipthreads_macros::Configured;
     pub use typeid::of as type_id;
 
+    pub use super::asking::{Absent, source};
     pub use super::body::{Body, Call};
     pub use super::codec::{Decoder, Encoder};
     pub use super::device_type::{

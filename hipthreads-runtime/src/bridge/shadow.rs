@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::ptr::NonNull;
 
 use hipthreads_kernels::Callee;
-use hipthreads_kernels::describe::{Header, Query, Source};
+use hipthreads_kernels::describe::Source;
 
 /// The type `!`, which stable Rust can name only as a return type. No trait can be implemented
 /// for it, so it is described as `Infallible`.
@@ -89,15 +89,6 @@ pub(super) fn callee<C: Describe>() -> Callee {
 /// The function whose twin a closure would call.
 pub fn callee_of<C: Describe, R, P: ?Sized>(_: impl FnOnce() -> Twin<C, R, P>) -> Callee {
     callee::<C>()
-}
-
-/// Puts a description together.
-pub fn source(
-    (name, module, file, overflow_checks): (&'static str, &'static str, &'static str, bool),
-    syntax: &'static str,
-    facts: &[Query],
-) -> Source {
-    Source { header: Header { name, module, file, overflow_checks }, syntax, facts: facts.to_vec() }
 }
 
 /// A value of any type.

@@ -3,9 +3,10 @@
 
 use std::ops::Deref;
 
-use hipthreads_kernels::describe::Query;
+use hipthreads_kernels::describe::{Describer, Fact};
 
 use super::DeviceType;
+use super::asking::{Ask, Number, reader};
 use super::shadow::{Pair, Slot, any};
 
 impl<T: ?Sized> Slot<T> {
@@ -18,16 +19,16 @@ impl<T: ?Sized> Slot<T> {
 // A closure is no `DeviceType`, which matters: rustc has yet to decide whether it is `Copy`.
 impl<T: Copy + DeviceType> Slot<T> {
     /// Whether a closure copies or moves a value of this type.
-    pub fn copy_fact(self) -> Query {
-        Query::Number(1)
+    pub fn copy_fact(self) -> Number<1> {
+        Number
     }
 }
 
 /// Gives way to the inherent method where that applies.
 pub trait Moves: Sized {
     /// It is not `Copy`.
-    fn copy_fact(self) -> Query {
-        Query::Number(0)
+    fn copy_fact(self) -> Number<0> {
+        Number
     }
 }
 
@@ -36,18 +37,18 @@ impl<T: DeviceType + ?Sized> Moves for Slot<T> {}
 /// The answers for a type that no other method applies to.
 pub trait Otherwise {
     /// The translator must find out.
-    fn copy_fact(&self) -> Query {
-        Query::Number(2)
+    fn copy_fact(&self) -> Number<2> {
+        Number
     }
 
     /// It is a call, which evaluates its left side first.
-    fn built_in_fact(&self) -> Query {
-        Query::Number(0)
+    fn built_in_fact(&self) -> Number<0> {
+        Number
     }
 
     /// It is a type parameter or an `impl Trait`.
-    fn hides_fields(&self) -> u64 {
-        1
+    fn hides_fields(&self) -> Number<1> {
+        Number
     }
 
     /// Nothing is known to be behind it.
@@ -69,8 +70,8 @@ primitives!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
 impl<A: Primitive, B: Primitive> Pair<A, B> {
     /// Whether `a += b` is built in, and so evaluates its right side first.
-    pub fn built_in_fact(self) -> Query {
-        Query::Number(1)
+    pub fn built_in_fact(self) -> Number<1> {
+        Number
     }
 }
 
@@ -94,8 +95,8 @@ impl<T: ?Sized> Named for Slot<T> {
 
 impl<T: Named + ?Sized> Slot<T> {
     /// Whether `value.field` passes over the type's own fields, to those behind its `Deref`.
-    pub fn hides_fields(self) -> u64 {
-        0
+    pub fn hides_fields(self) -> Number<0> {
+        Number
     }
 }
 
@@ -124,7 +125,7 @@ impl Edition for (std::vec::IntoIter<u8>, std::array::IntoIter<u8, 1>) {
     const YEAR: u64 = 2024;
 }
 
-/// The edition of a function's code.
-pub fn edition_fact<E: Edition>(_: Slot<E>) -> Query {
-    Query::Number(E::YEAR)
+reader! {
+    /// The edition of some code.
+    pub fn edition_fact[E: Edition](Slot<E>) = |_| Fact::Number(E::YEAR)
 }
