@@ -297,11 +297,11 @@ impl Body<'_> {
         } else {
             self.check_static(&call.receiver, method);
             self.lookups.expect(&twin, false);
-            self.unless_hidden(
-                numbers::receiver(&receiver, method),
-                rest,
-                (method, arguments.len()),
-            )
+            let subject = numbers::receiver(&receiver, method);
+            match self.is_first_lookup(&call.receiver, method) {
+                true => self.unless_hidden(subject, rest, (method, arguments.len())),
+                false => self.method_result(quote!(#subject #rest), method.span()),
+            }
         };
         Lowered::new(
             shadow,

@@ -30,6 +30,10 @@ impl Body<'_> {
                 self.bindings.push(Binding { name: function.sig.ident.clone(), variable: None });
             }
         }
+        let has_items = block.stmts.iter().any(|it| matches!(it, Stmt::Item(_)));
+        if has_items {
+            self.lookups.check_again();
+        }
         let (mut shadow, mut statements, mut tail) = (TokenStream::new(), Vec::new(), None);
         let mut function = None;
         for (index, statement) in block.stmts.iter().enumerate() {

@@ -2,12 +2,15 @@
 //!
 //! The runtime's `lookup` module explains the check of a method.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{Expr, Index, Path};
 
 use super::expression::unwrapped;
+use super::place::PlaceKey;
 use super::{Body, through, ties};
 use crate::names;
 
@@ -30,9 +33,16 @@ pub struct Lookups {
     twins: Vec<Ident>,
     /// The twins that are looked up on `_`, where a second trait would be ambiguous.
     inferred: Vec<Ident>,
+    /// The places and methods that have been checked with the traits that are in scope now.
+    checked: HashSet<(PlaceKey, String)>,
 }
 
 impl Lookups {
+    /// Called where the traits in scope may change.
+    pub fn check_again(&mut self) {
+        self.checked.clear();
+    }
+
     /// Has rustc say in our words if this twin is missing.
     pub fn expect(&mut self, twin: &Ident, owner_is_inferred: bool) {
         let list = if owner_is_inferred { &mut self.inferred } else { &mut self.twins };
@@ -117,9 +127,6 @@ impl Body<'_> {
         });
         let search = quote!(#twin.search(#slot, #module::Filler).earlier_receivers());
         let search = names::respan(search, span);
-        let callee = self.slot(span);
-        let fact = self.fact(names::respan(quote!(#callee.method_fact()), span));
-        let result = names::respan(quote!(.method_result(#callee)), span);
         // The `if` keeps the arguments from making the call diverge.
         let shadow = quote!(({
             let #twin = #receiver #call;
@@ -130,8 +137,23 @@ impl Body<'_> {
                 #(#checks)*
             }
             #twin
-        }) #result);
-        (shadow, fact)
+        }));
+        self.method_result(shadow, span)
+    }
+
+    /// Unwraps the call of a method's twin, and gives the fact of its callee.
+    pub(super) fn method_result(&mut self, call: TokenStream, span: Span) -> (TokenStream, usize) {
+        let callee = self.slot(span);
+        let fact = self.fact(names::respan(quote!(#callee.method_fact()), span));
+        let result = names::respan(quote!(.method_result(#callee)), span);
+        (quote!(#call #result), fact)
+    }
+
+    /// Whether this may be the first call of a method on its receiver. The check is costly, and a
+    /// variable or a field of one finds the same method again until a block brings in a trait.
+    pub(super) fn is_first_lookup(&mut self, receiver: &Expr, method: &Ident) -> bool {
+        let Some(place) = self.place_key(receiver) else { return true };
+        self.lookups.checked.insert((place, names::plain(method)))
     }
 
     /// Adds our advice to rustc's error, if a method of an atomic or a lock is called on a `static`.

@@ -116,8 +116,8 @@ pub struct Body<'a> {
     /// How many of the bindings are parameters.
     parameters: usize,
     closure: Option<place::OpenClosure>,
-    /// For a variable and the text of a place in it, the fact of whether that is `Copy`.
-    copy_facts: HashMap<(Option<usize>, String), usize>,
+    /// The fact of whether each captured place is `Copy`.
+    copy_facts: HashMap<place::PlaceKey, usize>,
     /// For each macro expansion that tokens come from, the fact of its edition.
     editions: HashMap<String, usize>,
     /// The variables that plainly hold a function or closure.

@@ -16,6 +16,9 @@ pub struct OpenClosure {
     pub parts: Vec<String>,
 }
 
+/// A variable, and the text of a place in it.
+pub type PlaceKey = (usize, String);
+
 /// The name at the start of `name.a.b`.
 fn root_of(expression: &Expr) -> Option<&Ident> {
     match unwrapped(expression) {
@@ -41,14 +44,13 @@ impl Body<'_> {
     pub(super) fn place(&mut self, expression: &Expr) -> Lowered {
         let lowered = self.path_or_field(expression);
         let outside = self.closure.as_ref().filter(|_| !self.library).map(|it| it.outside);
-        let Some((root, _)) = self.variable_at(expression).filter(|(_, at)| *at < outside) else {
+        let captured = self.variable_at(expression).filter(|(_, at)| *at < outside);
+        let (Some((root, _)), Some(key)) = (captured, self.place_key(expression)) else {
             return lowered;
         };
-        let place = bare(expression, root);
-        let key = (self.resolve(root, false), place.to_string());
         let fact = self.copy_facts.get(&key).copied().unwrap_or_else(|| {
             // In a statement of its own, so that the shadow's closure captures as the user's does.
-            let (statement, fact) = self.copy_fact(place, start_of(expression));
+            let (statement, fact) = self.copy_fact(bare(expression, root), start_of(expression));
             self.hoisted.extend(statement);
             fact
         });
@@ -75,6 +77,12 @@ impl Body<'_> {
         let slot = self.slot(span);
         let tie = through(&slot, "at", quote!(&raw const #place));
         (quote!(#tie;), self.fact(names::respan(quote!(#slot.copy_fact()), span)))
+    }
+
+    /// What tells `name.a.b` from every other place.
+    pub(super) fn place_key(&mut self, place: &Expr) -> Option<PlaceKey> {
+        let root = root_of(place)?;
+        Some((self.resolve(root, false)?, bare(place, root).to_string()))
     }
 
     /// The variable that a place is in, and the position of its binding if it has one.

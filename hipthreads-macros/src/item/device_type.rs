@@ -314,8 +314,10 @@ impl Shape<'_> {
                 __value
             };
         }
+        let is_struct = !self.is_enum();
         quote! {
             const __IS_USERS: bool = #is_users;
+            const __IS_STRUCT: bool = #is_struct;
 
             fn __encode(&self, encoder: &mut #private::Encoder<'_>, at: usize) {
                 let start = #start;

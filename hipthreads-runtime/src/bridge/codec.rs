@@ -55,12 +55,12 @@ pub(crate) unsafe fn decode<T: Capture>(bytes: &[u8]) -> T {
 ///
 /// `payload` must be an `L` that holds a reference to each argument, and then what they refer to.
 /// The id of the thread that sent it may follow.
-pub(super) unsafe fn show<L: DeviceType>(payload: &[u8], format: impl Fn(&L) -> String) -> String {
+pub(super) unsafe fn show<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> String) -> String {
     let mut decoder = Decoder { is_message: true, ..Decoder::new(payload, L::__LAYOUT.size) };
     // SAFETY: the caller vouches for the bytes. Whatever `format` can keep outlives the decoder.
     let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
     let speaker = payload[decoder.claimed..].try_into().ok().map(u64::from_le_bytes);
-    decoder.copies.show(speaker, || format(&arguments))
+    decoder.copies.show(speaker, &|| format(&arguments))
 }
 
 /// A value, followed by what it refers to.

@@ -37,6 +37,9 @@ pub unsafe trait DeviceType {
     /// Whether it is a user's type or a reference to one, for which a user can implement a trait.
     #[doc(hidden)]
     const __IS_USERS: bool = false;
+    /// Whether it is known to have no variants to tell apart.
+    #[doc(hidden)]
+    const __IS_STRUCT: bool = false;
     /// Of a pointer to it.
     #[doc(hidden)]
     const __POINTER: Layout = Layout::POINTER;

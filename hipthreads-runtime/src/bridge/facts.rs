@@ -63,17 +63,29 @@ reader! {
 }
 
 reader! {
-    fn variant_test[T: DeviceType, F: Fn(&T) -> bool](Slot<(T, F)>) = |_| Fact::VariantTest(|sample| {
-        let holds = Cell::new(false);
-        let test = |value: &T| {
-            holds.set(conjure::<F>()(value));
-            String::new()
-        };
-        // SAFETY: the translator lays out a `T` as a message would, and nothing but the pattern
-        // sees it. A type that exists only on the device panics instead.
-        catch_unwind(AssertUnwindSafe(|| unsafe { show::<T>(sample, test) })).ok()?;
-        Some(holds.get())
-    })
+    fn variant_test[T: DeviceType, F: Fn(&T) -> bool](Slot<(T, F)>) = |_| {
+        // A struct's fields would cost the user's build a decoder that nothing calls.
+        if const { T::__IS_STRUCT } {
+            Fact::Absent
+        } else {
+            Fact::VariantTest(|sample| passes::<T>(sample, conjure::<F>()))
+        }
+    }
+}
+
+/// `None` for a type that exists only on the device.
+fn passes<T: DeviceType>(sample: &[u8], test: &dyn Fn(&T) -> bool) -> Option<bool> {
+    let holds = Cell::new(false);
+    let note = |value: &T| {
+        holds.set(test(value));
+        String::new()
+    };
+    // SAFETY: the translator lays out a `T` as a message would, and nothing but the pattern sees it.
+    returns(&|| unsafe { show::<T>(sample, &note) }).then(|| holds.get())
+}
+
+fn returns(body: &dyn Fn() -> String) -> bool {
+    catch_unwind(AssertUnwindSafe(body)).is_ok()
 }
 
 impl<T: DeviceType, F: Fn(&T) -> bool> Slot<(T, F)> {

@@ -168,7 +168,7 @@ impl Copies {
     }
 
     /// Calls `format`, during which [`is_being_shown`] and [`speaker_of`] know these copies.
-    pub(super) fn show(&self, speaker: Option<u64>, format: impl FnOnce() -> String) -> String {
+    pub(super) fn show(&self, speaker: Option<u64>, format: &dyn Fn() -> String) -> String {
         struct Restore(Showing);
         impl Drop for Restore {
             fn drop(&mut self) {
