@@ -65,18 +65,16 @@ pub fn build(
     let output = body.fact(quote!(__ht::capture_fact(#result)));
     let (hoisted, shadow) = (body.take_hoisted(), code.shadow);
     let shadow = quote! {
-        let _ = || {
-            loop {}
-            return #result.take();
-            #(let mut #locals = #slots.take();)*
-            #hoisted #shadow
-        };
+        return #result.take();
+        #(let mut #locals = #slots.take();)*
+        #hoisted
+        return #shadow;
     };
     let source = body.source(
         &Ident::new("task", span),
         &format!("0 {parameters} {output} {}", code.tree),
-        TokenStream::new(),
         shadow,
+        |closure| quote!(let _ = #closure;),
     );
 
     let values = if is_real { &captures } else { &locals };

@@ -143,10 +143,13 @@ impl Function<'_> {
         let code = body.code(&calling, |body| body.block(block));
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let (result, hiders) = (body.gated(quote!(#result)), &extras.hiders);
-        let shadow = quote!(#result.returned_by(|| { loop {} #hoisted #bindings #shadow }););
-        let (name, tree, slots) =
-            (&self.signature.ident, format!("{tree} {}", code.tree), &prelude.inside);
-        let source = body.source(name, &tree, quote!(#slots #gate), shadow);
+        let (tree, slots) = (format!("{tree} {}", code.tree), &prelude.inside);
+        let source = body.source(
+            &self.signature.ident,
+            &tree,
+            quote!(#hoisted #bindings return #shadow;),
+            |closure| quote!(#slots #gate #result.returned_by(#closure);),
+        );
         prelude.around(quote!(#prologue #hiders #source))
     }
 
@@ -219,8 +222,13 @@ impl Function<'_> {
                 syn::GenericParam::Lifetime(_) => None,
             });
         let tree = format!("{tree} {tag} {}", list(generics));
-        let source =
-            body.source(&self.signature.ident, &tree, prelude.inside.clone(), TokenStream::new());
+        let slots = &prelude.inside;
+        let source = body.source(
+            &self.signature.ident,
+            &tree,
+            TokenStream::new(),
+            |closure| quote!(#slots let _ = #closure;),
+        );
         prelude.around(source)
     }
 

@@ -68,6 +68,9 @@ impl Body<'_> {
                 statements.push(format!("Expr {value}"));
             }
         }
+        if has_items {
+            self.lookups.check_again();
+        }
         self.hoisted = outer_hoisted;
         self.bindings.truncate(outer_bindings);
         let tree = format!("Block {edition} {} {} ", list(statements), list(tail));

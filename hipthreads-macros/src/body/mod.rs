@@ -200,30 +200,31 @@ impl<'a> Body<'a> {
         fact
     }
 
-    /// The expression that builds the description. `setup` declares what the slots and the shadow use.
+    /// The expression that builds the description. The shadow's statements go in a closure, which
+    /// `place` puts among others that never run.
     pub fn source(
         self,
         name: &Ident,
         tree: &str,
-        setup: TokenStream,
         shadow: TokenStream,
+        place: impl FnOnce(TokenStream) -> TokenStream,
     ) -> TokenStream {
         let (slots, plain_facts, text) = (&self.slots, &self.plain_facts, names::plain(name));
-        let fresh = slots.iter().map(|_| quote!(__ht::Slot::NEW));
+        let fresh = slots.iter().map(|_| quote!(__ht::slot()));
         let fresh = self.gated(quote!((#(#fresh,)*)));
         let file = quote_spanned!(name.span()=> ::core::file!());
         let (overflow_checks, lookups) = (compiler::overflow_checks(), &self.lookups);
         let (all, facts) = (names::hidden("facts", Span::call_site()), nested(&self.facts));
+        let dead = place(quote!(|| {
+            loop {}
+            let (#(#slots,)*) = #fresh;
+            #shadow
+            #all.value(#facts);
+        }));
         quote!({
             #lookups
-            let #all = __ht::Slot::NEW;
-            if false {
-                loop {}
-                #setup
-                let (#(#slots,)*) = #fresh;
-                #shadow
-                #all.value(#facts);
-            }
+            let #all = __ht::slot();
+            if false { loop {} #dead }
             __ht::source(
                 (#text, ::core::module_path!(), #file, #overflow_checks),
                 #tree,

@@ -102,6 +102,11 @@ pub const fn never() -> bool {
     false
 }
 
+/// A slot for any type. Unlike a path to `Slot::NEW`, it leaves the borrow checker nothing to verify.
+pub fn slot<T: ?Sized>() -> Slot<T> {
+    Slot::NEW
+}
+
 /// The slot for a value's type.
 pub fn slot_of<T: ?Sized>(_: &T) -> Slot<T> {
     Slot::NEW
