@@ -5,7 +5,7 @@ use quote::quote;
 use syn::visit::Visit;
 use syn::{Expr, ExprClosure, ReturnType};
 
-use crate::body::{Body, Enclosing, list};
+use crate::body::{Body, Enclosing, list, read};
 use crate::errors::{Errors, Fault};
 use crate::{groups, names, twin};
 
@@ -59,10 +59,10 @@ pub fn build(
         |(index, name): (usize, &Ident)| names::hidden(&format!("capture{index}"), name.span());
     let slots: Vec<Ident> = captures.iter().enumerate().map(slot).collect();
     let parameters = list(captured.iter().zip(&slots).map(|((_, variable), slot)| {
-        format!("{} Bind {variable} Value 0", body.fact(quote!(__ht::capture_fact(#slot))))
+        format!("{} Bind {variable} Value 0", body.fact(read("capture_fact", slot, slot.span())))
     }));
     let result = names::hidden("result", span);
-    let output = body.fact(quote!(__ht::capture_fact(#result)));
+    let output = body.fact(read("capture_fact", &result, span));
     let (hoisted, shadow) = (body.take_hoisted(), code.shadow);
     let shadow = quote! {
         return #result.take();

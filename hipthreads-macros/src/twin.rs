@@ -7,7 +7,7 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, parse_quote};
 
-use crate::body::{Body, Calling, Enclosing, list, ties};
+use crate::body::{Body, Calling, Enclosing, list, read, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
 use crate::names;
@@ -257,7 +257,11 @@ impl Function<'_> {
             fact
         };
         for (name, kind) in kinds.0.iter().filter(|(_, kind)| matches!(kind, Kind::Callable(_))) {
-            note(*kind, body.fact(quote!(__ht::callable_fact(__ht::Slot::<#name>::NEW))), true);
+            note(
+                *kind,
+                body.fact(read("callable_fact", quote!(__ht::Slot::<#name>::NEW), name.span())),
+                true,
+            );
         }
         let mut describe_type =
             |body: &mut Body, index: usize, ty: &Type, argument: Option<&Ident>| {
@@ -335,8 +339,7 @@ fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
         (_, Kind::Callable(_)) => "callable_fact",
         (_, Kind::Body) => "body_fact",
     };
-    let function = Ident::new(function, Span::call_site());
-    quote!(__ht::#function(#slot))
+    read(function, &slot, slot.span())
 }
 
 /// Brings the helpers and the library's twins into scope.

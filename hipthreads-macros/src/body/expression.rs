@@ -168,7 +168,7 @@ impl Body<'_> {
         let span = index.bracket_token.span.join();
         let (base, position) = (self.expression(&index.expr), self.expression(&index.index));
         let (slot, shared) = self.read_slot("index_fact", span);
-        let unique = self.fact(names::respan(quote!(#slot.index_mut_fact()), span));
+        let unique = self.fact(super::read("index_mut_fact", &slot, span));
         let call = names::respan(quote!(.indexed_on_device(#slot, #position)), span);
         Lowered::new(
             quote_spanned!(span=> (*#base #call)),

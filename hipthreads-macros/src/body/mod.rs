@@ -194,7 +194,7 @@ impl<'a> Body<'a> {
             let slot = self.slot(span);
             self.hoisted
                 .extend(quote!(#slot.value((__ht::boxed_slice().#method(), [0u8].#method()));));
-            self.fact(quote!(__ht::edition_fact(#slot)))
+            self.fact(read("edition_fact", &slot, span))
         });
         self.editions.insert(expansion, fact);
         fact
@@ -271,8 +271,8 @@ impl<'a> Body<'a> {
 
     /// A new slot, and the fact that the helper `reader` makes of it.
     fn read_slot(&mut self, reader: &str, span: Span) -> (Ident, usize) {
-        let (slot, reader) = (self.slot(span), names::hidden(reader, span));
-        let fact = self.fact(names::respan(quote!(__ht::#reader(#slot)), span));
+        let slot = self.slot(span);
+        let fact = self.fact(read(reader, &slot, span));
         (slot, fact)
     }
 
@@ -388,6 +388,12 @@ impl Visit<'_> for Conditionals<'_> {
 
     // Items are copied whole, with their attributes.
     fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// A call to the method that reads a fact from a slot, whose errors point at `span`.
+pub fn read(reader: &str, slot: impl ToTokens, span: Span) -> TokenStream {
+    let reader = names::hidden(reader, span);
+    names::respan(quote!(__ht::Reading(#slot).#reader()), span)
 }
 
 /// Tuples within tuples, none longer than the runtime's `List` takes.

@@ -3,9 +3,12 @@
 //! All that reads a slot is dead code, which rustc neither borrow-checks nor compiles. Each reader
 //! returns a type that stands for its fact, and only the tuple of those reaches live code.
 
+use std::marker::PhantomData;
+use std::ops::Deref;
+
 use hipthreads_kernels::describe::{Describer, Fact, Header, Query, Source};
 
-use super::shadow::Slot;
+use super::shadow::{Slot, any};
 
 /// Stands for one fact.
 pub trait Ask {
@@ -13,25 +16,58 @@ pub trait Ask {
     fn ask(describer: &mut Describer) -> Fact;
 }
 
-/// Defines a function that reads a slot, and the type that stands for its fact.
-macro_rules! reader {
-    (
-        $(#[$doc:meta])* $visibility:vis fn $name:ident[$($generics:tt)*]($slot:ty)
-        = |$describer:pat_param| $fact:expr
-    ) => {
-        $(#[$doc])*
-        $visibility fn $name<$($generics)*>(slot: $slot) -> impl Ask {
-            struct Of<S>(S);
-            impl<$($generics)*> Ask for Of<$slot> {
+/// Stands for the fact that the reader `Kind` makes of the slot `S`.
+pub struct Asked<Kind, S>(PhantomData<(Kind, S)>);
+
+/// A slot, with a method for each fact whose bounds it meets.
+pub struct Reading<S>(pub S);
+
+/// Has the same methods for the slots that do not. Each reports the unmet bound and stands for no
+/// fact, or rustc would report it again for the whole tuple.
+pub struct Refusing<S>(S);
+
+impl<S> Deref for Reading<S> {
+    type Target = Refusing<S>;
+
+    fn deref(&self) -> &Refusing<S> {
+        any()
+    }
+}
+
+/// Defines a method that reads a slot, and how its fact is worked out.
+macro_rules! readers {
+    ($(
+        $(#[$doc:meta])* fn $name:ident[$($generics:tt)*]($slot:ty) where [$($bounds:tt)*]
+        = |$describer:pat_param| $fact:expr;
+    )*) => {$(
+        const _: () = {
+            use $crate::bridge::asking::{Absent, Ask, Asked, Reading, Refusing};
+
+            pub struct Kind;
+
+            impl<$($generics)*> Reading<$slot> where $($bounds)* {
+                $(#[$doc])*
+                pub fn $name(self) -> Asked<Kind, $slot> {
+                    $crate::bridge::shadow::any()
+                }
+            }
+
+            impl<$($generics)*> Refusing<$slot> {
+                /// Reports the bound that is not met.
+                pub fn $name(&self) -> Absent where $($bounds)* {
+                    Absent
+                }
+            }
+
+            impl<$($generics)*> Ask for Asked<Kind, $slot> where $($bounds)* {
                 fn ask($describer: &mut Describer) -> Fact {
                     $fact
                 }
             }
-            Of(slot)
-        }
-    };
+        };
+    )*};
 }
-pub(super) use reader;
+pub(super) use readers;
 
 /// A fact that is this number.
 pub struct Number<const N: u64>;

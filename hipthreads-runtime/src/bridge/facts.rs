@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hipthreads_kernels::describe::{Describer, Fact};
 
-use super::asking::{Absent, Ask, reader};
+use super::asking::{Absent, Ask, Asked, Reading, Refusing, readers};
 use super::body::Body;
 use super::codec::{encode_with_referents, show};
 use super::device_type::Opaque;
@@ -16,54 +16,82 @@ use super::shadow::{Describe, Pair, Signature, Slot, any, callee, callee_of, con
 use super::{Capture, DeviceType};
 use crate::library::counterparts::*;
 
-reader! {
+readers! {
     /// A type.
-    pub fn type_fact[T: DeviceType + ?Sized](Slot<T>) = |describer| Fact::Type(T::__describe(describer))
-}
+    fn type_fact[T: ?Sized](Slot<T>) where [T: DeviceType]
+    = |describer| Fact::Type(T::__describe(describer));
 
-/// The type of a thread's parameter or result.
-pub fn capture_fact<T: Capture>(slot: Slot<T>) -> impl Ask {
-    type_fact(slot)
-}
+    /// The type of a thread's parameter or result.
+    fn capture_fact[T](Slot<T>) where [T: Capture]
+    = |describer| Fact::Type(T::__describe(describer));
 
-reader! {
     /// The type of a closure, a function or a reference to one.
-    pub fn callable_fact[F: ?Sized](Slot<F>)
-    = |describer| Fact::Type(Opaque::<F>::__describe(describer))
-}
+    fn callable_fact[F: ?Sized](Slot<F>) where []
+    = |describer| Fact::Type(Opaque::<F>::__describe(describer));
 
-reader! {
     /// A thread body.
-    pub fn body_fact[B: Body](Slot<B>) = |_| Fact::Body(B::callee())
-}
+    fn body_fact[B](Slot<B>) where [B: Body] = |_| Fact::Body(B::callee());
 
-reader! {
     /// A callee.
-    pub fn callee_fact[C: Describe](Slot<C>) = |_| Fact::Callee(callee::<C>())
-}
+    fn callee_fact[C](Slot<C>) where [C: Describe] = |_| Fact::Callee(callee::<C>());
 
-reader! {
     /// A function that is called by its path.
-    pub fn function_fact[F, C: Describe](Slot<(F, C)>)
-    = |_| Fact::Function { callee: callee::<C>(), item: type_name::<F>() }
-}
+    fn function_fact[F, C](Slot<(F, C)>) where [C: Describe]
+    = |_| Fact::Function { callee: callee::<C>(), item: type_name::<F>() };
 
-reader! {
     /// A function used as a value.
-    pub fn function_value_fact[F, C: Describe](Slot<(F, C)>) = |describer| Fact::FunctionValue {
+    fn function_value_fact[F, C](Slot<(F, C)>) where [C: Describe]
+    = |describer| Fact::FunctionValue {
         ty: Opaque::<F>::__describe(describer),
         callee: callee::<C>(),
         item: type_name::<F>(),
+    };
+
+    /// The declared name of a constructor.
+    fn name_fact[F](Slot<F>) where [] = |_| Fact::Text(type_name::<F>());
+
+    /// A constant.
+    fn constant_fact[T, F: Fn() -> T](Slot<(T, F)>) where [T: DeviceType]
+    = |describer| Constant::<T, F>::ask(describer);
+
+    /// A message's formatting.
+    fn formatter_fact[L, F: Fn(&L) -> String](Slot<(L, F)>) where [L: DeviceType] = |_| {
+        // SAFETY: the site that has this formatter sends an `L`.
+        Fact::Formatter(|payload| unsafe { show::<L>(payload, conjure::<F>()) })
+    };
+
+    /// The implementation of `Index`.
+    fn index_fact[B: ?Sized, I](Pair<B, I>) where [B: DeviceIndex<I>, I: DeviceType]
+    = |describer| Fact::Index {
+        base: B::__describe(describer),
+        index: I::__describe(describer),
+        callee: callee_of(|| B::index__implementation(any(), any())),
+    };
+
+    /// The implementation of `IndexMut`. For a type without one, `NoIndexMut` has this method.
+    fn index_mut_fact[B: IndexMut<I> + ?Sized, I](Pair<B, I>) where [B: DeviceIndexMut<I>, I: DeviceType]
+    = |describer| Fact::Index {
+        base: B::__describe(describer),
+        index: I::__describe(describer),
+        callee: callee_of(|| B::index_mut__implementation(any(), any())),
+    };
+}
+
+/// Gives way to the inherent methods where those apply.
+pub trait NoIndexMut {
+    /// Says that there is none.
+    fn index_mut_fact(&self) -> Absent {
+        Absent
     }
 }
 
-reader! {
-    /// The declared name of a constructor.
-    pub fn name_fact[F](Slot<F>) = |_| Fact::Text(type_name::<F>())
-}
+impl<S> NoIndexMut for Refusing<S> {}
 
-reader! {
-    fn variant_test[T: DeviceType, F: Fn(&T) -> bool](Slot<(T, F)>) = |_| {
+/// Stands for the closure `F`, which tests a `T` for a variant.
+pub struct VariantTest;
+
+impl<T: DeviceType, F: Fn(&T) -> bool> Ask for Asked<VariantTest, (T, F)> {
+    fn ask(_: &mut Describer) -> Fact {
         // A struct's fields would cost the user's build a decoder that nothing calls.
         if const { T::__IS_STRUCT } {
             Fact::Absent
@@ -90,8 +118,8 @@ fn returns(body: &dyn Fn() -> String) -> bool {
 
 impl<T: DeviceType, F: Fn(&T) -> bool> Slot<(T, F)> {
     /// The test for a variant. For any other type, `NoVariantTest` has this method.
-    pub fn variant_fact(self) -> impl Ask {
-        variant_test(self)
+    pub fn variant_fact(self) -> Asked<VariantTest, (T, F)> {
+        any()
     }
 }
 
@@ -105,19 +133,14 @@ pub trait NoVariantTest: Sized {
 
 impl<T> NoVariantTest for Slot<T> {}
 
-reader! {
-    fn item_of_kind[T: Item<Kind>, F: Fn() -> T, Kind](Slot<(T, F, Kind)>)
-    = |describer| T::constant::<F>(describer)
-}
-
-/// A constant.
-pub fn constant_fact<T: DeviceType, F: Fn() -> T>(_: Slot<(T, F)>) -> impl Ask {
-    item_of_kind::<T, F, ()>(Slot::NEW)
-}
-
-/// A constant or a constructor, whichever it is.
-pub fn item_fact<T: Item<Kind>, F: Fn() -> T, Kind>(_: Slot<(T, F)>) -> impl Ask {
-    item_of_kind::<T, F, Kind>(Slot::NEW)
+impl<T, F: Fn() -> T> Reading<Slot<(T, F)>> {
+    /// A constant or a constructor, whichever it is.
+    pub fn item_fact<Kind>(self) -> Kind
+    where
+        T: Item<F, Kind>,
+    {
+        any()
+    }
 }
 
 /// What a capitalised path can name. rustc infers `Kind`, as only one impl applies.
@@ -126,21 +149,28 @@ pub fn item_fact<T: Item<Kind>, F: Fn() -> T, Kind>(_: Slot<(T, F)>) -> impl Ask
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
     note = "in place of another crate's type, declare one of your own and convert on the host"
 )]
-pub trait Item<Kind>: Sized {
-    /// The fact of the item that `F` returns.
-    fn constant<F: Fn() -> Self>(describer: &mut Describer) -> Fact;
-}
+pub trait Item<F, Kind> {}
 
-impl<T: DeviceType> Item<()> for T {
-    fn constant<F: Fn() -> T>(describer: &mut Describer) -> Fact {
+/// Stands for the constant that `F` returns.
+pub struct Constant<T, F>(Slot<(T, F)>);
+
+impl<T: DeviceType, F> Item<F, Constant<T, F>> for T {}
+
+impl<T: DeviceType, F: Fn() -> T> Ask for Constant<T, F> {
+    fn ask(describer: &mut Describer) -> Fact {
         // Its destructor is the device's to run.
         let bytes = encode_with_referents::<T>(&ManuallyDrop::new(conjure::<F>()()));
         Fact::Constant { ty: T::__describe(describer), bytes }
     }
 }
 
-impl<T: Signature<A, Output: DeviceType>, A> Item<(A,)> for T {
-    fn constant<F>(describer: &mut Describer) -> Fact {
+/// Stands for the constructor `T`, whose parameters are `A`.
+pub struct Constructor<T, A>(Slot<(T, A)>);
+
+impl<T: Signature<A, Output: DeviceType>, F, A> Item<F, Constructor<T, A>> for T {}
+
+impl<T: Signature<A, Output: DeviceType>, A> Ask for Constructor<T, A> {
+    fn ask(describer: &mut Describer) -> Fact {
         Fact::ConstructorValue {
             ty: Opaque::<T>::__describe(describer),
             output: T::Output::__describe(describer),
@@ -149,26 +179,18 @@ impl<T: Signature<A, Output: DeviceType>, A> Item<(A,)> for T {
     }
 }
 
-reader! {
-    /// A message's formatting.
-    pub fn formatter_fact[L: DeviceType, F: Fn(&L) -> String](Slot<(L, F)>) = |_| {
-        // SAFETY: the site that has this formatter sends an `L`.
-        Fact::Formatter(|payload| unsafe { show::<L>(payload, conjure::<F>()) })
-    }
-}
-
 macro_rules! binary_facts {
-    ($($fact:ident $counterpart:ident $method:ident $(? $sized:ident)?;)*) => {$(
-        reader! {
+    ($($fact:ident $counterpart:ident $method:ident $(? $sized:ident)?;)*) => {
+        readers! {$(
             /// An operator's operands and implementation.
-            pub fn $fact[A: $counterpart<B> $(+ ?$sized)?, B: DeviceType $(+ ?$sized)?](Pair<A, B>)
+            fn $fact[A $(: ?$sized)?, B $(: ?$sized)?](Pair<A, B>) where [A: $counterpart<B>, B: DeviceType]
             = |describer| Fact::Operator {
                 left: A::__describe(describer),
                 right: B::__describe(describer),
                 callee: callee_of(|| A::$method(any(), any())),
-            }
-        }
-    )*};
+            };
+        )*}
+    };
 }
 
 binary_facts! {
@@ -201,56 +223,18 @@ binary_facts! {
 }
 
 macro_rules! unary_facts {
-    ($($fact:ident $counterpart:ident $method:ident;)*) => {$(
-        reader! {
+    ($($fact:ident $counterpart:ident $method:ident;)*) => {
+        readers! {$(
             /// An operator's operand and implementation.
-            pub fn $fact[A: $counterpart](Slot<A>) = |describer| {
+            fn $fact[A](Slot<A>) where [A: $counterpart] = |describer| {
                 let ty = A::__describe(describer);
                 Fact::Operator { left: ty, right: ty, callee: callee_of(|| A::$method(any())) }
-            }
-        }
-    )*};
+            };
+        )*}
+    };
 }
 
 unary_facts! {
     neg_fact DeviceNeg neg__implementation;
     not_fact DeviceNot not__implementation;
 }
-
-reader! {
-    /// The implementation of `Index`.
-    pub fn index_fact[B: DeviceIndex<I> + ?Sized, I: DeviceType](Pair<B, I>) = |describer| Fact::Index {
-        base: B::__describe(describer),
-        index: I::__describe(describer),
-        callee: callee_of(|| B::index__implementation(any(), any())),
-    }
-}
-
-reader! {
-    fn index_mut[B: DeviceIndexMut<I> + ?Sized, I: DeviceType](Pair<B, I>) = |describer| Fact::Index {
-        base: B::__describe(describer),
-        index: I::__describe(describer),
-        callee: callee_of(|| B::index_mut__implementation(any(), any())),
-    }
-}
-
-impl<B: IndexMut<I> + ?Sized, I> Pair<B, I> {
-    /// The implementation of `IndexMut`. For a type without one, `NoIndexMut` has this method.
-    pub fn index_mut_fact(self) -> impl Ask
-    where
-        B: DeviceIndexMut<I>,
-        I: DeviceType,
-    {
-        index_mut(self)
-    }
-}
-
-/// Gives way to the inherent method where that applies.
-pub trait NoIndexMut: Sized {
-    /// Says that there is none.
-    fn index_mut_fact(self) -> Absent {
-        Absent
-    }
-}
-
-impl<T> NoIndexMut for Slot<T> {}

@@ -10,10 +10,9 @@ use std::sync::{Mutex, PoisonError};
 
 use hipthreads_kernels::describe::{Callee, Describer, Fact, is_of_a_trait};
 
-use super::asking::{Ask, reader};
-use super::facts::callee_fact;
+use super::asking::{Ask, Asked, Reading};
 use super::lookup::{Decoy, Takes};
-use super::shadow::{Describe, Pair, Slot, callee};
+use super::shadow::{Describe, Pair, Slot, any, callee};
 use super::uninstantiated::Named;
 
 /// An `impl`, for the type arguments `A` if they meet its bounds.
@@ -102,8 +101,13 @@ pub fn note_hider<F: Lookup<Kind>, Kind>(_: F, name: &'static str) {
     }
 }
 
-reader! {
-    fn unless_hidden[C: Describe, P: ?Sized](Pair<C, P>) = |_| checked(callee::<C>(), typeid::of::<P>())
+/// Stands for the method `C`, or for one that hides it on the receiver `P`.
+pub struct UnlessHidden;
+
+impl<C: Describe, P: ?Sized> Ask for Asked<UnlessHidden, Pair<C, P>> {
+    fn ask(_: &mut Describer) -> Fact {
+        checked(callee::<C>(), typeid::of::<P>())
+    }
 }
 
 fn checked(callee: Callee, receiver: TypeId) -> Fact {
@@ -118,8 +122,8 @@ fn checked(callee: Callee, receiver: TypeId) -> Fact {
 
 impl<C: Describe, P: Named + ?Sized> Pair<C, P> {
     /// A method whose receiver is `P`. For a type parameter, [`NeverHidden`] has this method.
-    pub fn method_fact(self) -> impl Ask {
-        unless_hidden(self)
+    pub fn method_fact(self) -> Asked<UnlessHidden, Self> {
+        any()
     }
 }
 
@@ -131,7 +135,7 @@ pub trait NeverHidden {
 
 impl<C: Describe, P: ?Sized> NeverHidden for Pair<C, P> {
     fn method_fact(self) -> impl Ask {
-        callee_fact(Slot::<C>::NEW)
+        Reading(Slot::<C>::NEW).callee_fact()
     }
 }
 

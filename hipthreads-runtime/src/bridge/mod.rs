@@ -34,7 +34,7 @@ pub mod private {
     pub use hipthreads_macros::Configured;
     pub use typeid::of as type_id;
 
-    pub use super::asking::{Absent, source};
+    pub use super::asking::{Absent, Reading, source};
     pub use super::body::{Body, Call};
     pub use super::codec::{Decoder, Encoder};
     pub use super::device_type::{
@@ -51,7 +51,7 @@ pub mod private {
     pub use super::probe::{Lacking, Probe};
     pub use super::registry::register;
     pub use super::shadow::*;
-    pub use super::uninstantiated::{Moves, Named, Otherwise, edition_fact};
+    pub use super::uninstantiated::{Moves, Named, Otherwise};
     pub use crate::execution::private::Input;
     pub use crate::library::counterparts::*;
     pub use crate::library::{FromResidual, Try, builtin, functions, methods, receiver, slice};

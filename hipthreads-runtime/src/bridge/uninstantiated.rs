@@ -6,7 +6,7 @@ use std::ops::Deref;
 use hipthreads_kernels::describe::{Describer, Fact};
 
 use super::DeviceType;
-use super::asking::{Ask, Number, reader};
+use super::asking::{Number, readers};
 use super::shadow::{Pair, Slot, any};
 
 impl<T: ?Sized> Slot<T> {
@@ -125,7 +125,7 @@ impl Edition for (std::vec::IntoIter<u8>, std::array::IntoIter<u8, 1>) {
     const YEAR: u64 = 2024;
 }
 
-reader! {
+readers! {
     /// The edition of some code.
-    pub fn edition_fact[E: Edition](Slot<E>) = |_| Fact::Number(E::YEAR)
+    fn edition_fact[E](Slot<E>) where [E: Edition] = |_| Fact::Number(E::YEAR);
 }
