@@ -11,7 +11,7 @@ impl Child {
     pub fn on_hip_double(&self) -> Self {
         static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
             let folder = scratch().join("hip-double");
-            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/drivers/hip_double/build");
+            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../verification/hip-double/build");
             assert!(Command::new("sh").arg(script).arg(&folder).status().unwrap().success());
             folder
         });

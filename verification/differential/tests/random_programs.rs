@@ -1,6 +1,6 @@
 //! A short run of each family, in both editions.
 
-#[path = "../../hipthreads-runtime/tests/support/watchdog.rs"]
+#[path = "../../../hipthreads-runtime/tests/support/watchdog.rs"]
 mod watchdog;
 
 use std::process::Command;

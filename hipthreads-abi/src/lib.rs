@@ -1,0 +1,3 @@
+//! What two parts of hipthreads must agree on, declared once.
+//!
+//! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
