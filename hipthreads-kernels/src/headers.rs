@@ -10,35 +10,70 @@ const BEFORE: &str = headers! {
     "prelude.h"
     "arithmetic.h"
     "math.h"
-    "atomic.h"
-    "shared.h"
-    "scheduler/platform.h"
-    "scheduler/atomics.h"
-    "scheduler/state.h"
-    "scheduler/arena.h"
-    "scheduler/queues.h"
-    "scheduler/policy.h"
-    "scheduler/signals.h"
-    "scheduler/ending.h"
-    "scheduler/waits.h"
-    "scheduler/jobs.h"
-    "scheduler/teams.h"
-    "scheduler/commands.h"
-    "scheduler/idling.h"
-    "scheduler/messages.h"
-    "scheduler/trace.h"
-    "scheduler/intrinsics.h"
-    "scheduler/senders.h"
-    "scheduler/shifts.h"
+    "platform/lanes.h"
+    "platform/atomic.h"
+    "platform/atomics.h"
+    "platform/shared_slice.h"
+    "core/state.h"
+    "fast/state.h"
+    "core/wave.h"
+    "core/hooks.h"
+    "core/arena.h"
+    "core/queues.h"
+    "policy/pick.h"
+    "host/signals.h"
+    "core/ending.h"
+    "core/waits.h"
+    "core/jobs.h"
+    "core/teams.h"
+    "host/commands.h"
+    "core/idling.h"
+    "host/messages.h"
+    "core/trace.h"
+    "core/intrinsics.h"
+    "host/senders.h"
+    "fast/base_case.h"
+    "fast/grid_loop_setup.h"
 };
 
 const AFTER: &str = headers! {
-    "scheduler/running.h"
-    "scheduler/step.h"
-    "scheduler/sprint.h"
-    "scheduler/relay.h"
-    "scheduler/kernel.h"
+    "core/running.h"
+    "core/step.h"
+    "core/loop.h"
+    "fast/chain.h"
+    "fast/grid_loop.h"
+    "fast/lone_thread.h"
+    "fast/recursion.h"
+    "fast/hooks.h"
+    "platform/kernel.h"
 };
+
+/// The paths in `include/fast/` that only save time. `fast/state.h` has the same names in capitals.
+pub const FAST_PATHS: &[&str] = &["base_case", "chain", "grid_loop", "lone_thread", "recursion"];
+
+/// What the scheduler is compiled with or without.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// It counts what it does.
+    pub counters: bool,
+    /// It keeps a trace.
+    pub trace: bool,
+    /// Some of [`FAST_PATHS`].
+    pub fast_paths_off: Vec<&'static str>,
+}
+
+impl Options {
+    /// What goes before a [`translation_unit`].
+    pub fn definitions(&self) -> String {
+        let off = self.fast_paths_off.join(" | ").to_uppercase();
+        let macros = [
+            (self.counters, "HT_COUNTERS"),
+            (self.trace, "HT_TRACE"),
+            (!off.is_empty(), &format!("HT_FAST_PATHS_OFF {off}")),
+        ];
+        macros.iter().filter(|(on, _)| *on).map(|(_, text)| format!("#define {text}\n")).collect()
+    }
+}
 
 /// A whole module: the scheduler around the source of some thread bodies.
 pub fn translation_unit(generated: &str) -> String {

@@ -1,4 +1,4 @@
-//! A `repeat` of short grids runs many rounds as one job. `scheduler/shifts.h` explains it.
+//! A `repeat` of short grids runs many rounds as one job. `fast/grid_loop.h` explains it.
 
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::{intrinsic, library};

@@ -12,7 +12,7 @@ use super::{Runtime, Statistics, ThreadDump, ThreadGroup, ThreadState, lock};
 use crate::error::Result;
 use crate::foreign_code::log_at;
 
-// As in `scheduler/state.h` and `scheduler/arena.h`.
+// As in `core/state.h` and `core/arena.h`.
 const RUN_HEADER_BYTES: usize = 64;
 const SEGMENT_SHIFT: u32 = 44;
 const THREAD: u32 = 0;

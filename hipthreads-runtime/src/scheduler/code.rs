@@ -108,9 +108,7 @@ impl Runtime {
         let generated = program.source();
         drop(program);
 
-        let counters = if self.settings.counters { "#define HT_COUNTERS\n" } else { "" };
-        let trace = if self.settings.trace.is_some() { "#define HT_TRACE\n" } else { "" };
-        let source = [counters, trace, &headers::translation_unit(&generated)].concat();
+        let source = self.settings.kernel.definitions() + &headers::translation_unit(&generated);
         let object = self.device.compile(&source)?;
         self.paused(|machine| {
             machine.install(self.device.load(&object)?)?;

@@ -1,4 +1,4 @@
-//! Events, and the gates that combine completions. `scheduler/signals.h` is the device's side.
+//! Events, and the gates that combine completions. `host/signals.h` is the device's side.
 
 use std::sync::Arc;
 

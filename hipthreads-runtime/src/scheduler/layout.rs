@@ -1,4 +1,4 @@
-//! The records that the host shares with the kernel. They mirror `scheduler/state.h`.
+//! The records that the host shares with the kernel. They mirror `core/state.h`.
 
 use std::sync::atomic::AtomicU64;
 

@@ -1,4 +1,4 @@
-//! The host's end of the message ring. `scheduler/messages.h` is the other.
+//! The host's end of the message ring. `host/messages.h` is the other.
 
 use std::io::{self, Write};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -1,4 +1,4 @@
-//! The host's end of the command ring. `scheduler/commands.h` is the other.
+//! The host's end of the command ring. `host/commands.h` is the other.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

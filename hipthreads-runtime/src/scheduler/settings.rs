@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hipthreads_kernels::headers::{FAST_PATHS, Options};
+
 use super::Runtime;
 use crate::driver::{Backend, Device};
 use crate::env;
@@ -26,8 +28,8 @@ pub(crate) struct Settings {
     pub(crate) idle_time: Duration,
     /// Whether the first kernel has every registered body, or only those that are used.
     pub(crate) precompile: bool,
-    /// Whether the kernel is compiled to count what it does.
-    pub(crate) counters: bool,
+    /// What the kernel is compiled with or without.
+    pub(crate) kernel: Options,
     /// Where the trace goes, if the kernel is compiled to keep one.
     pub(crate) trace: Option<PathBuf>,
 }
@@ -110,16 +112,33 @@ impl RuntimeBuilder {
         let idle =
             choose(self.idle_microseconds, "IDLE_MICROSECONDS", "idle_time in µs", MICROSECONDS)?;
         let counters = choose(self.counters.map(u64::from), "COUNTERS", "counters", 0..=1)?;
+        let trace = self.trace.clone().or_else(|| env::path("HIPTHREADS_TRACE"));
         Ok(Settings {
             waves_per_unit: waves.unwrap_or(28) as u32,
             regular_waves_per_unit: if is_cpu { u32::MAX } else { regular as u32 },
             memory_limit: mebibytes.map_or(default_limit, |mebibytes| mebibytes << 20),
             idle_time: Duration::from_micros(idle.unwrap_or(2000)),
             precompile: env::number("HIPTHREADS_PRECOMPILE", 0..=1)? != Some(0),
-            counters: counters == Some(1),
-            trace: self.trace.clone().or_else(|| env::path("HIPTHREADS_TRACE")),
+            kernel: Options {
+                counters: counters == Some(1),
+                trace: trace.is_some(),
+                fast_paths_off: fast_paths_off()?,
+            },
+            trace,
         })
     }
+}
+
+/// In a fixed order, so that the same set finds the same code in the cache.
+fn fast_paths_off() -> Result<Vec<&'static str>> {
+    let expected = format!("all, or some of {} with commas between", FAST_PATHS.join(", "));
+    let paths = env::parse_with("HIPTHREADS_FAST_PATHS_OFF", &expected, |text| {
+        let names: Vec<&str> = text.split(',').map(str::trim).collect();
+        let is_named = |path: &&str| names.contains(path) || names.contains(&"all");
+        let are_known = names.iter().all(|name| *name == "all" || FAST_PATHS.contains(name));
+        are_known.then(|| FAST_PATHS.iter().copied().filter(is_named).collect())
+    })?;
+    Ok(paths.unwrap_or_default())
 }
 
 /// The builder's value, or else the variable's.

@@ -1,4 +1,4 @@
-//! Writes what `scheduler/trace.h` recorded in Chrome's trace format, which Perfetto opens.
+//! Writes what `core/trace.h` recorded in Chrome's trace format, which Perfetto opens.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

@@ -22,7 +22,7 @@ use super::intrinsics::{self, place};
 use super::this_thread::{fiber_id, width};
 use crate::library::builtin;
 
-// As in `scheduler/teams.h`. The kernel compares the low 16 bits between fibers.
+// As in `core/teams.h`. The kernel compares the low 16 bits between fibers.
 const BALLOT: u32 = 0;
 const SHUFFLE: u32 = 1;
 const SUM: u32 = 2;

@@ -1,4 +1,4 @@
-//! The scheduler's functions, which `scheduler/intrinsics.h` defines and explains.
+//! The scheduler's functions, which `core/intrinsics.h` defines and explains.
 
 use hipthreads_macros::{intrinsic, library};
 

@@ -60,7 +60,7 @@ fn runaway_threads_reach_the_memory_limit_and_the_runtime_goes_on() {
 
 #[test]
 fn memory_follows_live_threads_and_counters_count() {
-    alone(&[("HIPTHREADS_COUNTERS", "1")], || {
+    alone(&[("HIPTHREADS_COUNTERS", "1"), ("HIPTHREADS_FAST_PATHS_OFF", "")], || {
         assert_eq!(fib::task(15).run(), Ok(610));
         // The 987 calls with `n < 2` need no thread.
         assert_eq!(statistics().unwrap().spawns, 986);
@@ -73,6 +73,29 @@ fn memory_follows_live_threads_and_counters_count() {
         if Device::current().unwrap().backend() == Backend::Cpu {
             assert!(statistics.frame_bytes < 32 * statistics.spawns, "{statistics:?}");
         }
+    });
+}
+
+#[test]
+fn without_base_cases_every_call_is_a_thread() {
+    let variables = [
+        ("HIPTHREADS_FAST_PATHS_OFF", "recursion, base_case"),
+        ("HIPTHREADS_COUNTERS", "1"),
+        ("HIPTHREADS_PRECOMPILE", "0"),
+    ];
+    alone(&variables, || {
+        assert_eq!(fib::task(15).run(), Ok(610));
+        assert_eq!(statistics().unwrap().spawns, 986 + 987);
+    });
+}
+
+#[test]
+fn an_unknown_fast_path_is_an_error_that_lists_the_known() {
+    alone(&[("HIPTHREADS_FAST_PATHS_OFF", "base_case,warp_drive")], || {
+        let error = hipthreads::RuntimeBuilder::new().start().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Config);
+        let text = error.to_string();
+        assert!(text.contains("warp_drive") && text.contains("all, or some of"), "{text}");
     });
 }
 

@@ -5,7 +5,7 @@ namespace ht::scheduler {
 // So many waves keep a close watch on the door.
 constexpr u32 WATCHERS = 4;
 
-HT_INLINE bool has_work() { return deque_depth() || line_length() || this_wave().job || this_wave().express_cell; }
+HT_INLINE bool has_work() { return deque_depth() || line_length() || this_wave().job || hook::holds_thread(); }
 
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {

@@ -139,12 +139,6 @@ HT_INLINE void prepare_run(Lane& lane, u64 child, void* output, u32 location) {
   fork(lane, child, output);
 }
 
-// Writes the result of a thread that need not be made, or gives false.
-template <class E, class Arguments> HT_INLINE bool try_base_case(const Arguments& arguments, void* output) {
-  if constexpr (E::has_base_case) return E::base_case(arguments, *(typename E::Output*)output);
-  return false;
-}
-
 // Either child may be 0.
 HT_INLINE void prepare_fork(Lane& lane, u64 a, void* a_output, u64 b, void* b_output, u32 location) {
   using namespace scheduler;

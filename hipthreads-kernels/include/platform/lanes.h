@@ -48,6 +48,10 @@ HT_INLINE u32 rank_in(u64 mask, u32 lane) { return count_bits(mask & ((1ull << l
 constexpr bool ON_GPU = false;
 constexpr u32 WAVES_PER_BLOCK = 1;
 
+// Declares an array with an element for each wave of a block, in their fastest memory.
+#define HT_PER_BLOCK static thread_local
+HT_INLINE u32 wave_index_in_block() { return 0; }
+
 static thread_local u32 current_lane;
 HT_INLINE u32 lane_index() { return current_lane; }
 HT_INLINE u32 unit_index(u32) { return 0; }
@@ -169,6 +173,8 @@ HT_INLINE void pause(u32 nanoseconds) {
 }
 #endif
 
+#define HT_PER_BLOCK static __shared__
+HT_INLINE u32 wave_index_in_block() { return index_in_block() / LANES; }
 HT_INLINE u32 lane_index() { return index_in_block() % LANES; }
 
 #define HT_FIRST_LANES(lane, count)                                                 \
@@ -196,6 +202,24 @@ template <class Body> HT_INLINE u64 once(Body body) {
 HT_INLINE u64 shuffle(PerLane<u64>& values, u32 source) { return read_lane(values.value, source); }
 
 #endif
+
+#if defined(HT_HIP)
+constexpr bool TICKS_ARE_NANOSECONDS = false;
+#else
+constexpr bool TICKS_ARE_NANOSECONDS = true;
+#endif
+
+// Writes 16 aligned bytes of device memory with one instruction.
+HT_INLINE void store_pair(void* at, u64 low, u64 high) {
+#if defined(HT_CUDA)
+  asm volatile("st.global.v2.b64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
+#else
+  struct alignas(16) Pair {
+    u64 low, high;
+  };
+  *(Pair*)at = {low, high};
+#endif
+}
 
 #define HT_EACH_LANE(lane) HT_FIRST_LANES(lane, LANES)
 #define HT_ONE_LANE HT_FIRST_LANES(lane_, 1)

@@ -22,14 +22,14 @@ enum Source : u32 {
   LINE,
   CLAIM,    // indices of the wave's job
   STOLEN,   // the top of the deque, where a chore has just put them
-  EXPRESS,  // a thread that a chore has just taken from the host
+  HELD,     // a thread that a chore has just left with a fast path
 };
 
 HT_INLINE bool is_turn_of_oldest() { return this_wave().steps % 8 == 6 && this_wave().is_fed; }
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
-  if (wave.express_cell) return EXPRESS;
+  if (hook::holds_thread()) return HELD;
   if (wave.has_stolen) return STOLEN;
   if (wave.steps % 4 == 1 && line_length()) return LINE;
   if (is_turn_of_oldest() && deque_depth()) return OLDEST;

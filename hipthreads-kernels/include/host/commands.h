@@ -67,7 +67,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
 
   if (command[AFTER]) {
     if (Gate* gate = (Gate*)allocate_for_host(gate_class(1), error)) {
-      *gate = {head & IS_JOB || shape.blocks ? 0 : link_tag(entry), START, 1, 1, node, u64(thread), 0, 0};
+      *gate = {hook::tag_for_gate(entry, head & IS_JOB, shape.blocks), START, 1, 1, node, u64(thread), 0, 0};
       attach_edge(gate, 0, command[AFTER]);
       return 0;
     }
@@ -104,27 +104,6 @@ HT_NOINLINE void carry_out(Command command, u64 position) {
   if (error || kind == SET) complete_later(node, error);
   // Every access to the slot and to the nodes that it names has completed.
   host_store(this_wave().host->consumed + position % COMMAND_SLOTS, position + 1);
-}
-
-// Takes the command in `values` as the wave's express thread, if it is fit for that.
-HT_INLINE bool take_express(u64 position) {
-  Wave& wave = this_wave();
-  const Command command = {wave.values};
-  const u32 entry = command[HEAD] >> 32 & 0xffff;
-  if ((command[HEAD] & (IS_JOB | 0xff)) != SPAWN || command[AFTER] || command[OUTPUT]) return false;
-  const Shape shape = shape_of(entry);
-  if (shape.blocks || shape.argument_bytes > sizeof wave.express_frame) return false;
-  HT_FIRST_LANES(word, COMMAND_WORDS - PAYLOAD) wave.express_frame[word] = command[PAYLOAD + word];
-  HT_ONE_LANE {
-    Node* node = node_of(command[NODE]);
-    wave.express = {{make_tag(THREAD, ROOT, 0, entry), 0, nullptr}, node, 0};
-    wave.express_cell = (Cell*)command[CELL];
-    node->generation = wave.express_generation = command[GENERATION];
-    node->scope = (Node*)command[SCOPE];
-    host_store(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
-    tally(SPAWNS);
-  }
-  return true;
 }
 
 // Tells every wave to put its work away and leave.
@@ -166,7 +145,7 @@ HT_NOINLINE bool poll_host(u64 position) {
   leave_door(position + count);
   acquire_polled();
   HT_ONE_LANE store(&root().last_command_time, now());
-  if (count == 1 && take_express(position)) return true;
+  if (count == 1 && hook::take_command(position)) return true;
 
   if (count > 1) {
     HT_EACH_LANE(lane) {

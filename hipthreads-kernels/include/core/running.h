@@ -76,34 +76,15 @@ template <class E> HT_INLINE u64 run(const Turn& turn) {
 // A function of its own compiles faster, and takes no registers from the scheduler.
 template <class E> HT_NOINLINE u64 run_apart(Turn turn) { return run<E>(turn); }
 
-HT_INLINE u64 dispatch(u32 entry, const Turn& turn) {
-  switch (entry) {
-#define HT_RUN(id) \
-  case id: return run_apart<Entry<id>>(turn);
-    HT_ENTRIES(HT_RUN)
-#undef HT_RUN
-  }
-  return 0;
-}
+// A caller that knows that the body cannot block says so, and gets a smaller switch.
+enum Bodies : u32 { ANY_BODY, NON_BLOCKING };
 
-// A call saves and restores more registers than a short grid has work. Only a program that can make
-// a shift pays for compiling its small bodies again.
-template <class E> HT_INLINE u64 run_in_shift(const Turn& turn) {
-  if constexpr (E::blocks || !HT_MAKES_SHIFTS)
-    return 0;
-  else if constexpr (E::heavy)
-    return run_apart<E>(turn);
-  else
-    return run<E>(turn);
-}
-
-// This lane's part of `count` indices from `first` on.
-HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count) {
-  const u32 lane = lane_index(), left = (count + LANES - 1 - lane) / LANES;
-  const Turn turn = {job, arguments_of(job), nullptr, first + lane, left, LANES, 0};
+template <Bodies bodies> HT_INLINE u64 dispatch(u32 entry, const Turn& turn) {
   switch (entry) {
-#define HT_RUN(id) \
-  case id: return run_in_shift<Entry<id>>(turn);
+#define HT_RUN(id)                                                                             \
+  case id:                                                                                     \
+    if constexpr (bodies == ANY_BODY || !Entry<id>::blocks) return run_apart<Entry<id>>(turn); \
+    break;
     HT_ENTRIES(HT_RUN)
 #undef HT_RUN
   }

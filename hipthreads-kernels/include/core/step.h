@@ -176,67 +176,50 @@ HT_NOINLINE void wrap_up(u32 count) {
   if (ballot(count, [&](u32 lane) -> bool { return conclude(lane, wave.outputs[lane]); })) settle(count);
 }
 
-HT_NOINLINE void finish_express(u64 error) {
-  Wave& wave = this_wave();
-  HT_ONE_LANE {
-    Node* node = (Node*)wave.express.owner;
-    Edge* edge = complete(node, wave.express_cell, wave.express_generation, error, wave.express_frame[0], false);
-    wave.express_cell = nullptr;
-    if (edge) fire(edge);
-  }
-}
-
 // With much to spare it is enough to look now and then whether the last offer has been taken.
 HT_INLINE bool should_offer(u32 spare) {
   return spare && this_wave().waves > 1 && (!this_wave().has_offered || spare < 2 * LANES);
 }
 
+// Comes before `count` lanes run threads. They may take long, so other waves get what is left.
+HT_INLINE void begin_running(u32 count, bool may_offer) {
+  Wave& wave = this_wave();
+  const u32 spare = deque_depth() + line_length();
+  const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
+  if (offers && may_offer) offer(0);
+  HT_ONE_LANE {
+    wave.sparse = count <= 2 && !spare;
+    tally(STEPS);
+    tally(LANES_USED, count);
+  }
+}
+
 HT_INLINE void step(Source source) {
   Wave& wave = this_wave();
-  const bool is_queued = source != CLAIM && source != EXPRESS;
-  if (!is_queued && wave.group) keep_count_of(nullptr);
-
-  u32 count = source == CLAIM ? LANES : 1;
+  u32 count = LANES;
   if (source == CLAIM) {
-    if (HT_MAKES_SHIFTS && wave.job->is_shift) return work_shift(wave.job);
+    if (wave.group) keep_count_of(nullptr);
     if (wave.job->has_frames) return expand(wave.job);
     if (claim(wave.job) >= wave.job->count) return drop_job();
-  } else if (is_queued) {
+  } else {
     count = gather(source);
     if (source == OLDEST) HT_ONE_LANE wave.sinks_from = wave.top;
     while (ballot(count, [](u32 lane) -> bool { return !read_header(lane); }))
       if (!(count = sort_out(count))) return;
     choose_group(count);
   }
-
-  const u32 spare = deque_depth() + line_length();
-  const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
-  if (offers && source != OLDEST) offer(0);
-  HT_ONE_LANE {
-    wave.sparse = count <= 2 && !spare;
-    tally(STEPS);
-    tally(LANES_USED, count);
-  }
+  begin_running(count, source != OLDEST);
 
   const u64 began = trace_begin();
   PerLane<u64> statuses;
   HT_FIRST_LANES(lane, count) {
     wave.actions[lane] = NOTHING;
-    Turn turn;
-    if (is_queued) {
-      turn = turn_of_thread(lane);
-    } else if (source == CLAIM) {
-      turn = turn_of_claim(wave.job, wave.claimed, lane);
-      wave.tags[lane] = wave.job->tag;
-    } else {
-      turn = {&wave.express, wave.express_frame, (u8*)wave.express_frame, 0, 1, 0, 0};
-      wave.tags[lane] = wave.express.tag;
-    }
-    statuses[lane] = dispatch(entry_of(wave.tags[lane]), turn);
+    if (source == CLAIM) wave.tags[lane] = wave.job->tag;
+    const Turn turn = source == CLAIM ? turn_of_claim(wave.job, wave.claimed, lane) : turn_of_thread(lane);
+    statuses[lane] = dispatch<ANY_BODY>(entry_of(wave.tags[lane]), turn);
   }
   trace_end(began, count);
 
-  if (source == EXPRESS) return finish_express(statuses[0]);
   if (source == CLAIM) {
     HT_EACH_LANE(lane) if (statuses[lane]) record_error(&wave.job->group, statuses[lane]);
     if (wave.job->count - wave.claimed <= wave.claim_size) drop_job();

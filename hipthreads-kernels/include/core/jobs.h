@@ -41,7 +41,7 @@ HT_NOINLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 wi
   job->result_bytes = shape.output_bytes;
   job->keeps_result = !results;
   job->has_frames = shape.blocks;
-  job->is_shift = 0;
+  job->fast_path = 0;
   const u64 rounds = shape.blocks ? 1 : count / (u64(16 * LANES) * this_wave().waves);
   job->claim = LANES / width * u32(least<u64>(greatest<u64>(rounds, 1), 32));
 }

@@ -1,42 +1,13 @@
-// Shifts: many rounds of a loop of short grids whose bodies cannot block.
+// Fast path: many rounds of a loop of short grids whose bodies cannot block.
 //
 // A job for each grid would spend most of its time on finding waves. A shift is one job. The waves
 // that come to it in time make a crew, which shares out each grid evenly and meets at a barrier
 // after it. Only running waves enlist and none leaves early, so the barrier cannot hang.
 
-namespace ht::scheduler {
+namespace ht::scheduler::fast::grid_loop {
 
 // In rough ticks: how long a wave waits for a full crew, and when a shift starts no more rounds.
 constexpr u32 MUSTER_TICKS = 200000, SHIFT_TICKS = ON_GPU ? 4000000 : 2000000;
-
-// The barrier is a table of counters, so that no address is busy. A wave adds to every copy of its
-// own shard, and sums the shards of its own copy. Odd and even barriers have a word each.
-constexpr u32 BARRIER_SHARDS = 8, BARRIER_COPIES = 8;
-constexpr u64 ENDS_SHIFT = 1ull << 32;
-
-// These two are mirrored in the runtime's `execution/shift.rs`.
-struct Grid {
-  u64 entry, count, columns, rows;
-  u64 arguments[16];
-};
-
-struct Shift {
-  // By the host.
-  u64 grid_count, largest_count;
-  const Grid* grids;
-  // How many rounds it may run, and afterwards how many it did.
-  u64 rounds, rounds_run;
-  u32 wanted;
-  alignas(128) u64 enlisted;  // with CLOSED once no more may
-  alignas(128) u32 crew;      // 1 more than its size, once that is known
-  struct alignas(128) {
-    u64 words[2];
-  } barrier[BARRIER_COPIES][BARRIER_SHARDS];
-};
-static_assert(sizeof(Grid) == 160 && sizeof(Shift) == 67 * 128);
-static_assert(sizeof(Job) + sizeof(Grid::arguments) <= sizeof(Wave::owners));
-
-HT_INLINE u32 divide_up(u32 n, u32 unit) { return (n + unit - 1) / unit; }
 
 HT_INLINE void close_crew(Job* job, Shift* shift) {
   const u64 enlisted = fetch_or(&shift->enlisted, CLOSED);
@@ -73,7 +44,7 @@ HT_INLINE u64 enlist(Job* job, Shift* shift) {
 
 // Valid once the whole crew has passed a barrier. A bit for each wave of the block.
 HT_INLINE u32 find_mates(const Shift* shift) {
-  return ballot(WAVES_PER_BLOCK, [&](u32 other) -> bool { return block_load(&wave_in_block(other).shift) == u64(shift); });
+  return ballot(WAVES_PER_BLOCK, [&](u32 other) -> bool { return block_load(&wave_in_block(other).fast.grid_loop.loop) == u64(shift); });
 }
 
 // Returns whether this wave must wait at the table. `mates` is 0 at the first barrier.
@@ -82,7 +53,7 @@ HT_INLINE bool arrive_at_barrier(Shift* shift, u32 seat, u32 number, u32 mates, 
   if (together > 1) {
     const u64 arrivals = once([&]() -> u64 {
       const u64 own = ends ? ENDS_SHIFT + 1 : 1;
-      return block_add(&wave_in_block(lowest_bit(mates)).arrivals, own) + own;
+      return block_add(&wave_in_block(lowest_bit(mates)).fast.grid_loop.arrivals, own) + own;
     });
     if (u32(arrivals) != together * number) return false;
     ends = arrivals >= ENDS_SHIFT;
@@ -104,19 +75,43 @@ HT_INLINE bool wait_at_table(Shift* shift, u32 seat, u32 number, u32 mates, u32 
     for (u32 shard = 0; shard < BARRIER_SHARDS; shard++) total += wave.values[shard];
   } while (u32(total) != crew * (number / 2 + 1));
   const bool is_over = total >= ENDS_SHIFT;
-  HT_FIRST_LANES(other, WAVES_PER_BLOCK) if (mates >> other & 1) block_store(&wave_in_block(other).passed, 2 * number + is_over);
+  HT_FIRST_LANES(other, WAVES_PER_BLOCK) if (mates >> other & 1) block_store(&wave_in_block(other).fast.grid_loop.passed, 2 * number + is_over);
   return is_over;
 }
 
 HT_INLINE bool wait_for_mate(u32 number) {
   return once([&]() -> u64 {
     u64 passed;
-    while ((passed = block_load(&this_wave().passed)) / 2 != number) pause(20);
+    while ((passed = block_load(&this_wave().fast.grid_loop.passed)) / 2 != number) pause(20);
     return passed % 2;
   });
 }
 
-HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count);
+// ---- The rounds ----
+
+// A call saves and restores more registers than a short grid has work. Only a program that can make
+// a shift pays for compiling its small bodies again.
+template <class E> HT_INLINE u64 run_in_shift(const Turn& turn) {
+  if constexpr (E::blocks || !HT_MAKES_SHIFTS || !is_on(GRID_LOOP))
+    return 0;
+  else if constexpr (E::heavy)
+    return run_apart<E>(turn);
+  else
+    return run<E>(turn);
+}
+
+// This lane's part of `count` indices from `first` on.
+HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count) {
+  const u32 lane = lane_index(), left = (count + LANES - 1 - lane) / LANES;
+  const Turn turn = {job, arguments_of(job), nullptr, first + lane, left, LANES, 0};
+  switch (entry) {
+#define HT_RUN(id) \
+  case id: return run_in_shift<Entry<id>>(turn);
+    HT_ENTRIES(HT_RUN)
+#undef HT_RUN
+  }
+  return 0;
+}
 
 HT_NOINLINE void work_shift(Job* job) {
   Wave& wave = this_wave();
@@ -136,8 +131,8 @@ HT_NOINLINE void work_shift(Job* job) {
     own->group.stop_requested = 0;
     own->first_id = job->first_id;
     own->width = 1;
-    wave.arrivals = wave.passed = 0;
-    block_store(&wave.shift, u64(shift));
+    wave.fast.grid_loop.arrivals = wave.fast.grid_loop.passed = 0;
+    block_store(&wave.fast.grid_loop.loop, u64(shift));
   }
   u64 round = 0;
   u32 mates = 0;
@@ -168,46 +163,20 @@ HT_NOINLINE void work_shift(Job* job) {
     is_at_table = arrive_at_barrier(shift, seat, barriers, mates, ends);
   }
   HT_ONE_LANE {
-    block_store(&wave.shift, 0);
+    block_store(&wave.fast.grid_loop.loop, 0);
     if (!seat) shift->rounds_run = round;
   }
   drop_job();
 }
 
-}  // namespace ht::scheduler
-
-namespace ht::intrinsic {
-
-HT_INLINE bool suits_shift(u64 address) {
-  using namespace scheduler;
-  const Shift* shift = (Shift*)address;
-  HT_ROLLED for (u32 i = 0; i < shift->grid_count; i++) {
-    const Shape shape = shape_of(shift->grids[i].entry);
-    if (shape.blocks || shape.argument_bytes > sizeof(Grid::arguments)) return false;
+// Works on the wave's job, and false if that is an ordinary one.
+HT_INLINE bool try_run() {
+  if constexpr (HT_MAKES_SHIFTS) {
+    if (this_wave().job->fast_path != GRID_LOOP) return false;
+    if (this_wave().group) keep_count_of(nullptr);
+    work_shift(this_wave().job);
   }
-  return true;
+  return HT_MAKES_SHIFTS;
 }
 
-// As `create_job`.
-HT_INLINE u64 create_shift(Lane& lane, u64 address, u64 rounds) {
-  using namespace scheduler;
-  Shift* shift = (Shift*)address;
-  Job* job = (Job*)allocate_child(lane, job_class({}));
-  if (!job) return 0;
-  // The fewest waves that need no more turns than nearly all would.
-  const u32 count = shift->largest_count, waves = this_wave().waves;
-  shift->wanted = divide_up(count, LANES * divide_up(count, LANES * (waves - waves / 8)));
-  shift->rounds = rounds;
-  shift->rounds_run = shift->enlisted = shift->crew = 0;
-  HT_ROLLED for (u32 i = 0; i < BARRIER_COPIES * BARRIER_SHARDS; i++)
-    shift->barrier[i / BARRIER_SHARDS][i % BARRIER_SHARDS] = {};
-  prepare_job(job, shift->grids[0].entry, {}, count, 1, (u8*)shift);
-  job->is_shift = 1;
-  // This sets how many waves are invited.
-  job->claim = shift->wanted == 1 ? count : greatest(count / (shift->wanted + WATCHERS), 1u);
-  return made(job, IS_MADE_JOB, 0);
-}
-
-HT_INLINE u64 rounds_run(u64 shift) { return ((scheduler::Shift*)shift)->rounds_run; }
-
-}  // namespace ht::intrinsic
+}  // namespace ht::scheduler::fast::grid_loop

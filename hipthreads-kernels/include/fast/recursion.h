@@ -1,17 +1,19 @@
-// Steps without their generality, for a body that spawns itself. While a wave's newest items are all
-// that body, forked or detached in one scope, it runs them in a loop that is compiled for it alone.
+// Fast path: steps without their generality, for a body that spawns itself. While a wave's newest
+// items are all that body, forked or detached in one scope, it runs them in a loop that is compiled
+// for it alone.
 
-namespace ht::scheduler {
+namespace ht::scheduler::fast::recursion {
 
-constexpr u32 SPRINT_STEPS = 32;
+// After so many, the wave goes back to the policy.
+constexpr u32 MOST_STEPS = 32;
 
-template <class E> HT_NOINLINE void sprint() {
+template <class E> HT_NOINLINE void run_steps() {
   constexpr u32 size_class = shape<E>().thread_class;
   Wave& wave = this_wave();
   Group* const group = wave.group;
   const u32 tag = make_tag(THREAD, group ? HANDLE : FORKED, size_class, E::id);
   HT_ONE_LANE wave.sparse = 0;
-  HT_ROLLED for (u32 round = 0; round < SPRINT_STEPS; round++) {
+  HT_ROLLED for (u32 round = 0; round < MOST_STEPS; round++) {
     const u32 top = wave.top, depth = top - wave.bottom, count = least(depth, LANES);
     if (depth <= 2 || wave.has_posted) return;
     if (depth < LANES / 2 && wave.has_offered) return;
@@ -72,22 +74,22 @@ template <class E> HT_NOINLINE void sprint() {
   }
 }
 
-template <class E> HT_INLINE bool sprint_if_fit() {
-  if constexpr (E::spawns_itself) sprint<E>();
+template <class E> HT_INLINE bool run_if_recursive() {
+  if constexpr (E::spawns_itself) run_steps<E>();
   return E::spawns_itself;
 }
 
-// Sprints with the body that the first lane ran last, if it is of that kind. True if so.
-HT_INLINE bool try_sprint() {
+// Goes on with the body that the first lane ran last, if it is of that kind. True if so.
+HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
   if (wave.eager || wave.job || line_length() || deque_depth() <= 2) return false;
   switch (entry_of(wave.tags[0])) {
-#define HT_SPRINT(id) \
-  case id: return sprint_if_fit<Entry<id>>();
-    HT_ENTRIES(HT_SPRINT)
-#undef HT_SPRINT
+#define HT_RUN(id) \
+  case id: return run_if_recursive<Entry<id>>();
+    HT_ENTRIES(HT_RUN)
+#undef HT_RUN
   }
   return false;
 }
 
-}  // namespace ht::scheduler
+}  // namespace ht::scheduler::fast::recursion

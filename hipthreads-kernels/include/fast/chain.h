@@ -1,21 +1,31 @@
-// Relays: a chain of short threads from the host, each the only one to wait for the one before.
+// Fast path: a chain of short threads from the host, each the only one to wait for the one before.
 //
 // One lane runs a wave's worth of links in a row, which needs no fence between them, and then all
 // lanes report them at once. The links share one body, which cannot block.
 
-namespace ht::scheduler {
+namespace ht::scheduler::fast::chain {
+
+// In rough ticks: after how long it starts no further link.
+constexpr u32 PATIENCE = LONG_STEP / 4;
+
+// Marks the gate of a thread that could be a link.
+HT_INLINE u32 link_tag(u32 entry) { return entry << 16 | 2; }
+
+HT_INLINE void note_release(const Gate* gate, Thread* thread) {
+  if (gate->tag) this_wave().fast.chain.released = thread;
+}
 
 HT_INLINE u64 name_of(Node* node) { return u64(node) | u64(node->generation) << GENERATION_SHIFT; }
 
 // Takes the edge of the link that follows a node, if that is all that waits for it.
-HT_INLINE Edge* take_link(Node* node, u32 link_tag, Thread*& thread, Node*& next) {
+HT_INLINE Edge* take_link(Node* node, u32 tag, Thread*& thread, Node*& next) {
   const u64 dependents = exchange<ACQUIRE>(&node->dependents, 0);
   if (!dependents || dependents % 2) return nullptr;
   Edge* edge = (Edge*)dependents;
   // A GPU loads the gate together with its first edge, in the hope that this is one.
   const Gate* gate = (Gate*)edge - 1;
   const Gate seen = ON_GPU ? *gate : Gate{};
-  if (!(edge->word | u64(edge->next)) && (ON_GPU ? seen.tag : gate->tag) == link_tag) {
+  if (!(edge->word | u64(edge->next)) && (ON_GPU ? seen.tag : gate->tag) == tag) {
     thread = (Thread*)(ON_GPU ? seen.subject : gate->subject);
     next = ON_GPU ? seen.node : gate->node;
     return edge;
@@ -29,12 +39,12 @@ HT_INLINE Edge* take_link(Node* node, u32 link_tag, Thread*& thread, Node*& next
 }
 
 // Runs the chain that starts with the wave's only item, and false if that is no link.
-HT_NOINLINE bool relay(u32 patience) {
+HT_NOINLINE bool run() {
   Wave& wave = this_wave();
   const u32 entry = entry_of(wave.tags[0]);
   const u32 count = once([&]() -> u64 {
-    Thread* thread = wave.released_link;
-    wave.released_link = nullptr;
+    Thread* thread = wave.fast.chain.released;
+    wave.fast.chain.released = nullptr;
     if (deque_item(wave.top - 1) != thread) return 0;
     const Thread header = header_of(thread);
     if (kind_of(header.tag) != THREAD || role_of(header.tag) != ROOT) return 0;
@@ -63,9 +73,9 @@ HT_NOINLINE bool relay(u32 patience) {
     const u32 start = rough_ticks();
     u32 link = 0;
     u64 error = 0;
-    HT_ROLLED for (; link < count && (!link || rough_ticks() - start < patience); link++) {
+    HT_ROLLED for (; link < count && (!link || rough_ticks() - start < PATIENCE); link++) {
       Thread* thread = (Thread*)wave.items[link];
-      if (!error) error = dispatch(entry, {thread, frame_of(thread), (u8*)wave.outputs[link], 0, 1, 0, 0});
+      if (!error) error = dispatch<NON_BLOCKING>(entry, {thread, frame_of(thread), (u8*)wave.outputs[link], 0, 1, 0, 0});
       wave.outputs[link] = error;
     }
     tally(STEPS, link);
@@ -85,9 +95,9 @@ HT_NOINLINE bool relay(u32 patience) {
   return true;
 }
 
-HT_INLINE bool may_relay() {
+HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
-  return wave.released_link && deque_depth() == 1 && !line_length() && !wave.job && !wave.express_cell && !wave.eager;
+  return wave.fast.chain.released && deque_depth() == 1 && !line_length() && !wave.job && !wave.eager && run();
 }
 
-}  // namespace ht::scheduler
+}  // namespace ht::scheduler::fast::chain

@@ -9,8 +9,6 @@ namespace ht::scheduler {
 // one, which may lose interest.
 enum GateMode : u32 { ALL, ANY, START, WATCH };
 
-struct Gate;
-
 // Ties a gate to one of its sources.
 struct Edge : Item {
   Edge* next;
@@ -20,7 +18,7 @@ struct Edge : Item {
 // Waits for its sources, and then completes a node or acts on a thread. An Edge for each source
 // follows, and the gate lives until all of them have arrived.
 struct alignas(16) Gate {
-  u32 tag;  // 0, or a `link_tag` if its thread could be part of a relay
+  u32 tag;  // even, unlike an item's; for START, from `hook::tag_for_gate`
   u32 mode;
   u32 sources;
   u32 pending;
@@ -29,7 +27,6 @@ struct alignas(16) Gate {
   u64 error;
   u32 decided;
 };
-HT_INLINE u32 link_tag(u32 entry) { return entry << 16 | 2; }
 HT_INLINE u32 gate_class(u32 sources) { return class_for(sizeof(Gate) + sources * sizeof(Edge)); }
 HT_INLINE Gate* gate_of(Edge* edge) { return (Gate*)(edge - edge->word) - 1; }
 
@@ -76,7 +73,7 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
   if (gate->mode == START) {
     Thread* thread = (Thread*)gate->subject;
     if (error) condemn(thread, error);
-    if (gate->tag) this_wave().released_link = thread;
+    hook::on_gate_passed(gate, thread);
     schedule(thread);
     return release(gate, gate_class(1));
   }

@@ -57,22 +57,15 @@ struct alignas(16) Thread : Item {
 
 // Reads an item as a header, with two wide loads. Every item is aligned and long enough for that.
 HT_INLINE Thread header_of(const Thread* thread) {
-#if defined(HT_CPU)
+  if constexpr (ON_GPU) return *thread;
   if (kind_of(thread->tag) != THREAD) return {{thread->tag, 0, nullptr}, nullptr, 0};
   return {{thread->tag, peek(&thread->word), nullptr}, thread->owner, peek(&thread->output)};
-#else
-  return *thread;
-#endif
 }
 
 // Writes that of a thread that has not started, with two wide stores.
 HT_INLINE void write_header(Thread* thread, u32 tag, void* owner, u64 output) {
-#if defined(HT_CUDA)
-  asm volatile("st.global.v2.b64 [%0], {%1, 0};" ::"l"(thread), "l"(u64(tag)) : "memory");
-  asm volatile("st.global.v2.b64 [%0 + 16], {%1, %2};" ::"l"(thread), "l"(owner), "l"(output) : "memory");
-#else
-  *thread = {{tag, 0, nullptr}, owner, output};
-#endif
+  store_pair(thread, tag, 0);
+  store_pair(&thread->owner, u64(owner), output);
 }
 
 template <class T = void> HT_INLINE T* frame_of(Thread* thread) { return (T*)(thread + 1); }
@@ -99,7 +92,8 @@ struct Job : Thread {
   u32 width;
   u32 result_bytes;
   u32 claim;  // the fewest indices that a wave takes at a time
-  u8 keeps_result, has_frames, is_shift;
+  u8 keeps_result, has_frames;
+  u8 fast_path;  // not 0 if a fast path made it, and runs it in its own way
   u64 columns, rows;  // the last two extents of a grid, or 0
 };
 HT_INLINE void* arguments_of(Job* job) { return job + 1; }
@@ -252,110 +246,4 @@ struct Root {
 };
 static_assert(sizeof(Root) == 896 && sizeof(Bucket) == 32 && sizeof(AlarmList) == 32);
 
-// ---- One wave's own state, in its fastest memory ----
-
-// What a thread that suspends wants done with it.
-enum Action : u32 { NOTHING, YIELD, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
-
-struct Wave {
-  Root* root;
-  HostPage* host;
-  Outbox* outboxes;
-  WaveMemory* memory;
-  WaveCache* cache;
-  u32 index, waves;
-  u32 unit, in_reserve;
-  u32 steps, probes;
-  u32 stepped_at, attended_at;
-
-  u32 top, bottom;
-  u32 line_front, line_back;
-  u32 is_fed;  // work has come in on top of older work since the deque last ran dry
-  u32 has_stolen;
-  u32 sinks_from;  // in a turn of the oldest items, the first slot of what they spawn
-  u32 has_posted, has_offered;
-  u32 eager;   // its threads may be long, so it shares even those that it has lanes for
-  u32 sparse;  // this step leaves the wave nearly empty
-
-  Group* group;  // the group whose count is kept here for now
-  u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
-  u32 leads_job;
-  Job* job;
-  u64 claimed;  // the first index of its last claim on that job
-  u32 claim_size;
-
-  Thread* released_link;  // a hint at the start of a relay
-
-  // The only fields that other waves of the block use. `shifts.h` explains them.
-  u64 shift, arrivals, passed;
-
-  u32 stashed[STASHED_CLASSES];
-  u32 counters[COUNTERS];
-
-  // Copies of the latest pushes, each above the low bits of its slot.
-  u64 recent[RECENT_SLOTS];
-  Item* line_first[LANES];
-  u64 line_last[LANES];
-
-  // What each lane runs in this step, what it is told on resuming, and what it asks for on
-  // suspending.
-  Item* items[LANES];
-  u64 values[LANES];
-  u32 actions[LANES];
-  // Parts of their headers. Registers would be spilled around calls.
-  u32 tags[LANES];
-  alignas(16) void* owners[LANES];
-  u64 outputs[LANES];
-
-  // A lone thread from the host that cannot block runs from here, and needs no other memory.
-  Thread express;
-  u64 express_frame[COMMAND_WORDS / 2];
-  Cell* express_cell;  // not null while it is waiting to run
-  u32 express_generation;
-};
-
-#if defined(HT_CPU)
-static thread_local Wave wave_state;
-HT_INLINE Wave& this_wave() { return wave_state; }
-HT_INLINE Wave& wave_in_block(u32) { return wave_state; }
-#else
-static __shared__ Wave wave_states[WAVES_PER_BLOCK];
-HT_INLINE Wave& wave_in_block(u32 index) { return wave_states[index]; }
-HT_INLINE Wave& this_wave() { return wave_states[index_in_block() / LANES]; }
-#endif
-HT_INLINE Root& root() { return *this_wave().root; }
-
-// Nanoseconds on the device's steady clock.
-HT_INLINE u64 now() {
-#if defined(HT_HIP)
-  return u64(u128(clock_ticks()) * root().tick_scale >> 32);
-#else
-  return clock_ticks();
-#endif
-}
-
-HT_INLINE void tally(Counter counter, u32 amount = 1) {
-#if defined(HT_COUNTERS)
-  wave_add(&this_wave().counters[counter], amount);
-#endif
-}
-
 }  // namespace ht::scheduler
-
-namespace ht {
-
-// The running thread, as generated code passes it to intrinsics.
-struct Lane {
-  scheduler::Thread* self;  // the Job, for an index that has no frame
-  bool blocks;     // a constant of its body
-  bool frameless;  // an index of a job whose body does not block
-  u32 fiber;       // these two are set only for a body that does not block
-  u64 index;
-  u32 polls;
-  u32 spawns;                      // since it last resumed
-  scheduler::Thread* unpublished;  // its last child, if no other wave can have seen it
-};
-
-template <u32> struct Entry;
-
-}  // namespace ht

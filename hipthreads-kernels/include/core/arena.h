@@ -43,13 +43,7 @@ HT_INLINE u32 some_shard() {
 
 // Another wave may have taken and overwritten the block. The depot has then changed, and the value
 // is not used.
-#if defined(HT_CPU)
-__attribute__((noinline, no_sanitize("thread"))) inline u64 list_below(const u64* block) {
-  return *(const volatile u64*)(block + 1);
-}
-#else
-HT_INLINE u64 list_below(const u64* block) { return load(block + 1); }
-#endif
+HT_INLINE u64 list_below(const u64* block) { return speculative_load(block + 1); }
 
 HT_INLINE u64 withdraw(u32 size_class, u32 tries) {
   for (u32 shard = some_shard(), end = shard + tries; shard != end;) {

@@ -1,9 +1,4 @@
-// The kernel.
-
-// Caps the registers of a lane, so that one heavy function does not slow every other.
-#if !defined(HT_BLOCKS_PER_UNIT)
-#define HT_BLOCKS_PER_UNIT 8
-#endif
+// The loop that every wave runs.
 
 namespace ht::scheduler {
 
@@ -20,7 +15,7 @@ HT_INLINE void work(Root* shared) {
     if (!has_work() && wave.group) keep_count_of(nullptr);
     if (!has_work() && !find_work()) break;
     const Source source = pick();
-    if (!may_relay() || !relay(LONG_STEP / 4)) step(source);
+    if (!hook::replace_step(source)) step(source);
     HT_ONE_LANE {
       const u32 time = rough_ticks();
       wave.steps += is_in_turn(source);
@@ -28,7 +23,7 @@ HT_INLINE void work(Root* shared) {
       wave.eager = time - wave.stepped_at > LONG_STEP;
       wave.stepped_at = time;
     }
-    if (try_sprint()) HT_ONE_LANE wave.stepped_at = rough_ticks();
+    if (hook::after_step()) HT_ONE_LANE wave.stepped_at = rough_ticks();
     if (wave.stepped_at - wave.attended_at > CHORE_INTERVAL && (is_in_turn(source) || !has_work())) {
       if (!attend()) break;
       HT_ONE_LANE wave.attended_at = wave.stepped_at = rough_ticks();
@@ -38,17 +33,3 @@ HT_INLINE void work(Root* shared) {
 }
 
 }  // namespace ht::scheduler
-
-#if defined(HT_CPU)
-extern "C" __attribute__((visibility("default"))) void ht_scheduler(void* root, ht::u32, ht::u32) {
-#else
-#if defined(HT_CUDA)
-#define HT_LAUNCH_BOUNDS __launch_bounds__(ht::scheduler::WAVES_PER_BLOCK * HT_WAVE_SIZE, HT_BLOCKS_PER_UNIT)
-#else
-// Here the second number counts waves for each of a unit's four SIMDs.
-#define HT_LAUNCH_BOUNDS __launch_bounds__(ht::scheduler::WAVES_PER_BLOCK * HT_WAVE_SIZE, HT_BLOCKS_PER_UNIT / 2)
-#endif
-extern "C" __global__ void HT_LAUNCH_BOUNDS ht_scheduler(void* root) {
-#endif
-  ht::scheduler::work((ht::scheduler::Root*)root);
-}

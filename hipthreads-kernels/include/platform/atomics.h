@@ -219,6 +219,16 @@ HT_UPDATE(fetch_max, ".max.u", raise_to)
 #undef HT_PTX
 #undef HT_IN
 
+// Reads memory that another wave may be using for something else. The caller must then find that
+// out, and drop the value.
+#if defined(HT_CPU)
+__attribute__((noinline, no_sanitize("thread"))) inline u64 speculative_load(const u64* at) {
+  return *(const volatile u64*)at;
+}
+#else
+HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
+#endif
+
 // A lock for a few memory accesses. No thread is ever suspended with it held.
 struct Lock {
   u32 next, serving;

@@ -1,0 +1,30 @@
+// The only places where the core gives way to a fast path. `fast/hooks.h` defines them. The
+// scheduler is complete if each does nothing and returns false or 0.
+
+namespace ht::scheduler {
+
+enum Source : u32;
+struct Gate;
+
+namespace hook {
+
+// Offers the one command that the wave has read into `values`. True if it was taken and consumed.
+HT_INLINE bool take_command(u64 position);
+
+// Whether the wave has a thread that is in none of its queues. `replace_step` must then run it.
+HT_INLINE bool holds_thread();
+
+// The tag for a gate that starts a thread from the host. Its lowest bit must be 0.
+HT_INLINE u32 tag_for_gate(u32 entry, bool is_job, bool blocks);
+
+// That gate is about to make its thread runnable.
+HT_INLINE void on_gate_passed(const Gate* gate, Thread* thread);
+
+// May run what the policy has picked in a way of its own. True if it did.
+HT_INLINE bool replace_step(Source source);
+
+// May take a bounded number of further steps. True if it may have.
+HT_INLINE bool after_step();
+
+}  // namespace hook
+}  // namespace ht::scheduler

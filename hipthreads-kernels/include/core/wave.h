@@ -1,0 +1,91 @@
+// One wave's own state, in its fastest memory.
+
+namespace ht::scheduler {
+
+// What a thread that suspends wants done with it.
+enum Action : u32 { NOTHING, YIELD, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
+
+struct Wave {
+  Root* root;
+  HostPage* host;
+  Outbox* outboxes;
+  WaveMemory* memory;
+  WaveCache* cache;
+  u32 index, waves;
+  u32 unit, in_reserve;
+  u32 steps, probes;
+  u32 stepped_at, attended_at;
+
+  u32 top, bottom;
+  u32 line_front, line_back;
+  u32 is_fed;  // work has come in on top of older work since the deque last ran dry
+  u32 has_stolen;
+  u32 sinks_from;  // in a turn of the oldest items, the first slot of what they spawn
+  u32 has_posted, has_offered;
+  u32 eager;   // its threads may be long, so it shares even those that it has lanes for
+  u32 sparse;  // this step leaves the wave nearly empty
+
+  Group* group;  // the group whose count is kept here for now
+  u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
+  u32 leads_job;
+  Job* job;
+  u64 claimed;  // the first index of its last claim on that job
+  u32 claim_size;
+
+  u32 stashed[STASHED_CLASSES];
+  u32 counters[COUNTERS];
+
+  // Copies of the latest pushes, each above the low bits of its slot.
+  u64 recent[RECENT_SLOTS];
+  Item* line_first[LANES];
+  u64 line_last[LANES];
+
+  // What each lane runs in this step, what it is told on resuming, and what it asks for on
+  // suspending.
+  Item* items[LANES];
+  u64 values[LANES];
+  u32 actions[LANES];
+  // Parts of their headers. Registers would be spilled around calls.
+  u32 tags[LANES];
+  alignas(16) void* owners[LANES];
+  u64 outputs[LANES];
+
+  fast::State fast;  // only the fast paths look inside
+};
+
+HT_PER_BLOCK Wave wave_states[WAVES_PER_BLOCK];
+HT_INLINE Wave& wave_in_block(u32 index) { return wave_states[index]; }
+HT_INLINE Wave& this_wave() { return wave_states[wave_index_in_block()]; }
+HT_INLINE Root& root() { return *this_wave().root; }
+
+// Nanoseconds on the device's steady clock.
+HT_INLINE u64 now() {
+  if constexpr (TICKS_ARE_NANOSECONDS) return clock_ticks();
+  return u64(u128(clock_ticks()) * root().tick_scale >> 32);
+}
+
+HT_INLINE void tally(Counter counter, u32 amount = 1) {
+#if defined(HT_COUNTERS)
+  wave_add(&this_wave().counters[counter], amount);
+#endif
+}
+
+}  // namespace ht::scheduler
+
+namespace ht {
+
+// The running thread, as generated code passes it to intrinsics.
+struct Lane {
+  scheduler::Thread* self;  // the Job, for an index that has no frame
+  bool blocks;     // a constant of its body
+  bool frameless;  // an index of a job whose body does not block
+  u32 fiber;       // these two are set only for a body that does not block
+  u64 index;
+  u32 polls;
+  u32 spawns;                      // since it last resumed
+  scheduler::Thread* unpublished;  // its last child, if no other wave can have seen it
+};
+
+template <u32> struct Entry;
+
+}  // namespace ht

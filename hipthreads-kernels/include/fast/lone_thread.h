@@ -1,0 +1,55 @@
+// Fast path: a thread from the host that comes alone and cannot block runs straight from the wave's
+// own memory. It needs no frame, and passes through no queue.
+
+namespace ht::scheduler::fast::lone_thread {
+
+HT_INLINE bool is_waiting() { return this_wave().fast.lone_thread.cell; }
+
+// Takes the command in `values`, if it is fit for this.
+HT_INLINE bool take(u64 position) {
+  Wave& wave = this_wave();
+  LoneThreadState& lone = wave.fast.lone_thread;
+  const Command command = {wave.values};
+  const u32 entry = command[HEAD] >> 32 & 0xffff;
+  if ((command[HEAD] & (IS_JOB | 0xff)) != SPAWN || command[AFTER] || command[OUTPUT]) return false;
+  const Shape shape = shape_of(entry);
+  if (shape.blocks || shape.argument_bytes > sizeof lone.frame) return false;
+  HT_FIRST_LANES(word, COMMAND_WORDS - PAYLOAD) lone.frame[word] = command[PAYLOAD + word];
+  HT_ONE_LANE {
+    Node* node = node_of(command[NODE]);
+    lone.header = {{make_tag(THREAD, ROOT, 0, entry), 0, nullptr}, node, 0};
+    lone.cell = (Cell*)command[CELL];
+    node->generation = lone.generation = command[GENERATION];
+    node->scope = (Node*)command[SCOPE];
+    host_store(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
+    tally(SPAWNS);
+  }
+  return true;
+}
+
+HT_NOINLINE void report(u64 error) {
+  LoneThreadState& lone = this_wave().fast.lone_thread;
+  HT_ONE_LANE {
+    Edge* edge = complete((Node*)lone.header.owner, lone.cell, lone.generation, error, lone.frame[0], false);
+    lone.cell = nullptr;
+    if (edge) fire(edge);
+  }
+}
+
+HT_INLINE void run() {
+  Wave& wave = this_wave();
+  LoneThreadState& lone = wave.fast.lone_thread;
+  if (wave.group) keep_count_of(nullptr);
+  begin_running(1, true);
+  const u64 began = trace_begin();
+  PerLane<u64> errors;
+  HT_FIRST_LANES(lane, 1) {
+    wave.tags[lane] = lone.header.tag;
+    const Turn turn = {&lone.header, lone.frame, (u8*)lone.frame, 0, 1, 0, 0};
+    errors[lane] = dispatch<NON_BLOCKING>(entry_of(lone.header.tag), turn);
+  }
+  trace_end(began, 1);
+  report(errors[0]);
+}
+
+}  // namespace ht::scheduler::fast::lone_thread

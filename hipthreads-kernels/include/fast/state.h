@@ -1,0 +1,40 @@
+// Which fast paths are on, and what each keeps for a wave.
+//
+// A fast path only saves time: every program means the same without it. It may use the core, and
+// knows no other fast path. The core reaches it only through `core/hooks.h`.
+
+#if !defined(HT_FAST_PATHS_OFF)
+#define HT_FAST_PATHS_OFF 0
+#endif
+
+namespace ht::scheduler::fast {
+
+enum Path : u32 { BASE_CASE = 1, CHAIN = 2, GRID_LOOP = 4, LONE_THREAD = 8, RECURSION = 16 };
+HT_INLINE constexpr bool is_on(Path path) { return !((HT_FAST_PATHS_OFF) & path); }
+
+struct ChainState {
+  Thread* released;  // the link that the wave made runnable last
+};
+
+// The only part of a wave's state that other waves of its block use.
+struct GridLoopState {
+  u64 loop;      // the loop that the wave works on
+  u64 arrivals;  // at barriers, of all the block's waves in that loop; kept by the first of them
+  u64 passed;    // twice the number of the last barrier that was passed, plus 1 if the loop is over
+};
+
+struct LoneThreadState {
+  Thread header;
+  u64 frame[COMMAND_WORDS / 2];
+  Cell* cell;  // not null while it is waiting to run
+  u32 generation;
+};
+
+// It starts as zeros in each launch.
+struct State {
+  ChainState chain;
+  GridLoopState grid_loop;
+  LoneThreadState lone_thread;
+};
+
+}  // namespace ht::scheduler::fast
