@@ -1,3 +1,6 @@
 //! What two parts of hipthreads must agree on, declared once.
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
+
+pub mod description;
+pub mod intrinsics;

@@ -5,6 +5,8 @@
 //! A local may be read before it is written only on paths that never run, or where the value read
 //! is never looked at. Blocks may be unreachable.
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use crate::types::{Scalar, TypeRef, Types};
 
 macro_rules! indices {
@@ -250,14 +252,11 @@ pub enum Rvalue {
 /// result is zero-sized.
 #[derive(Clone, Debug)]
 pub struct Intrinsic {
-    /// The function's name.
-    pub name: &'static str,
+    /// The function.
+    pub callee: Declaration,
     /// Its template arguments.
     pub generics: Vec<Generic>,
-    /// Whether it takes `ht::Lane&` first. Only such an intrinsic may keep a pointer that it is
-    /// given, for use by the scheduler or other threads until the owner of the memory returns.
-    pub lane: bool,
-    /// Its other arguments.
+    /// Its arguments, but for the lane.
     pub arguments: Vec<Operand>,
 }
 

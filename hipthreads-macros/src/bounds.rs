@@ -4,6 +4,7 @@
 //! implement that trait's device counterpart. A closure's type can do neither, so a parameter with
 //! an `Fn` bound is left alone and is described by its `TypeId`.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
@@ -19,8 +20,8 @@ type Bounds = Punctuated<TypeParamBound, Token![+]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Data,
-    /// With the name of its strongest bound of the `Fn` family.
-    Callable(&'static str),
+    /// With its strongest bound of the `Fn` family.
+    Callable(Word),
     /// A thread body, in the library.
     Body,
 }
@@ -32,7 +33,7 @@ pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind
     };
     let names: Vec<String> = bounds.into_iter().filter_map(name).collect();
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
-    match ["Fn", "FnMut", "FnOnce"].into_iter().find(|name| has(name)) {
+    match [Word::Fn, Word::FnMut, Word::FnOnce].into_iter().find(|name| has(name.text())) {
         Some(name) => Kind::Callable(name),
         None if has("Body") && is_building_runtime() => Kind::Body,
         None => Kind::Data,
@@ -105,7 +106,7 @@ impl Parameters {
             });
             let marked = parameter.attrs.iter().any(|it| it.path().is_ident("callable"));
             let kind = kind_of(parameter.bounds.iter().chain(in_where.flatten()));
-            (parameter.ident.clone(), if marked { Kind::Callable("FnMut") } else { kind })
+            (parameter.ident.clone(), if marked { Kind::Callable(Word::FnMut) } else { kind })
         };
         Self(scopes.iter().flat_map(|it| it.type_params()).map(parameter).collect())
     }

@@ -5,6 +5,11 @@
 //! tree, and a never-run *shadow* of the body in which rustc infers the types and callees that the
 //! tree refers to. `docs/architecture.md` explains the scheme.
 
+/// Writes a part of a description's syntax tree.
+macro_rules! tree {
+    ($($part:expr),* $(,)?) => { hipthreads_abi::description::tree(&[$(&$part),*]) };
+}
+
 mod body;
 mod bounds;
 mod compiler;

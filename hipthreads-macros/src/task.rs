@@ -1,5 +1,6 @@
 //! `task!(move || ..)`: a thread body whose parameters are the variables that it mentions.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::visit::Visit;
@@ -59,7 +60,13 @@ pub fn build(
         |(index, name): (usize, &Ident)| names::hidden(&format!("capture{index}"), name.span());
     let slots: Vec<Ident> = captures.iter().enumerate().map(slot).collect();
     let parameters = list(captured.iter().zip(&slots).map(|((_, variable), slot)| {
-        format!("{} Bind {variable} Value 0", body.fact(read("capture_fact", slot, slot.span())))
+        tree![
+            body.fact(read("capture_fact", slot, slot.span())),
+            Word::Bind,
+            variable,
+            Word::Value,
+            0
+        ]
     }));
     let result = names::hidden("result", span);
     let output = body.fact(read("capture_fact", &result, span));

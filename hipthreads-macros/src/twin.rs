@@ -1,5 +1,6 @@
 //! A function's twin: its signature, and the description that its return type stands for.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
@@ -202,7 +203,7 @@ impl Function<'_> {
     }
 
     /// The body of the twin of an intrinsic or builtin, whose tree starts with `tag`.
-    pub fn describe_primitive(&self, tag: &str, errors: &mut Errors) -> TokenStream {
+    pub fn describe_primitive(&self, tag: Word, errors: &mut Errors) -> TokenStream {
         let mut body = Body::new(true, Enclosing::Nothing, errors);
         let Header { prelude, tree, .. } = self.header(&mut body, &[]);
         let kinds = self.parameters();

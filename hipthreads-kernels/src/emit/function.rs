@@ -193,8 +193,8 @@ impl Printer<'_, '_> {
             }
         };
         let arguments =
-            after_lane(intrinsic.lane, "lane", intrinsic.arguments.iter().map(argument));
-        let call = format!("intrinsic::{}{generics}({arguments});", intrinsic.name);
+            after_lane(intrinsic.takes_lane(), "lane", intrinsic.arguments.iter().map(argument));
+        let call = format!("intrinsic::{}{generics}({arguments});", intrinsic.callee.name);
         match (intrinsic.result, intrinsic.destination) {
             (Some(result), _) => {
                 format!(

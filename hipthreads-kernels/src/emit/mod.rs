@@ -9,6 +9,8 @@ mod types;
 
 use std::collections::{HashMap, HashSet};
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use self::entry::{Hints, entry};
 use self::expression::Expressions;
 use self::function::{Printer, Signature};
@@ -19,6 +21,8 @@ use crate::ir::{EntryId, FunctionId, Generic, Module};
 use crate::passes::code::{Action, Function};
 use crate::passes::{Finished, Thread, lower};
 use crate::types::Type;
+
+const CREATE_SHIFT: Declaration = Declaration::named("create_shift");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
 /// line. The GPU compilers otherwise inline everything, which can take exponential time.
@@ -51,7 +55,7 @@ pub fn source(module: &Module) -> String {
     }
     let helpers = lowered.functions.iter().map(|(_, function)| function);
     let mut all = helpers.chain(lowered.threads.iter().map(|thread| &thread.function));
-    let makes_shifts = all.any(|function| calls_intrinsic(&function.body, "create_shift"));
+    let makes_shifts = all.any(|function| calls_intrinsic(&function.body, CREATE_SHIFT));
     let Emitter { types, statics, entries, functions, .. } = emitter;
     let (types, statics) = (types.declarations, statics.declarations);
     format!(
@@ -61,8 +65,10 @@ pub fn source(module: &Module) -> String {
     )
 }
 
-fn calls_intrinsic(function: &Function, name: &str) -> bool {
-    function.actions().any(|action| matches!(action, Action::Intrinsic(it) if it.name == name))
+fn calls_intrinsic(function: &Function, callee: Declaration) -> bool {
+    function
+        .actions()
+        .any(|action| matches!(action, Action::Intrinsic(it) if it.callee.name == callee.name))
 }
 
 /// How many statements a function has with its callees.

@@ -3,6 +3,8 @@
 //! It has no aggregates. A scalar lives in a *variable*, which may be assigned many times and has
 //! no address. Everything else is bytes in a *slot* or behind a pointer.
 
+use hipthreads_abi::intrinsics::{ATOMIC, Declaration, LANE};
+
 use crate::ir::{BinaryOp, FunctionId, Generic, LocationId, StaticId, UnaryOp};
 use crate::types::{Layout, Scalar, TypeRef};
 
@@ -166,9 +168,8 @@ impl From<Action> for Instruction {
 /// A call to a function in `ht::intrinsic`.
 #[derive(Clone, Debug)]
 pub struct Intrinsic {
-    pub name: &'static str,
+    pub callee: Declaration,
     pub generics: Vec<Generic>,
-    pub lane: bool,
     pub arguments: Vec<(Value, Passing)>,
     /// Receives a scalar result.
     pub result: Option<Variable>,
@@ -177,22 +178,19 @@ pub struct Intrinsic {
 }
 
 impl Intrinsic {
-    /// A call to one of the scheduler's own functions.
-    pub fn on_lane(name: &'static str, arguments: &[Value], result: Option<Variable>) -> Action {
+    /// A call that takes and gives only scalars.
+    pub fn action(callee: Declaration, arguments: &[Value], result: Option<Variable>) -> Action {
         let arguments = arguments.iter().map(|&value| (value, Passing::Plain)).collect();
         let (generics, destination) = (Vec::new(), None);
-        Action::Intrinsic(Box::new(Self {
-            name,
-            generics,
-            lane: true,
-            arguments,
-            result,
-            destination,
-        }))
+        Action::Intrinsic(Box::new(Self { callee, generics, arguments, result, destination }))
     }
 
     pub fn is_atomic(&self) -> bool {
-        self.name.starts_with("atomic_")
+        self.callee.has(ATOMIC)
+    }
+
+    pub fn takes_lane(&self) -> bool {
+        self.callee.has(LANE)
     }
 
     /// Whether it lets this thread see what another has done.

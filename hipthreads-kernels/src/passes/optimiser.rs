@@ -173,7 +173,7 @@ pub fn effects(function: &Function) -> Effects {
     let (borrows, borrows_contents) = Pointers::borrowed_parameters(function);
     let ends = |test: fn(&Exit) -> bool| function.blocks.iter().any(|block| test(&block.exit));
     let calls = |test: fn(Effects) -> bool| function.calls().any(|it| it.effects.is_some_and(test));
-    let on_lane = |action: &Action| matches!(action, Action::Intrinsic(call) if call.lane);
+    let on_lane = |action: &Action| matches!(action, Action::Intrinsic(call) if call.takes_lane());
     Effects {
         blocks: ends(|exit| matches!(exit, Exit::Suspend(_)))
             || calls(|callee| callee.blocks)

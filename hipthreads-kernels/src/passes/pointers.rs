@@ -138,7 +138,7 @@ impl<'a> Pointers<'a> {
             self.escaped.union(&loaded);
             if !matches!(passing, Passing::Memory(_)) {
                 given.union(&targets);
-                if intrinsic.lane || (intrinsic.is_atomic() && index > 0) {
+                if intrinsic.takes_lane() || (intrinsic.is_atomic() && index > 0) {
                     self.escaped.union(&targets);
                 }
             }

@@ -2,13 +2,15 @@
 
 use std::mem::take;
 
+use hipthreads_abi::intrinsics::{Declaration, Effects, OVERTAKES, YIELDS};
+
 use super::code::{Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value};
 use super::graph::{Dominators, predecessors, tidy};
 use super::loops::{Loop, find_loops, reaching};
 use crate::bit_set::BitSet;
 
-const SHOULD_YIELD: &str = "should_yield";
-const PREPARE_YIELD: &str = "prepare_yield";
+const SHOULD_YIELD: Declaration = Declaration::named("should_yield");
+const PREPARE_YIELD: Declaration = Declaration::named("prepare_yield");
 
 /// Whether a function looks at the result of an atomic operation. `recursion` is the answer for a
 /// callee on its own cycle.
@@ -33,10 +35,9 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
 
     let mut waiting = Vec::new();
     for Loop { header, latches, body, spine } in find_loops(&predecessors, &dominators) {
-        let must_yield = body.iter().any(|label| jumps_queue(&function.blocks[label]));
+        let must_yield = body.iter().any(|label| overtakes(&function.blocks[label]));
         let yields = |block: &Block| {
-            uses(block, &[SHOULD_YIELD, PREPARE_YIELD])
-                || (!must_yield && matches!(block.exit, Exit::Suspend(_)))
+            uses(block, YIELDS) || (!must_yield && matches!(block.exit, Exit::Suspend(_)))
         };
         if (Suspect { function, body, spine, recursion }).waits(&can_return) {
             let gives_way = |&latch: &Label| {
@@ -50,9 +51,9 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
 
     for (header, latches) in waiting {
         let answer = function.variable(Kind::BOOL);
-        let prepare = Intrinsic::on_lane(PREPARE_YIELD, &[], None);
+        let prepare = Intrinsic::action(PREPARE_YIELD, &[], None);
         let suspend = function.block(vec![prepare], Exit::Suspend(header));
-        let ask = Intrinsic::on_lane(SHOULD_YIELD, &[], Some(answer));
+        let ask = Intrinsic::action(SHOULD_YIELD, &[], Some(answer));
         let check =
             function.block(vec![ask], Exit::Branch(Value::Variable(answer), suspend, header));
         for latch in latches {
@@ -63,14 +64,14 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
     tidy(function);
 }
 
-fn uses(block: &Block, intrinsics: &[&str]) -> bool {
+fn uses(block: &Block, effect: Effects) -> bool {
     let mut actions = block.instructions.iter().map(|each| &each.action);
-    actions.any(|action| matches!(action, Action::Intrinsic(it) if intrinsics.contains(&it.name)))
+    actions.any(|action| matches!(action, Action::Intrinsic(it) if it.callee.has(effect)))
 }
 
 /// Whether it may put work ahead of older threads, which only a yield makes up for.
-fn jumps_queue(block: &Block) -> bool {
-    uses(block, &["prepare_run", "prepare_fork", "start_thread", "prepare_collective"])
+fn overtakes(block: &Block) -> bool {
+    uses(block, OVERTAKES)
         || matches!(&block.exit, Exit::Call(call) if call.effects.is_none_or(|of| of.blocks))
 }
 

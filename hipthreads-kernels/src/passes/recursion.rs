@@ -8,6 +8,8 @@
 use std::collections::HashMap;
 use std::mem::take;
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use super::code::{
     Action, Call, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,
 };
@@ -17,6 +19,10 @@ use super::visit::Rename;
 use crate::bit_set::BitSet;
 use crate::ir::{BinaryOp, FunctionId};
 use crate::types::Layout;
+
+const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
+const FRAME_UNAVAILABLE: Declaration = Declaration::named("frame_unavailable");
+const FREE_FRAME: Declaration = Declaration::named("free_frame");
 
 /// The size that a segment stays under, unless one frame is larger. With the arena's header it is
 /// a power of two.
@@ -212,11 +218,11 @@ impl Stack {
 
         let (allocate, kept) = self.test_zero(full, spare);
         self.exit(kept, Exit::Goto(link));
-        let call = Intrinsic::on_lane("allocate_frame", &[self.segment_bytes()], Some(self.spare));
+        let call = Intrinsic::action(ALLOCATE_FRAME, &[self.segment_bytes()], Some(self.spare));
         self.function.push(allocate, call);
         let (refused, granted) = self.test_zero(allocate, spare);
         self.exit(granted, Exit::Goto(link));
-        self.function.push(refused, Intrinsic::on_lane("frame_unavailable", &[], Some(self.code)));
+        self.function.push(refused, Intrinsic::action(FRAME_UNAVAILABLE, &[], Some(self.code)));
         let (wait, exhausted) = self.test_zero(refused, Value::Variable(self.code));
         self.exit(wait, Exit::Suspend(allocate));
         self.fail(exhausted, member);
@@ -259,7 +265,7 @@ impl Stack {
     fn free_spare(&mut self, label: Label) -> Label {
         let spare = Value::Variable(self.spare);
         let (after, free) = self.test_zero(label, spare);
-        let call = Intrinsic::on_lane("free_frame", &[spare, self.segment_bytes()], None);
+        let call = Intrinsic::action(FREE_FRAME, &[spare, self.segment_bytes()], None);
         self.function.push(free, call);
         self.exit(free, Exit::Goto(after));
         after

@@ -3,6 +3,8 @@
 //! In `a[i] + a[j] + a[k]` the first sum comes before the check of `k`. A GPU would stall there
 //! until two loads return, and only then start the third. Its compiler moves neither across a branch.
 
+use hipthreads_abi::intrinsics::LOADS;
+
 use super::code::{Action, Exit, Function, Instruction, Operation, Value, Variable};
 use super::graph::predecessors;
 use super::liveness::live_variables;
@@ -70,7 +72,7 @@ fn note_loaded(action: &Action, is_loaded: &mut [bool]) {
     let Some(target) = action.target() else { return };
     is_loaded[target] = match action {
         Action::Assign(_, Operation::Load(_)) => true,
-        Action::Intrinsic(intrinsic) => intrinsic.name == "shared_load",
+        Action::Intrinsic(intrinsic) => intrinsic.callee.has(LOADS),
         _ => inputs(action).into_iter().any(|input| is_loaded[input]),
     };
 }

@@ -1,5 +1,7 @@
 //! Calls to functions, methods and intrinsics.
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use super::builder::{Builder, Spot, Value};
 use super::scope::Hint;
 use super::syntax::{Expr, FactId, Implementation};
@@ -76,12 +78,14 @@ impl Builder<'_> {
                 }
                 self.call_function(function, operands, instance.output)
             }
-            Implementation::Intrinsic(lane, generics) => {
+            Implementation::Intrinsic(generics) => {
+                let Some(callee) = Declaration::find(instance.header.name) else {
+                    return unexpected(&instance.header.name);
+                };
                 let generics =
                     generics.iter().map(|it| self.generic(&instance, *it)).collect::<Flow<_>>()?;
                 let arguments = self.consume(arguments);
-                let intrinsic =
-                    Intrinsic { name: instance.header.name, generics, lane: *lane, arguments };
+                let intrinsic = Intrinsic { callee, generics, arguments };
                 Ok(self.temporary(instance.output, Rvalue::Intrinsic(intrinsic)))
             }
             Implementation::Builtin(generics) => self.builtin(&instance, generics, arguments),

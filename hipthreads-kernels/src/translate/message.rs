@@ -5,6 +5,8 @@
 
 use std::cell::RefCell;
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use super::builder::{Builder, RETURN_VALUE, Spot, Value, number, read};
 use super::place::Extension;
 use super::syntax::{Expr, FactId};
@@ -13,6 +15,12 @@ use crate::describe::{Fact, Formatter};
 use crate::ir::{BinaryOp, Intrinsic, Local, Operand, Rvalue, Terminator};
 use crate::program::MessageKind;
 use crate::types::{Scalar, Type, TypeRef};
+
+const REPORT: Declaration = Declaration::named("report");
+const MESSAGE_BEGIN: Declaration = Declaration::named("message_begin");
+const MESSAGE_PUT: Declaration = Declaration::named("message_put");
+const MESSAGE_END: Declaration = Declaration::named("message_end");
+const THREAD_ID: Declaration = Declaration::named("thread_id");
 
 /// Set in the id of a site that panics.
 pub const PANIC_SITE: u32 = 1 << 31;
@@ -50,14 +58,14 @@ impl Builder<'_> {
         Operand::Scalar(Scalar::U32, (index as u32 | if prints { 0 } else { PANIC_SITE }).into())
     }
 
-    fn intrinsic(&mut self, name: &'static str, arguments: Vec<Operand>) -> Operand {
-        let intrinsic = Intrinsic { name, generics: Vec::new(), lane: false, arguments };
+    fn intrinsic(&mut self, callee: Declaration, arguments: Vec<Operand>) -> Operand {
+        let intrinsic = Intrinsic { callee, generics: Vec::new(), arguments };
         read(self.scalar_local(Scalar::U64, Rvalue::Intrinsic(intrinsic)))
     }
 
     fn report(&mut self, site: Site, first: Operand, second: Operand) -> Operand {
         let arguments = vec![self.site(site), self.reported_location(), first, second];
-        self.intrinsic("report", arguments)
+        self.intrinsic(REPORT, arguments)
     }
 
     pub fn panic_if(&mut self, condition: Operand, text: &str) -> Flow<()> {
@@ -113,8 +121,7 @@ impl Builder<'_> {
     fn send(&mut self, site: Site, payload: &Spot) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
         let speaker = self.reaches_cell(payload.ty, &RefCell::default()).then(|| {
-            let (generics, arguments) = (Vec::new(), Vec::new());
-            let call = Intrinsic { name: "thread_id", generics, lane: true, arguments };
+            let call = Intrinsic { callee: THREAD_ID, generics: Vec::new(), arguments: Vec::new() };
             let id = self.scalar_local(Scalar::U64, Rvalue::Intrinsic(call));
             self.spot(id)
         });
@@ -122,11 +129,11 @@ impl Builder<'_> {
         speaker.iter().for_each(|id| self.pass_bytes(Pass::Measure, id, state));
         self.walk_referent(Pass::Measure, pointer.clone(), state);
         let arguments = vec![self.site(site), self.reported_location(), read(state)];
-        let cursor = self.intrinsic("message_begin", arguments);
+        let cursor = self.intrinsic(MESSAGE_BEGIN, arguments);
         self.assign(state.into(), Rvalue::Use(cursor));
         self.walk_referent(Pass::Send, pointer, state);
         speaker.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
-        Ok(self.intrinsic("message_end", vec![read(state)]))
+        Ok(self.intrinsic(MESSAGE_END, vec![read(state)]))
     }
 
     /// Passes over what `pointer` points to, and then over what that refers to.
@@ -159,7 +166,7 @@ impl Builder<'_> {
             Pass::Send => {
                 let byte = self.types().scalar(Scalar::U8);
                 let data = self.first_element(spot, byte);
-                Rvalue::Use(self.intrinsic("message_put", vec![read(state), data, bytes]))
+                Rvalue::Use(self.intrinsic(MESSAGE_PUT, vec![read(state), data, bytes]))
             }
         };
         self.assign(state.into(), next);

@@ -1,10 +1,10 @@
 //! The syntax tree that the macros write, and its reader.
 //!
-//! A tree is words separated by spaces, in prefix order: a tag, then its parts. A list starts with
-//! its length, and an optional part is a list of at most one. One string compiles far faster in
-//! the user's crate than code that builds the tree would.
+//! Each variant is named after the [`Word`] that starts it, and its fields follow in order.
 
 use std::str::SplitAsciiWhitespace;
+
+use hipthreads_abi::description::Word;
 
 use crate::ir::{BinaryOp, UnaryOp};
 use crate::program::MessageKind;
@@ -59,10 +59,11 @@ macro_rules! nodes {
 
         impl Read for $name {
             fn read(words: &mut Words) -> Option<Self> {
-                match words.next()? {
-                    $(stringify!($variant) => Some(Self::$variant $(($(<$ty>::read(words)?),*))?),)*
-                    _ => None,
-                }
+                let word = words.next()?;
+                $(if word == Word::$variant.text() {
+                    return Some(Self::$variant $(($(<$ty>::read(words)?),*))?);
+                })*
+                None
             }
         }
         nodes!($($rest)*);
@@ -86,8 +87,8 @@ nodes! {
 
     enum Implementation {
         Code(Code),
-        /// A C++ function: whether it takes the lane, and its template arguments.
-        Intrinsic(bool, Vec<FactId>),
+        /// A C++ function, and its template arguments.
+        Intrinsic(Vec<FactId>),
         /// An operation of the translator's own, and its generic arguments.
         Builtin(Vec<FactId>),
     }
@@ -263,10 +264,7 @@ macro_rules! read_words {
 
 macro_rules! by_name {
     ($word:ident: $($variant:ident)*) => {
-        match $word {
-            $(stringify!($variant) => Some(Self::$variant),)*
-            _ => None,
-        }
+        $(if $word == Word::$variant.text() { Some(Self::$variant) } else)* { None }
     };
 }
 

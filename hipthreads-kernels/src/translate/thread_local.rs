@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use hipthreads_abi::intrinsics::{Declaration, PLAIN};
+
 use super::builder::{Builder, number, read};
 use crate::ir::{
     BinaryOp, Block, BlockId, Call, Function, FunctionId, Generic, Intrinsic, Local, Module,
@@ -11,7 +13,7 @@ use crate::ir::{
 use crate::types::{Scalar, TypeRef};
 
 /// Stands for a key's address until [`lower`] has run.
-const MARKER: &str = "thread_local";
+const MARKER: Declaration = Declaration { name: "thread_local", effects: PLAIN };
 
 // Variants of the library's `Slot`.
 const UNSET: u32 = 0;
@@ -38,13 +40,13 @@ impl Builder<'_> {
             keys.len() - 1
         });
         let generics = vec![Generic::Number(index as u64)];
-        Rvalue::Intrinsic(Intrinsic { name: MARKER, generics, lane: false, arguments: Vec::new() })
+        Rvalue::Intrinsic(Intrinsic { callee: MARKER, generics, arguments: Vec::new() })
     }
 }
 
 fn marked_key(value: &Rvalue) -> Option<usize> {
     match value {
-        Rvalue::Intrinsic(Intrinsic { name: MARKER, generics, .. }) => match generics[..] {
+        Rvalue::Intrinsic(it) if it.callee.name == MARKER.name => match it.generics[..] {
             [Generic::Number(index)] => Some(index as usize),
             _ => None,
         },

@@ -1,5 +1,6 @@
 //! Every operator and cast on edge values, against Rust's own.
 
+use hipthreads_abi::intrinsics::PLAIN;
 use hipthreads_kernels::ir::{BinaryOp::*, *};
 use hipthreads_kernels::types::Scalar::{self, *};
 use hipthreads_kernels::types::Type;
@@ -69,7 +70,7 @@ macro_rules! shared_cases {
 }
 
 fn method(name: &'static str, arguments: Vec<Operand>) -> Rvalue {
-    intrinsic(name, false, arguments)
+    intrinsic(name, PLAIN, arguments)
 }
 
 macro_rules! integer_cases {

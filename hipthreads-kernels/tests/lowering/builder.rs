@@ -1,5 +1,6 @@
 //! A terse way to write IR by hand.
 
+use hipthreads_abi::intrinsics::{Declaration, Effects};
 use hipthreads_kernels::ir::*;
 use hipthreads_kernels::types::{Field, Scalar, Type, TypeRef, Variant};
 
@@ -19,8 +20,9 @@ pub fn field(index: u32) -> Step {
     Step::Field { variant: 0, index }
 }
 
-pub fn intrinsic(name: &'static str, lane: bool, arguments: Vec<Operand>) -> Rvalue {
-    Rvalue::Intrinsic(Intrinsic { name, generics: Vec::new(), lane, arguments })
+pub fn intrinsic(name: &'static str, effects: Effects, arguments: Vec<Operand>) -> Rvalue {
+    let callee = Declaration { name, effects };
+    Rvalue::Intrinsic(Intrinsic { callee, generics: Vec::new(), arguments })
 }
 
 /// An enum with tuple variants.

@@ -1,3 +1,4 @@
+use hipthreads_abi::intrinsics::{ATOMIC, LANE};
 use hipthreads_kernels::emit;
 use hipthreads_kernels::ir::{BinaryOp::*, *};
 use hipthreads_kernels::types::{Scalar::*, Type};
@@ -97,9 +98,9 @@ fn a_loop_yields_only_if_an_atomic_decides_when_it_ends() {
     let flag = f.scalar(U32, Rvalue::Use(small(0)));
     let flag = f.borrow(flag);
     let address = f.scalar(U64, Rvalue::Cast(read(flag)));
-    f.effect(intrinsic("share", true, vec![read(address)]));
+    f.effect(intrinsic("share", LANE, vec![read(address)]));
     let unset = |f: &mut Builder| {
-        let seen = f.scalar(U32, intrinsic("atomic_load", false, vec![read(flag)]));
+        let seen = f.scalar(U32, intrinsic("atomic_load", ATOMIC, vec![read(flag)]));
         Rvalue::Binary(Lt, read(seen), small(3))
     };
     f.repeat_while(unset, |_| {});
@@ -108,7 +109,7 @@ fn a_loop_yields_only_if_an_atomic_decides_when_it_ends() {
     // Claims indices, and panics if one is out of bounds.
     let mut f = Builder::thread(&mut module, &[pointer, word], word);
     f.count_to(read(Local(3)), |f, _| {
-        let add = intrinsic("atomic_fetch_add", false, vec![read(Local(2)), small(1)]);
+        let add = intrinsic("atomic_fetch_add", ATOMIC, vec![read(Local(2)), small(1)]);
         let index = f.scalar(U32, add);
         f.when(Rvalue::Binary(Gt, read(index), small(9)), |f| {
             f.leave(Terminator::Unwind(number(1)))

@@ -1,5 +1,6 @@
 //! Paths and calls. Each call is resolved a second time, to the callee's twin.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
@@ -101,7 +102,7 @@ impl Body<'_> {
     fn variable(&mut self, path: &ExprPath, is_called: bool) -> Option<Lowered> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
         let variable = self.resolve(name, is_called)?;
-        let (shadow, tree) = (Self::shadow_name(name), format!("Variable {variable}"));
+        let (shadow, tree) = (Self::shadow_name(name), tree![Word::Variable, variable]);
         let function = self.functions.contains(&variable).then(|| name.span());
         Some(Lowered::new(shadow.to_token_stream(), tree).yielding(function))
     }
@@ -128,7 +129,7 @@ impl Body<'_> {
         }
         let mut function_value = |twin: TokenStream| {
             let (slot, fact) = self.read_slot("function_value_fact", span);
-            (through(&slot, "function_value", quote!(#path, #twin)), format!("Item {fact}"))
+            (through(&slot, "function_value", quote!(#path, #twin)), tree![Word::Item, fact])
         };
         let (shadow, tree) = match classify(path) {
             Item::Capitalised if path.path.is_ident("None") => {
@@ -179,7 +180,7 @@ impl Body<'_> {
             value => {
                 let (callee, arguments) = (self.expression(value), self.arguments(&call.args));
                 let shadow = quote_spanned!(parentheses=> (#callee)(#(#arguments),*));
-                return Lowered::new(shadow, format!("Invoke {callee} {}", list(&arguments)));
+                return Lowered::new(shadow, tree![Word::Invoke, callee, list(&arguments)]);
             }
         };
         let (span, arguments) = (last_span(&path.path), self.arguments(&call.args));
@@ -189,8 +190,17 @@ impl Body<'_> {
             Item::Task(body) => {
                 let (slot, ty) = self.read_slot("type_fact", span);
                 let check = Ident::new("is_device_thread", span);
-                let tree =
-                    format!("Construct {ty} Written Call 1 arguments Tuple {} 0", list(&arguments));
+                let tree = tree![
+                    Word::Construct,
+                    ty,
+                    Word::Written,
+                    "Call",
+                    1,
+                    "arguments",
+                    Word::Tuple,
+                    list(&arguments),
+                    0
+                ];
                 let (check, path) =
                     (self.gated(quote!(#body::#check)), self.gated_function(quote!(#path)));
                 return Lowered::new(quote!(#check(#slot, #path #passed)), tree);
@@ -200,7 +210,7 @@ impl Body<'_> {
             Item::Free(last) if last.ident == "drop" && arguments.len() == 1 => {
                 let function =
                     names::respan(quote!(__ht::same_function(::core::mem::drop, #path)), span);
-                let tree = format!("Drop {}", arguments[0]);
+                let tree = tree![Word::Drop, arguments[0]];
                 return Lowered::new(quote!(#function #passed), tree);
             }
             // Many of the library's functions exist only on the device.
@@ -217,7 +227,7 @@ impl Body<'_> {
             }
         };
         let has_turbofish = path.path.segments.last().is_some_and(|it| !it.arguments.is_none());
-        Lowered::new(shadow, format!("Call {fact} {has_turbofish} {}", list(&arguments)))
+        Lowered::new(shadow, tree![Word::Call, fact, has_turbofish, list(&arguments)])
     }
 
     fn expect_twin(&mut self, path: &ExprPath) {
@@ -278,12 +288,12 @@ impl Body<'_> {
         } else {
             let (slot, fact) = self.read_slot("name_fact", span);
             let tied = through(&slot, "tie", quote!(&#path));
-            (quote!((*#tied)), format!("Item {fact}"))
+            (quote!((*#tied)), tree![Word::Item, fact])
         };
         let (shadow, ty) = self.typed(quote!(#constructor #passed), span);
         let fields =
             list(arguments.iter().enumerate().map(|(index, value)| format!("{index} {value}")));
-        Lowered::new(shadow, format!("Construct {ty} {name} {fields} 0"))
+        Lowered::new(shadow, tree![Word::Construct, ty, name, fields, 0])
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
@@ -305,11 +315,12 @@ impl Body<'_> {
         };
         Lowered::new(
             shadow,
-            format!(
-                "Method {fact} {} {}",
+            tree![
+                Word::Method,
+                fact,
                 turbofish.is_some(),
                 list([&receiver].into_iter().chain(&arguments))
-            ),
+            ],
         )
     }
 }

@@ -1,5 +1,6 @@
 //! Blocks, statements and control flow.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -65,7 +66,7 @@ impl Body<'_> {
                 } else {
                     quote!(let () = #value;)
                 });
-                statements.push(format!("Expr {value}"));
+                statements.push(tree![Word::Expr, value]);
             }
         }
         if has_items {
@@ -73,7 +74,7 @@ impl Body<'_> {
         }
         self.hoisted = outer_hoisted;
         self.bindings.truncate(outer_bindings);
-        let tree = format!("Block {edition} {} {} ", list(statements), list(tail));
+        let tree = tree![Word::Block, edition, list(statements), list(tail)];
         let checks = self.still_variables(block, &tree);
         Lowered::new(quote_spanned!(block.brace_token.span=> { #checks #shadow }), tree)
             .yielding(function)
@@ -84,7 +85,7 @@ impl Body<'_> {
         let may_hide =
             |it: &Stmt| matches!(it, Stmt::Item(Item::Use(_) | Item::Const(_) | Item::Struct(_)));
         let is_named =
-            |it: &&Binding| it.variable.is_some_and(|id| tree.contains(&format!("Variable {id} ")));
+            |it: &&Binding| it.variable.is_some_and(|id| tree.contains(&tree![Word::Variable, id]));
         let outer =
             block.stmts.iter().any(may_hide).then_some(&self.bindings).into_iter().flatten();
         let names = outer.filter(is_named).map(|it| Self::shadow_name(&it.name));
@@ -145,10 +146,7 @@ impl Body<'_> {
         let subject = ties::around(subject, ties);
         let parts = value.as_ref().map(|value| self.bound_parts(first, value));
         let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*; #parts);
-        Lowered::new(
-            shadow,
-            format!("Let {pattern} {} {} {}", list(fact), list(&value), list(&otherwise)),
-        )
+        Lowered::new(shadow, tree![Word::Let, pattern, list(fact), list(&value), list(&otherwise)])
     }
 
     /// A condition, whose `let` bindings stay in scope. Parentheses would not be legal around one.
@@ -157,14 +155,14 @@ impl Body<'_> {
             Expr::Let(it) => {
                 let (keyword, value) = (it.let_token, self.expression(&it.expr));
                 let (pattern, ties) = self.refutable(&it.pat);
-                let (tree, place) = (format!("Let {pattern} {value}"), ties::around(&value, ties));
+                let (tree, place) = (tree![Word::Let, pattern, value], ties::around(&value, ties));
                 let shadow = quote_spanned!(keyword.span=> #keyword #pattern = #place);
                 Lowered { is_capture: value.is_capture, ..Lowered::new(shadow, tree) }
             }
             Expr::Binary(it) if matches!(it.op, BinOp::And(_)) => {
                 let (left, right) = (self.condition(&it.left), self.condition(&it.right));
                 let (op, is_capture) = (it.op, left.is_capture || right.is_capture);
-                let both = Lowered::new(quote!(#left #op #right), format!("And {left} {right}"));
+                let both = Lowered::new(quote!(#left #op #right), tree![Word::And, left, right]);
                 Lowered { is_capture, ..both }
             }
             _ => self.expression(condition),
@@ -183,7 +181,7 @@ impl Body<'_> {
             true => quote!(#condition #block),
             false => quote!(#condition { #parts #block }),
         };
-        Lowered::new(shadow, format!("If {edition} {condition} {block}")).yielding(block.function)
+        Lowered::new(shadow, tree![Word::If, edition, condition, block]).yielding(block.function)
     }
 
     pub(super) fn if_else(&mut self, branch: &syn::ExprIf) -> Lowered {
@@ -213,7 +211,7 @@ impl Body<'_> {
             choice.arms.iter().map(|it| self.scoped(|this| arm(this, it))).collect();
         let place = ties::around(&subject, ties);
         let shadow = quote_spanned!(keyword.span=> (#keyword #place { #(#arms)* }));
-        let whole = Lowered::new(shadow, format!("Match {subject} {}", list(&arms)));
+        let whole = Lowered::new(shadow, tree![Word::Match, subject, list(&arms)]);
         Self::unified(whole, arms.iter().filter_map(|it| it.function))
     }
 
@@ -245,20 +243,23 @@ impl Body<'_> {
             return Lowered::new(quote!((#block)), block.tree).yielding(block.function);
         };
         let (id, body) = self.breakable(Some(label), true, |this| this.block(&block.block));
-        Lowered::new(quote!((#label #body)), format!("Labelled {id} {body}"))
+        Lowered::new(quote!((#label #body)), tree![Word::Labelled, id, body])
     }
 
     pub(super) fn plain_loop(&mut self, repeat: &syn::ExprLoop) -> Lowered {
         let (label, keyword) = (repeat.label.as_ref(), repeat.loop_token);
         let (id, body) = self.breakable(label, false, |this| this.block(&repeat.body));
-        Lowered::new(quote!((#label #keyword #body)), format!("Loop {id} {body}"))
+        Lowered::new(quote!((#label #keyword #body)), tree![Word::Loop, id, body])
     }
 
     pub(super) fn while_loop(&mut self, repeat: &syn::ExprWhile) -> Lowered {
         let (label, keyword) = (repeat.label.as_ref(), repeat.while_token);
         let (id, body) = self
             .breakable(label, false, |this| this.guarded(keyword.span, &repeat.cond, &repeat.body));
-        Lowered::new(quote!((#label #keyword #body)), format!("Loop {id} {body} 1 Break {id} 0"))
+        Lowered::new(
+            quote!((#label #keyword #body)),
+            tree![Word::Loop, id, body, 1, Word::Break, id, 0],
+        )
     }
 
     pub(super) fn for_loop(&mut self, repeat: &syn::ExprForLoop) -> Lowered {
@@ -279,7 +280,7 @@ impl Body<'_> {
                 },
             }
         });
-        Lowered::new(desugared.shadow, format!("Scoped {}", desugared.tree))
+        Lowered::new(desugared.shadow, tree![Word::Scoped, desugared.tree])
     }
 
     pub(super) fn question_mark(&mut self, question: &syn::ExprTry) -> Lowered {
@@ -316,10 +317,10 @@ impl Body<'_> {
         if let Some(target) = self.loops.iter_mut().find(|it| it.id == id) {
             target.functions.extend(value.as_ref().and_then(|it| it.function));
         }
-        Lowered::new(quote!((#keyword #label #value)), format!("Break {id} {}", list(&value)))
+        Lowered::new(quote!((#keyword #label #value)), tree![Word::Break, id, list(&value)])
     }
 
     pub(super) fn continue_loop(&mut self, jump: &syn::ExprContinue) -> Lowered {
-        Lowered::new(quote!((#jump)), format!("Continue {}", self.target(jump.label.as_ref())))
+        Lowered::new(quote!((#jump)), tree![Word::Continue, self.target(jump.label.as_ref())])
     }
 }

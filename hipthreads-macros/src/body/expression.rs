@@ -1,5 +1,6 @@
 //! Expressions that build values or name places.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -67,7 +68,7 @@ impl Body<'_> {
                 let span = it.paren_token.span.join();
                 Lowered::new(
                     quote_spanned!(span=> (#(#elements,)*)),
-                    format!("Tuple {}", list(&elements)),
+                    tree![Word::Tuple, list(&elements)],
                 )
             }
             Expr::Array(it) if it.elems.len() >= TABLE_LENGTH && self.is_constant(expression) => {
@@ -76,7 +77,7 @@ impl Body<'_> {
             Expr::Array(it) => {
                 let (elements, span) = (self.expressions(&it.elems), it.bracket_token.span.join());
                 let (shadow, ty) = self.typed_array(quote_spanned!(span=> [#(#elements),*]), span);
-                let array = Lowered::new(shadow, format!("Array {ty} {}", list(&elements)));
+                let array = Lowered::new(shadow, tree![Word::Array, ty, list(&elements)]);
                 Self::unified(array, elements.iter().filter_map(|it| it.function)).yielding(None)
             }
             Expr::Repeat(it) => self.repeat(it),
@@ -86,7 +87,7 @@ impl Body<'_> {
             Expr::Reference(it) => {
                 let (and, mutability) = (it.and_token, it.mutability);
                 let inner = self.expression(&it.expr);
-                let tree = format!("Borrow {} {inner}", mutability.is_some());
+                let tree = tree![Word::Borrow, mutability.is_some(), inner];
                 Lowered::new(quote_spanned!(and.span=> (#and #mutability #inner)), tree)
             }
             Expr::Unary(it) => self.unary(it, Typing::Inferred),
@@ -108,7 +109,7 @@ impl Body<'_> {
             Expr::Return(it) => {
                 let (keyword, value) =
                     (it.return_token, it.expr.as_ref().map(|it| self.expression(it)));
-                Lowered::new(quote!((#keyword #value)), format!("Return {}", list(&value)))
+                Lowered::new(quote!((#keyword #value)), tree![Word::Return, list(&value)])
             }
             Expr::Try(it) => self.question_mark(it),
             Expr::Async(it) => self.reject(it.async_token, Fault::Async),
@@ -142,7 +143,7 @@ impl Body<'_> {
             false => quote_spanned!(span=> [#element; #length]),
         };
         let (shadow, ty) = self.typed_array(array, span);
-        Lowered::new(shadow, format!("Repeat {ty} {element}"))
+        Lowered::new(shadow, tree![Word::Repeat, ty, element])
     }
 
     fn range(&mut self, range: &ExprRange) -> Lowered {
@@ -172,7 +173,7 @@ impl Body<'_> {
         let call = names::respan(quote!(.indexed_on_device(#slot, #position)), span);
         Lowered::new(
             quote_spanned!(span=> (*#base #call)),
-            format!("Index {shared} {unique} {base} {position}"),
+            tree![Word::Index, shared, unique, base, position],
         )
     }
 
@@ -226,12 +227,16 @@ impl Body<'_> {
         let (moves, output) = (capture.is_some(), list(output.map(|(_, fact)| fact)));
         Lowered::new(
             shadow,
-            format!(
-                "Closure {edition} {} {moves} {} {output} {body} {}",
+            tree![
+                Word::Closure,
+                edition,
                 list(ty),
+                moves,
                 list(parameters),
+                output,
+                body,
                 list(parts)
-            ),
+            ],
         )
     }
 }

@@ -1,5 +1,6 @@
 //! Literals and constant expressions.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
 use syn::{BinOp, Expr, Lit, UnOp};
@@ -17,12 +18,14 @@ pub enum Typing {
     Context,
 }
 
-fn scalar_name(suffix: &str) -> String {
+fn scalar_named(suffix: &str) -> Option<Word> {
+    use Word::{Bool, F32, F64, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
     match suffix {
-        "usize" => "U64".into(),
-        "isize" => "I64".into(),
-        "bool" => "Bool".into(),
-        _ => suffix.to_uppercase(),
+        "usize" => Some(U64),
+        "isize" => Some(I64),
+        _ => [Bool, U8, U16, U32, U64, U128, I8, I16, I32, I64, I128, F32, F64]
+            .into_iter()
+            .find(|scalar| scalar.text().eq_ignore_ascii_case(suffix)),
     }
 }
 
@@ -30,11 +33,11 @@ impl Body<'_> {
     /// `sign` is "-" for a literal that is negated, which may then be the type's minimum.
     pub(super) fn literal(&mut self, literal: &Lit, sign: &str, typing: Typing) -> Lowered {
         let (digits, suffix, unsuffixed) = match literal {
-            Lit::Int(it) => (it.base10_digits().to_owned(), it.suffix(), "Integer"),
-            Lit::Float(it) => (it.base10_digits().to_owned(), it.suffix(), "Float"),
-            Lit::Bool(it) => (u8::from(it.value).to_string(), "bool", ""),
-            Lit::Char(it) => (u32::from(it.value()).to_string(), "u32", ""),
-            Lit::Byte(it) => (it.value().to_string(), "u8", ""),
+            Lit::Int(it) => (it.base10_digits().to_owned(), it.suffix(), Word::Integer),
+            Lit::Float(it) => (it.base10_digits().to_owned(), it.suffix(), Word::Float),
+            Lit::Bool(it) => (u8::from(it.value).to_string(), "bool", Word::Integer),
+            Lit::Char(it) => (u32::from(it.value()).to_string(), "u32", Word::Integer),
+            Lit::Byte(it) => (it.value().to_string(), "u8", Word::Integer),
             Lit::Str(_) | Lit::ByteStr(_) => return self.constant(literal, literal.span()),
             _ => return self.reject(literal, Fault::Syntax("this kind of literal")),
         };
@@ -42,15 +45,16 @@ impl Body<'_> {
         let digits = format!("{sign}{digits}").replace("--", "");
         let (shadow, ty) = match typing {
             _ if !suffix.is_empty() => {
-                (self.gated(literal.to_token_stream()), format!("Written {}", scalar_name(suffix)))
+                let scalar = scalar_named(suffix).map_or(suffix, |word| word.text());
+                (self.gated(literal.to_token_stream()), tree![Word::Written, scalar])
             }
-            Typing::Context => (literal.to_token_stream(), unsuffixed.into()),
+            Typing::Context => (literal.to_token_stream(), tree![unsuffixed]),
             Typing::Inferred => {
                 let (shadow, fact) = self.typed(literal, literal.span());
-                (shadow, format!("Inferred {fact}"))
+                (shadow, tree![Word::Inferred, fact])
             }
         };
-        Lowered::new(shadow, format!("Literal {digits} {ty}"))
+        Lowered::new(shadow, tree![Word::Literal, digits, ty])
     }
 
     /// An expression that rustc evaluates.
@@ -67,7 +71,7 @@ impl Body<'_> {
         let (slot, fact) = self.read_slot(reader, span);
         Lowered::new(
             through(&slot, "constant", quote!(|| const { #expression })),
-            format!("Item {fact}"),
+            tree![Word::Item, fact],
         )
     }
 

@@ -1,5 +1,6 @@
 //! The macros that device code may use.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -113,7 +114,7 @@ fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
 
 /// A message: where it goes, and the fixed text around what the user formats.
 struct Message<'a> {
-    kind: &'a str,
+    kind: Word,
     before: String,
     format: Format,
     after: &'a str,
@@ -125,7 +126,7 @@ impl Message<'_> {
     /// A panic that says `alone`, or else `lead` and the user's message.
     fn panic(alone: &str, lead: &str, format: Format) -> Self {
         let before = if format.string.is_some() { lead } else { alone };
-        Self { kind: "Panic", before: before.into(), format, after: "", shown: Vec::new() }
+        Self { kind: Word::Panic, before: before.into(), format, after: "", shown: Vec::new() }
     }
 }
 
@@ -141,7 +142,7 @@ impl Body<'_> {
             Ok(None) => self.reject(&call.path, Fault::Macro(name)),
             Err(error) => {
                 self.errors.check::<()>(Err(error));
-                Lowered::new(quote!(__ht::any()), "Tuple 0")
+                Lowered::new(quote!(__ht::any()), tree![Word::Tuple, 0])
             }
         }
     }
@@ -165,10 +166,10 @@ impl Body<'_> {
             Ok::<_, syn::Error>(Message::panic(text, &format!("{text}: "), call.parse_body()?))
         };
         let message = match name {
-            "print" => print("Stdout", "")?,
-            "println" => print("Stdout", "\n")?,
-            "eprint" => print("Stderr", "")?,
-            "eprintln" => print("Stderr", "\n")?,
+            "print" => print(Word::Stdout, "")?,
+            "println" => print(Word::Stdout, "\n")?,
+            "eprint" => print(Word::Stderr, "")?,
+            "eprintln" => print(Word::Stderr, "\n")?,
             "panic" => Message::panic("explicit panic", "", call.parse_body()?),
             "unreachable" => stub("internal error: entered unreachable code")?,
             "unimplemented" => stub("not implemented")?,
@@ -208,7 +209,7 @@ impl Body<'_> {
         // The `task!` in the original function reports the errors.
         let mut errors = crate::errors::Errors::default();
         let Some(closure) = task::parse(call.tokens.clone(), &mut errors) else {
-            return Lowered::new(quote!(__ht::any()), "Tuple 0");
+            return Lowered::new(quote!(__ht::any()), tree![Word::Tuple, 0]);
         };
         let task = task::build(&closure, self.visible_variables(), false, &mut errors);
         let captures: Vec<Lowered> =
@@ -216,7 +217,17 @@ impl Body<'_> {
         let (shadow, ty) = self.typed(task.expression, span);
         Lowered::new(
             shadow,
-            format!("Construct {ty} Written Call 1 arguments Tuple {} 0", list(captures)),
+            tree![
+                Word::Construct,
+                ty,
+                Word::Written,
+                "Call",
+                1,
+                "arguments",
+                Word::Tuple,
+                list(captures),
+                0
+            ],
         )
     }
 
@@ -233,11 +244,11 @@ impl Body<'_> {
             // Only the untouched tokens remember where the source has spaces.
             let text = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#tokens)));
             let text = self.plain_fact(quote!(Text(#text.trim_end_matches([',', ' ']))));
-            Lowered::new(quote!((loop {})), format!("Message Panic {text} 0"))
+            Lowered::new(quote!((loop {})), tree![Word::Message, Word::Panic, text, 0])
         };
         Lowered::new(
             quote!((if #condition {} else { #failure })),
-            format!("If {} {condition} Tuple 0 1 {failure}", self.edition(span)),
+            tree![Word::If, self.edition(span), condition, Word::Tuple, 0, 1, failure],
         )
     }
 
@@ -261,9 +272,20 @@ impl Body<'_> {
             let (failure, edition) = (this.message(message, span), this.edition(span));
             Lowered::new(
                 quote!((match #subject { #pattern => if #condition {} else { #failure } })),
-                format!(
-                    "Match {subject} 1 {pattern} 0 If {edition} {condition} Tuple 0 1 {failure}"
-                ),
+                tree![
+                    Word::Match,
+                    subject,
+                    1,
+                    pattern,
+                    0,
+                    Word::If,
+                    edition,
+                    condition,
+                    Word::Tuple,
+                    0,
+                    1,
+                    failure
+                ],
             )
         })
     }
@@ -273,11 +295,11 @@ impl Body<'_> {
         Message { kind, before, format, after, shown }: Message,
         span: Span,
     ) -> Lowered {
-        let ending = (kind == "Panic").then(|| quote!(loop {}));
+        let ending = (kind == Word::Panic).then(|| quote!(loop {}));
         if let Some(text) = format.fixed_text().filter(|_| shown.is_empty()) {
             let text = format!("{before}{text}{after}");
             let fact = self.plain_fact(quote!(Text(#text)));
-            return Lowered::new(quote!(({ #ending })), format!("Message {kind} {fact} 0"));
+            return Lowered::new(quote!(({ #ending })), tree![Word::Message, kind, fact, 0]);
         }
         let values =
             self.expressions(format.arguments.iter().map(|(_, value)| value).chain(&shown));
@@ -299,7 +321,7 @@ impl Body<'_> {
         let formatter = through(&slot, "formatter", quote!(#sent, |&#pattern| #text));
         Lowered::new(
             quote!(({ #formatter; #ending })),
-            format!("Scoped Message {kind} {fact} {}", list(&values)),
+            tree![Word::Scoped, Word::Message, kind, fact, list(&values)],
         )
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The shadow is the body with *slots* threaded through it. It never runs and is never
 //! borrow-checked, but rustc infers the type in each slot, and a *fact* reads it out. The tree
-//! refers to facts by position; `hipthreads_kernels::translate::syntax` defines its notation.
+//! refers to facts by position; `hipthreads_abi::description` defines its notation.
 
 mod call;
 mod control;
@@ -19,6 +19,7 @@ mod variant;
 use std::collections::HashMap;
 use std::fmt::Display;
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::Visit;
@@ -49,7 +50,7 @@ impl Lowered {
     /// Gives the tree the location of `span`.
     fn at(self, span: Span) -> Self {
         let start = span.start();
-        Self::new(self.shadow, format!("At {} {} {}", start.line, start.column + 1, self.tree))
+        Self::new(self.shadow, tree![Word::At, start.line, start.column + 1, self.tree])
     }
 }
 
@@ -178,7 +179,7 @@ impl<'a> Body<'a> {
         let (body, library) = (walk(self), self.library);
         let Calling { tracks_caller, path, call_bounds, inferred } = calling;
         let lists = [list(path), list(call_bounds), list(inferred)].join(" ");
-        let tree = format!("Code {library} {} {lists} {body}", library || *tracks_caller);
+        let tree = tree![Word::Code, library, library || *tracks_caller, lists, body];
         Lowered::new(body.shadow, tree)
     }
 
@@ -346,7 +347,7 @@ impl<'a> Body<'a> {
         // rustc shows the two errors as one, and reports nothing about the type of this one.
         let error = syn::Error::new_spanned(&at, &fault).to_compile_error();
         self.errors.report(at, fault);
-        Lowered::new(quote!((#error)), "Tuple 0")
+        Lowered::new(quote!((#error)), tree![Word::Tuple, 0])
     }
 
     /// An expression that gives its parts one type. Of two functions, rustc makes pointers.
@@ -355,7 +356,7 @@ impl<'a> Body<'a> {
             [_, second, ..] => {
                 // In the shadow, the error has a type that rustc reports nothing more about.
                 let error = syn::Error::new(second, Fault::FunctionChoice).to_compile_error();
-                Lowered::new(quote!((#error)), "Tuple 0")
+                Lowered::new(quote!((#error)), tree![Word::Tuple, 0])
             }
             [only] => whole.yielding(Some(only)),
             [] => whole,

@@ -3,6 +3,7 @@
 //! An operator stays an operator in the shadow, because rustc infers its operands by rules that no
 //! call has. One slot receives both operand types, and those choose the implementation.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -23,35 +24,35 @@ enum Family {
 }
 
 /// An operator's name in the tree, the start of the name of its fact's reader, and its family.
-fn classify(op: &BinOp) -> Option<(&'static str, &'static str, Family)> {
+fn classify(op: &BinOp) -> Option<(Word, &'static str, Family)> {
     use Family::{Arithmetic, Comparison, Compound};
     Some(match op {
-        BinOp::Add(_) => ("Add", "add", Arithmetic),
-        BinOp::Sub(_) => ("Sub", "sub", Arithmetic),
-        BinOp::Mul(_) => ("Mul", "mul", Arithmetic),
-        BinOp::Div(_) => ("Div", "div", Arithmetic),
-        BinOp::Rem(_) => ("Rem", "rem", Arithmetic),
-        BinOp::BitAnd(_) => ("BitAnd", "bitand", Arithmetic),
-        BinOp::BitOr(_) => ("BitOr", "bitor", Arithmetic),
-        BinOp::BitXor(_) => ("BitXor", "bitxor", Arithmetic),
-        BinOp::Shl(_) => ("Shl", "shl", Arithmetic),
-        BinOp::Shr(_) => ("Shr", "shr", Arithmetic),
-        BinOp::Eq(_) => ("Eq", "eq", Comparison),
-        BinOp::Ne(_) => ("Ne", "ne", Comparison),
-        BinOp::Lt(_) => ("Lt", "lt", Comparison),
-        BinOp::Le(_) => ("Le", "le", Comparison),
-        BinOp::Gt(_) => ("Gt", "gt", Comparison),
-        BinOp::Ge(_) => ("Ge", "ge", Comparison),
-        BinOp::AddAssign(_) => ("Add", "add_assign", Compound),
-        BinOp::SubAssign(_) => ("Sub", "sub_assign", Compound),
-        BinOp::MulAssign(_) => ("Mul", "mul_assign", Compound),
-        BinOp::DivAssign(_) => ("Div", "div_assign", Compound),
-        BinOp::RemAssign(_) => ("Rem", "rem_assign", Compound),
-        BinOp::BitAndAssign(_) => ("BitAnd", "bitand_assign", Compound),
-        BinOp::BitOrAssign(_) => ("BitOr", "bitor_assign", Compound),
-        BinOp::BitXorAssign(_) => ("BitXor", "bitxor_assign", Compound),
-        BinOp::ShlAssign(_) => ("Shl", "shl_assign", Compound),
-        BinOp::ShrAssign(_) => ("Shr", "shr_assign", Compound),
+        BinOp::Add(_) => (Word::Add, "add", Arithmetic),
+        BinOp::Sub(_) => (Word::Sub, "sub", Arithmetic),
+        BinOp::Mul(_) => (Word::Mul, "mul", Arithmetic),
+        BinOp::Div(_) => (Word::Div, "div", Arithmetic),
+        BinOp::Rem(_) => (Word::Rem, "rem", Arithmetic),
+        BinOp::BitAnd(_) => (Word::BitAnd, "bitand", Arithmetic),
+        BinOp::BitOr(_) => (Word::BitOr, "bitor", Arithmetic),
+        BinOp::BitXor(_) => (Word::BitXor, "bitxor", Arithmetic),
+        BinOp::Shl(_) => (Word::Shl, "shl", Arithmetic),
+        BinOp::Shr(_) => (Word::Shr, "shr", Arithmetic),
+        BinOp::Eq(_) => (Word::Eq, "eq", Comparison),
+        BinOp::Ne(_) => (Word::Ne, "ne", Comparison),
+        BinOp::Lt(_) => (Word::Lt, "lt", Comparison),
+        BinOp::Le(_) => (Word::Le, "le", Comparison),
+        BinOp::Gt(_) => (Word::Gt, "gt", Comparison),
+        BinOp::Ge(_) => (Word::Ge, "ge", Comparison),
+        BinOp::AddAssign(_) => (Word::Add, "add_assign", Compound),
+        BinOp::SubAssign(_) => (Word::Sub, "sub_assign", Compound),
+        BinOp::MulAssign(_) => (Word::Mul, "mul_assign", Compound),
+        BinOp::DivAssign(_) => (Word::Div, "div_assign", Compound),
+        BinOp::RemAssign(_) => (Word::Rem, "rem_assign", Compound),
+        BinOp::BitAndAssign(_) => (Word::BitAnd, "bitand_assign", Compound),
+        BinOp::BitOrAssign(_) => (Word::BitOr, "bitor_assign", Compound),
+        BinOp::BitXorAssign(_) => (Word::BitXor, "bitxor_assign", Compound),
+        BinOp::ShlAssign(_) => (Word::Shl, "shl_assign", Compound),
+        BinOp::ShrAssign(_) => (Word::Shr, "shr_assign", Compound),
         _ => return None,
     })
 }
@@ -82,12 +83,15 @@ impl Body<'_> {
     pub(super) fn unary(&mut self, unary: &ExprUnary, typing: Typing) -> Lowered {
         let (op, span) = (&unary.op, unary.op.span());
         let (name, reader) = match op {
-            UnOp::Neg(_) => ("Neg", "neg_fact"),
-            UnOp::Not(_) => ("Not", "not_fact"),
+            UnOp::Neg(_) => (Word::Neg, "neg_fact"),
+            UnOp::Not(_) => (Word::Not, "not_fact"),
             _ => {
                 let inner = self.expression(&unary.expr);
-                return Lowered::new(quote_spanned!(span=> (#op #inner)), format!("Deref {inner}"))
-                    .at(span);
+                return Lowered::new(
+                    quote_spanned!(span=> (#op #inner)),
+                    tree![Word::Deref, inner],
+                )
+                .at(span);
             }
         };
         if let (UnOp::Neg(_), Expr::Lit(literal)) = (op, unwrapped(&unary.expr)) {
@@ -98,7 +102,7 @@ impl Body<'_> {
             let inner = self.typed_by(&unary.expr, typing);
             return Lowered::new(
                 quote_spanned!(span=> (#op #inner)),
-                format!("Unary {name} 0 {inner}"),
+                tree![Word::Unary, name, 0, inner],
             )
             .at(span);
         }
@@ -106,7 +110,7 @@ impl Body<'_> {
         let operand = through(&slot, "tie", quote!(&#inner));
         Lowered::new(
             quote_spanned!(span=> (#op *#operand)),
-            format!("Unary {name} 1 {fact} {inner}"),
+            tree![Word::Unary, name, 1, fact, inner],
         )
         .at(span)
     }
@@ -117,13 +121,13 @@ impl Body<'_> {
         let unchanged = quote_spanned!(span=> (#left #op #right));
         let Some((name, reader, family)) = classify(op) else {
             return match op {
-                BinOp::And(_) => Lowered::new(unchanged, format!("And {left} {right}")),
-                BinOp::Or(_) => Lowered::new(unchanged, format!("Or {left} {right}")),
+                BinOp::And(_) => Lowered::new(unchanged, tree![Word::And, left, right]),
+                BinOp::Or(_) => Lowered::new(unchanged, tree![Word::Or, left, right]),
                 _ => self.reject(op, Fault::Syntax("this operator")),
             };
         };
         if is_plainly_scalar(&binary.right) && is_plainly_scalar(&binary.left) {
-            return Lowered::new(unchanged, format!("Binary {name} 0 {left} {right}"));
+            return Lowered::new(unchanged, tree![Word::Binary, name, 0, left, right]);
         }
         let (slot, fact) = self.read_slot(&format!("{reader}_fact"), span);
         let by_value = |side: &str, operand: &Lowered| through(&slot, side, quote!(#operand));
@@ -141,16 +145,16 @@ impl Body<'_> {
                 let shows_order = !matches!(unwrapped(&binary.left), Expr::Path(_))
                     && !matches!(unwrapped(&binary.right), Expr::Lit(_));
                 let built_in = shows_order.then(|| self.fact(quote!(#slot.built_in_fact())));
-                format!("Compound {name} {fact} {} {left} {right}", list(built_in))
+                tree![Word::Compound, name, fact, list(built_in), left, right]
             }
-            _ => format!("Binary {name} 1 {fact} {left} {right}"),
+            _ => tree![Word::Binary, name, 1, fact, left, right],
         };
         Lowered::new(quote_spanned!(span=> (#first #op #second)), tree)
     }
 
     pub(super) fn cast(&mut self, cast: &ExprCast) -> Lowered {
         if self.reject_dyn(&cast.ty) {
-            return Lowered::new(quote!(#cast), "Tuple 0");
+            return Lowered::new(quote!(#cast), tree![Word::Tuple, 0]);
         }
         if let (Type::Ptr(pointer), false) = (&*cast.ty, self.library) {
             return self.reject(pointer, Fault::RawBorrow);
@@ -159,7 +163,7 @@ impl Body<'_> {
             if matches!(*cast.ty, Type::Infer(_)) { Typing::Inferred } else { Typing::Context };
         let (inner, keyword, ty) = (self.typed_by(&cast.expr, typing), cast.as_token, &cast.ty);
         let (shadow, fact) = self.typed(quote!(#inner #keyword #ty), ty.span());
-        Lowered::new(shadow, format!("Cast {fact} {inner}"))
+        Lowered::new(shadow, tree![Word::Cast, fact, inner])
     }
 
     /// A cast's type reaches a literal through blocks and unary operators, and nothing else.
@@ -188,7 +192,7 @@ impl Body<'_> {
         let (left, right) = (self.expression(&assignment.left), self.expression(value));
         Lowered::new(
             quote_spanned!(equals.span=> (#left #equals #right)),
-            format!("Assign {left} {right}"),
+            tree![Word::Assign, left, right],
         )
         .at(start_of(&assignment.left))
     }

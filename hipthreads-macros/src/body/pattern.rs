@@ -1,5 +1,6 @@
 //! Patterns.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -74,7 +75,7 @@ impl Body<'_> {
     fn subpattern(&mut self, pattern: &Pat, first: usize) -> Lowered {
         let unchanged = |tree: String| Lowered::new(pattern.to_token_stream(), tree);
         match pattern {
-            Pat::Wild(_) | Pat::Rest(_) => unchanged("Wild".into()),
+            Pat::Wild(_) | Pat::Rest(_) => unchanged(tree![Word::Wild]),
             Pat::Paren(it) => {
                 let inner = self.subpattern(&it.pat, first);
                 Lowered::new(quote!((#inner)), inner.tree)
@@ -84,28 +85,30 @@ impl Body<'_> {
             }) if names::is_capitalised(ident) => self.path_pattern(&syn::parse_quote!(#ident)),
             Pat::Ident(it) => self.binding(it, first),
             Pat::Path(it) => self.path_pattern(it),
-            Pat::Lit(it) => unchanged(format!("Equal {}", self.bound(&Expr::Lit(it.clone())))),
+            Pat::Lit(it) => unchanged(tree![Word::Equal, self.bound(&Expr::Lit(it.clone()))]),
             Pat::Range(it) => {
                 let [low, high] =
                     [&it.start, &it.end].map(|end| list(end.as_ref().map(|it| self.bound(it))));
-                unchanged(format!(
-                    "Range {low} {high} {}",
+                unchanged(tree![
+                    Word::Range,
+                    low,
+                    high,
                     matches!(it.limits, RangeLimits::Closed(_))
-                ))
+                ])
             }
             Pat::Reference(it) => {
                 let (and, mutability, inner) =
                     (it.and_token, it.mutability, self.subpattern(&it.pat, first));
-                Lowered::new(quote!(#and #mutability (#inner)), format!("Reference {inner}"))
+                Lowered::new(quote!(#and #mutability (#inner)), tree![Word::Reference, inner])
             }
             Pat::Or(it) => {
                 let cases = self.subpatterns(&it.cases, first);
-                Lowered::new(quote!((#(#cases)|*)), format!("Either {}", list(&cases)))
+                Lowered::new(quote!((#(#cases)|*)), tree![Word::Either, list(&cases)])
             }
             Pat::Tuple(it) => {
                 let (parts, members) = self.positional(&it.elems, first);
                 let shadow = quote_spanned!(it.paren_token.span.join()=> (#(#parts,)*));
-                Lowered::new(shadow, format!("Record Written () {members}"))
+                Lowered::new(shadow, tree![Word::Record, Word::Written, "()", members])
             }
             Pat::TupleStruct(it) => {
                 let (parts, members) = self.positional(&it.elems, first);
@@ -114,11 +117,11 @@ impl Body<'_> {
                 let shadow = quote_spanned!(it.paren_token.span.join()=> #path(#(#parts),*));
                 if self.ties.is_none() || self.is_declared_name(&it.path) {
                     let (shadow, name) = self.matched(&path, shadow);
-                    return Lowered::new(shadow, format!("Record {name} {members}"));
+                    return Lowered::new(shadow, tree![Word::Record, name, members]);
                 }
                 let (slot, name) = self.read_slot("name_fact", it.paren_token.span.join());
                 let shadow = self.tied(shadow, quote!(__ht::built_by(#slot, #path)));
-                Lowered::new(shadow, format!("Record Item {name} {members}"))
+                Lowered::new(shadow, tree![Word::Record, Word::Item, name, members])
             }
             Pat::Struct(it) => {
                 let parts = self.subpatterns(it.fields.iter().map(|field| &*field.pat), first);
@@ -130,9 +133,9 @@ impl Body<'_> {
                 let named = members
                     .iter()
                     .zip(&parts)
-                    .map(|(it, part)| format!("Named {} {part}", member_name(it)));
+                    .map(|(it, part)| tree![Word::Named, member_name(it), part]);
                 let (shadow, name) = self.matched(&path, shadow);
-                Lowered::new(shadow, format!("Record {name} {}", list(named)))
+                Lowered::new(shadow, tree![Word::Record, name, list(named)])
             }
             Pat::Slice(it) => {
                 let parts = self.subpatterns(&it.elems, first);
@@ -143,12 +146,12 @@ impl Body<'_> {
                     [&parts[..before], &parts[before..after], &parts[after..]].map(list).join(" ");
                 Lowered::new(
                     quote_spanned!(it.bracket_token.span.join()=> [#(#parts),*]),
-                    format!("Slice {groups}"),
+                    tree![Word::Slice, groups],
                 )
             }
             _ => {
                 self.errors.report(pattern, Fault::Syntax("this kind of pattern"));
-                unchanged("Wild".into())
+                unchanged(tree![Word::Wild])
             }
         }
     }
@@ -170,8 +173,8 @@ impl Body<'_> {
         let (parts, rest) = (self.subpatterns(all, first), all.into_iter().position(is_rest));
         let member = |(index, part): (usize, &Lowered)| match rest {
             Some(rest) if index == rest => None,
-            Some(rest) if index > rest => Some(format!("FromEnd {} {part}", parts.len() - index)),
-            _ => Some(format!("Named {index} {part}")),
+            Some(rest) if index > rest => Some(tree![Word::FromEnd, parts.len() - index, part]),
+            _ => Some(tree![Word::Named, index, part]),
         };
         let members = list(parts.iter().enumerate().filter_map(member));
         (parts, members)
@@ -192,25 +195,25 @@ impl Body<'_> {
             );
         let inner = subpat.as_ref().map(|(_, inner)| self.subpattern(inner, first));
         let mode = match (by_ref, mutability) {
-            (Some(_), _) => format!("Reference {}", mutability.is_some()),
-            (None, Some(_)) => "Value".into(),
-            (None, None) => "Default".into(),
+            (Some(_), _) => tree![Word::Reference, mutability.is_some()],
+            (None, Some(_)) => tree![Word::Value],
+            (None, None) => tree![Word::Default],
         };
         // With `@`, rustc rejects the name if it is a constant's after all.
         let (name, rest) =
             (Self::shadow_name(ident), inner.as_ref().map_or(quote!(_), |it| it.shadow.clone()));
         let shadow = quote_spanned!(ident.span()=> #by_ref #mutability #name @ #rest);
-        Lowered::new(shadow, format!("Bind {variable} {mode} {}", list(&inner)))
+        Lowered::new(shadow, tree![Word::Bind, variable, mode, list(&inner)])
     }
 
     /// A constant, a unit struct or a unit variant.
     fn path_pattern(&mut self, path: &ExprPath) -> Lowered {
         if path.path.is_ident("None") {
             let (shadow, name) = self.matched(path, quote!(#path));
-            return Lowered::new(shadow, format!("Record {name} 0"));
+            return Lowered::new(shadow, tree![Word::Record, name, 0]);
         }
         let by_name =
-            Lowered::new(quote!(#path), format!("Record {} 0", written_variant(&path.path)));
+            Lowered::new(quote!(#path), tree![Word::Record, written_variant(&path.path), 0]);
         let Some(last) = path.path.segments.last().filter(|_| !self.is_declared_name(&path.path))
         else {
             return by_name;
@@ -219,12 +222,12 @@ impl Body<'_> {
         if self.ties.is_some() && (is_letter || names::is_camel_case(&last.ident)) {
             let constant = self.constant(path, path.span());
             let shadow = self.tied(path, quote!(__ht::matched_by(#constant)));
-            return Lowered::new(shadow, format!("Equal {constant}"));
+            return Lowered::new(shadow, tree![Word::Equal, constant]);
         }
         if is_letter && path.path.segments.len() > 1 {
             return by_name;
         }
-        Lowered::new(quote!(#path), format!("Equal {}", self.pattern_constant(path, path.span())))
+        Lowered::new(quote!(#path), tree![Word::Equal, self.pattern_constant(path, path.span())])
     }
 
     /// Binds what a pattern matches, and passes that to `receiver`, which so learns its generics.

@@ -1,5 +1,6 @@
 //! Variables and their fields, with what rustc knows of their types before instantiation.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
@@ -55,7 +56,7 @@ impl Body<'_> {
             fact
         });
         self.copy_facts.insert(key, fact);
-        Lowered { tree: format!("Copies {fact} {}", lowered.tree), is_capture: true, ..lowered }
+        Lowered { tree: tree![Word::Copies, fact, lowered.tree], is_capture: true, ..lowered }
     }
 
     /// The statements that ask the same of the bindings from `first` on, if they were matched
@@ -112,7 +113,7 @@ impl Body<'_> {
                 facts.push(self.fact(quote!(#slot.behind().hides_fields())));
             }
         }
-        let tree = format!("Field {base} {} {}", member_name(member), list(facts));
+        let tree = tree![Word::Field, base, member_name(member), list(facts)];
         Lowered::new(quote!(#shadow #dot #member), tree)
     }
 

@@ -2,6 +2,7 @@
 //!
 //! An import can give a variant any name, so the translator is told more than the written one.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -42,12 +43,12 @@ impl Body<'_> {
     ) -> (TokenStream, String) {
         if self.is_declared_name(&path.path) {
             let (shadow, ty) = self.typed(quote!(#path #fields), span);
-            return (shadow, format!("Construct {ty} {}", written_variant(&path.path)));
+            return (shadow, tree![Word::Construct, ty, written_variant(&path.path)]);
         }
         let ((slot, ty), (test, name)) = (self.read_slot("type_fact", span), self.test(path));
         let slot = through(&slot, "tested_by", test);
         let shadow = names::respan(quote!(#slot.value(#path #fields)), span);
-        (shadow, format!("Construct {ty} {name}"))
+        (shadow, tree![Word::Construct, ty, name])
     }
 
     /// The shadow of a pattern that has no constructor to ask, and its variant in the tree.
@@ -60,7 +61,7 @@ impl Body<'_> {
             return (shadow, written_variant(&path.path));
         }
         if self.ties.is_none() {
-            return (shadow, format!("Only {}", last_name(&path.path)));
+            return (shadow, tree![Word::Only, last_name(&path.path)]);
         }
         let (test, name) = self.test(path);
         (self.tied(shadow, quote!(__ht::tested_by(#test))), name)
@@ -71,7 +72,7 @@ impl Body<'_> {
         let (slot, value) = (self.slot(path.span()), names::hidden("value", Span::call_site()));
         let fact = self.fact(quote!(#slot.variant_fact()));
         let test = quote!(#slot, |#value| match *#value { #path { .. } => true, _ => false });
-        (test, format!("Tested {} {fact}", last_name(&path.path)))
+        (test, tree![Word::Tested, last_name(&path.path), fact])
     }
 
     /// Whether a path ends in the name that its variant or struct is declared with. An import may
@@ -95,5 +96,5 @@ fn last_name(path: &Path) -> String {
 }
 
 pub fn written_variant(path: &Path) -> String {
-    format!("Written {}", last_name(path))
+    tree![Word::Written, last_name(path)]
 }

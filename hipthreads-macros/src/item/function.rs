@@ -1,5 +1,6 @@
 //! Free functions. The twin is carried by a struct of the same name, so one `use` imports both.
 
+use hipthreads_abi::description::Word;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, ForeignItemFn, Generics, ItemFn, Visibility, parse_quote};
@@ -71,7 +72,7 @@ pub fn carrier(
     declare(&function, (&item.attrs, &item.vis), &projections, quote!(#body #copy))
 }
 
-pub fn primitive(item: &ForeignItemFn, tag: &str, errors: &mut Errors) -> TokenStream {
+pub fn primitive(item: &ForeignItemFn, tag: Word, errors: &mut Errors) -> TokenStream {
     let function = Function { signature: &item.sig, outer: &Generics::default(), library: true };
     let projections = function.projections(&function.parameters(), None);
     declare(

@@ -8,6 +8,8 @@ mod implementation;
 mod thread;
 mod traits;
 
+use hipthreads_abi::description::Word;
+use hipthreads_abi::intrinsics::{Builtin, Declaration};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
@@ -163,16 +165,37 @@ pub fn derive_configured(input: TokenStream) -> TokenStream {
 
 pub fn intrinsic(arguments: TokenStream, input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let tag = match arguments.to_string().as_str() {
-        "" => "Intrinsic false",
-        "lane" => "Intrinsic true",
-        "builtin" => "Builtin",
+    let Some(item) = errors.check(syn::parse2::<syn::ForeignItemFn>(input)) else {
+        return quote!(#errors);
+    };
+    let name = item.sig.ident.to_string();
+    let (tag, is_declared) = match arguments.to_string().as_str() {
+        "" => (Word::Intrinsic, Declaration::find(&name).is_some()),
+        "builtin" => (Word::Builtin, Builtin::find(&name).is_some()),
         _ => {
-            return syn::Error::new_spanned(arguments, "expected `lane` or `builtin`")
-                .to_compile_error();
+            let text = "expected `builtin` or nothing: effects are in `hipthreads_abi::intrinsics`";
+            return syn::Error::new_spanned(arguments, text).to_compile_error();
         }
     };
-    let output =
-        errors.check(syn::parse2(input)).map(|item| function::primitive(&item, tag, &mut errors));
+    if !is_declared {
+        let text = format!("`{name}` is not declared in `hipthreads_abi::intrinsics`");
+        return syn::Error::new(item.sig.ident.span(), text).to_compile_error();
+    }
+    let output = function::primitive(&item, tag, &mut errors);
     quote!(#output #errors)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_intrinsic_must_be_in_the_table() {
+        let is_rejected = |arguments: &str, name: &str| {
+            let item = format!("fn {name}();").parse().unwrap();
+            let output = super::intrinsic(arguments.parse().unwrap(), item).to_string();
+            output.contains("compile_error") && output.contains("is not declared")
+        };
+        assert!(!is_rejected("", "sqrt") && !is_rejected("builtin", "suspend"));
+        assert!(is_rejected("", "suspend") && is_rejected("builtin", "sqrt"));
+        assert!(is_rejected("", "atomic_unheard_of"));
+    }
 }

@@ -34,10 +34,10 @@ extents! {
     [usize; 3]: extents => extents;
 }
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn grid_columns() -> usize;
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn grid_rows() -> usize;
 
 /// The quotient and the remainder. An extent of 0 has no end.

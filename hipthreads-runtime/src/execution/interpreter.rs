@@ -175,10 +175,10 @@ pub(super) struct Strand {
     pub discard: u32,
 }
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn create_erased_thread(entry: u32, arguments: u64) -> u64;
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn create_erased_job(
     entry: u32,
     arguments: u64,
@@ -189,7 +189,7 @@ fn create_erased_job(
     rows: u64,
 ) -> u64;
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn open_watch(node: u64) -> u64;
 
 #[intrinsic]

@@ -59,7 +59,7 @@ pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
 #[intrinsic]
 fn suits_shift(shift: u64) -> bool;
 
-#[intrinsic(lane)]
+#[intrinsic]
 fn create_shift(shift: u64, rounds: u64) -> u64;
 
 #[intrinsic]

@@ -6,23 +6,22 @@ use crate::bridge::Body;
 use crate::library::builtin;
 
 macro_rules! intrinsics {
-    ($attribute:tt $(fn $name:ident($($parameters:tt)*) $(-> $output:ty)?;)*) => {$(
-        #$attribute
+    ($(fn $name:ident($($parameters:tt)*) $(-> $output:ty)?;)*) => {$(
+        #[intrinsic]
         pub fn $name($($parameters)*) $(-> $output)?;
     )*};
 }
 
-#[intrinsic(lane)]
+#[intrinsic]
 pub fn create_thread<B: Body, A>(arguments: A) -> u64;
 
-#[intrinsic(lane)]
+#[intrinsic]
 pub fn create_job<B: Body, A>(arguments: A, count: usize, width: u32, results: u64) -> u64;
 
 #[intrinsic]
 pub fn try_base_case<B: Body, A>(arguments: A, output: *mut u8) -> bool;
 
 intrinsics! {
-    [intrinsic(lane)]
     fn allocate_frame(bytes: u32) -> *mut u8;
     fn free_frame(frame: *mut u8, bytes: u32);
     fn frame_unavailable() -> u64;
@@ -49,10 +48,6 @@ intrinsics! {
     fn prepare_collective(operation: u32, value: u64, place: u32);
     fn collective_broken() -> bool;
     fn collective_result() -> u64;
-}
-
-intrinsics! {
-    [intrinsic]
     fn discard_thread(made: u64);
     fn free_thread(thread: u64);
     fn atomic_thread_ended(thread: u64) -> bool;
@@ -75,7 +70,7 @@ pub fn place() -> u32 {
     builtin::wrapping_add(builtin::caller_location(), 1)
 }
 
-/// The address of a local, which a `lane` intrinsic may keep.
+/// The address of a local, which an intrinsic that takes the lane may keep.
 #[library]
 pub fn bytes_of<T>(local: &T) -> *mut u8 {
     builtin::cast(builtin::address_of(local))

@@ -38,8 +38,8 @@ impl Flattener<'_, '_> {
         if let Some((address, _)) = destination {
             self.push(Action::Discard(address.into(), size));
         }
-        let (name, generics, lane) = (intrinsic.name, intrinsic.generics.clone(), intrinsic.lane);
-        let call = Intrinsic { name, generics, lane, arguments, result, destination };
+        let (callee, generics) = (intrinsic.callee, intrinsic.generics.clone());
+        let call = Intrinsic { callee, generics, arguments, result, destination };
         self.push(Action::Intrinsic(Box::new(call)));
         match (result, destination) {
             (Some(result), _) => Data::Pieces(vec![Value::Variable(result)]),
