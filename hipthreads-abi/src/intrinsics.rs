@@ -72,12 +72,12 @@ table! {
     // Waits and collectives.
     LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result;
     LANE | OVERTAKES: prepare_collective;
-    PLAIN: end_crowd_wait wake wake_all;
+    PLAIN: end_unordered_wait wake wake_all;
 
     // Senders.
-    LANE: open_watch create_shift;
+    LANE: open_watch create_grid_loop;
     PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host
-        read_from_host suits_shift rounds_run;
+        read_from_host suits_grid_loop rounds_run;
 }
 
 impl Declaration {

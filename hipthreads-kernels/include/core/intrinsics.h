@@ -51,7 +51,7 @@ HT_NOINLINE void start_elsewhere(u64 child, Group* group, bool posts) {
 // Other data starts after a header that tells it from a thread.
 constexpr u32 DATA_HEADER = 16;
 
-HT_INLINE void prepare_waiter(Lane& lane, Waiter* waiter, const u32* address, u32 expected, bool in_crowd) {
+HT_INLINE void prepare_waiter(Lane& lane, Waiter* waiter, const u32* address, u32 expected, bool is_unordered) {
   waiter->tag = make_tag(WAITERS);
   waiter->link = nullptr;
   waiter->address = address;
@@ -59,7 +59,7 @@ HT_INLINE void prepare_waiter(Lane& lane, Waiter* waiter, const u32* address, u3
   waiter->next = nullptr;
   waiter->expected = expected;
   waiter->outcome = ARRIVING;
-  waiter->in_crowd = in_crowd;
+  waiter->is_unordered = is_unordered;
   waiter->shard = 0;
 }
 
@@ -278,13 +278,13 @@ HT_INLINE u32 wave_size() { return scheduler::LANES; }
 
 // `memory` is 64 bytes, aligned to 16, of the caller's frame. The wait ends at once unless the address still
 // holds `expected`. A waiter in a crowd is woken only by `wake_all`.
-HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 expected, bool in_crowd, u32 location) {
+HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 expected, bool is_unordered, u32 location) {
   using namespace scheduler;
-  prepare_waiter(lane, (Waiter*)memory, (const u32*)address, expected, in_crowd);
+  prepare_waiter(lane, (Waiter*)memory, (const u32*)address, expected, is_unordered);
   note(lane, PARK, memory, location);
 }
 
-HT_INLINE void end_crowd_wait(const void* address) { scheduler::leave_crowd((const u32*)address); }
+HT_INLINE void end_unordered_wait(const void* address) { scheduler::leave_crowd((const u32*)address); }
 
 // The same with 96 bytes, a deadline, and perhaps an end at a stop request.
 HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address, u32 expected, u64 deadline,

@@ -14,7 +14,7 @@ struct Waiter : Item {
   Waiter* next;
   Waiter* previous;  // in the first waiter, the last
   u32 expected;
-  u8 outcome, in_crowd;
+  u8 outcome, is_unordered;
   u16 shard;
 };
 
@@ -219,14 +219,14 @@ HT_INLINE void park(u64 parking) {
     peers[lane] = peers_of(lane, parking, [&](u32 other) -> bool {
       const Waiter* waiter = (Waiter*)wave.values[other];
       return waiter->address == own->address && waiter->expected == own->expected &&
-             waiter->in_crowd == own->in_crowd;
+             waiter->is_unordered == own->is_unordered;
     });
   }
   HT_EACH_LANE(lane) {
     if (!(parking >> lane & 1) || lowest_bit(peers[lane]) != lane) continue;
     Waiter* const first = (Waiter*)wave.values[lane];
     const u32* const address = first->address;
-    const u32 shard = first->in_crowd ? join_crowd(address, count_bits(peers[lane])) : 0;
+    const u32 shard = first->is_unordered ? join_crowd(address, count_bits(peers[lane])) : 0;
     Bucket& bucket = bucket_of(address, shard);
     bool waits = false;
     locked(bucket.lock, [&] {

@@ -92,7 +92,7 @@ HT_INLINE bool wait_for_mate(u32 number) {
 // A call saves and restores more registers than a short grid has work. Only a program that can make
 // a shift pays for compiling its small bodies again.
 template <class E> HT_INLINE u64 run_in_shift(const Turn& turn) {
-  if constexpr (E::blocks || !HT_MAKES_SHIFTS || !is_on(GRID_LOOP))
+  if constexpr (E::blocks || !HT_MAKES_GRID_LOOPS || !is_on(GRID_LOOP))
     return 0;
   else if constexpr (E::heavy)
     return run_apart<E>(turn);
@@ -171,12 +171,12 @@ HT_NOINLINE void work_shift(Job* job) {
 
 // Works on the wave's job, and false if that is an ordinary one.
 HT_INLINE bool try_run() {
-  if constexpr (HT_MAKES_SHIFTS) {
+  if constexpr (HT_MAKES_GRID_LOOPS) {
     if (this_wave().job->fast_path != GRID_LOOP) return false;
     if (this_wave().group) keep_count_of(nullptr);
     work_shift(this_wave().job);
   }
-  return HT_MAKES_SHIFTS;
+  return HT_MAKES_GRID_LOOPS;
 }
 
 }  // namespace ht::scheduler::fast::grid_loop

@@ -7,7 +7,7 @@ namespace ht::scheduler::fast::grid_loop {
 constexpr u32 BARRIER_SHARDS = 8, BARRIER_COPIES = 8;
 constexpr u64 ENDS_SHIFT = 1ull << 32;
 
-// These two are mirrored in the runtime's `execution/shift.rs`.
+// These two are mirrored in the runtime's `execution/grid_loop.rs`.
 struct Grid {
   u64 entry, count, columns, rows;
   u64 arguments[16];
@@ -35,7 +35,7 @@ HT_INLINE u32 divide_up(u32 n, u32 unit) { return (n + unit - 1) / unit; }
 
 namespace ht::intrinsic {
 
-HT_INLINE bool suits_shift(u64 address) {
+HT_INLINE bool suits_grid_loop(u64 address) {
   using namespace scheduler;
   using namespace fast::grid_loop;
   if constexpr (!fast::is_on(fast::GRID_LOOP)) return false;
@@ -48,7 +48,7 @@ HT_INLINE bool suits_shift(u64 address) {
 }
 
 // As `create_job`.
-HT_INLINE u64 create_shift(Lane& lane, u64 address, u64 rounds) {
+HT_INLINE u64 create_grid_loop(Lane& lane, u64 address, u64 rounds) {
   using namespace scheduler;
   using namespace fast::grid_loop;
   Shift* shift = (Shift*)address;

@@ -22,7 +22,7 @@ use crate::passes::code::{Action, Function};
 use crate::passes::{Finished, Thread, lower};
 use crate::types::Type;
 
-const CREATE_SHIFT: Declaration = Declaration::named("create_shift");
+const CREATE_SHIFT: Declaration = Declaration::named("create_grid_loop");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
 /// line. The GPU compilers otherwise inline everything, which can take exponential time.
@@ -55,13 +55,13 @@ pub fn source(module: &Module) -> String {
     }
     let helpers = lowered.functions.iter().map(|(_, function)| function);
     let mut all = helpers.chain(lowered.threads.iter().map(|thread| &thread.function));
-    let makes_shifts = all.any(|function| calls_intrinsic(&function.body, CREATE_SHIFT));
+    let makes_grid_loops = all.any(|function| calls_intrinsic(&function.body, CREATE_SHIFT));
     let Emitter { types, statics, entries, functions, .. } = emitter;
     let (types, statics) = (types.declarations, statics.declarations);
     format!(
         "namespace ht {{\n\n{types}\n{entries}{statics}\n{functions}\
          #line 1 \"hipthreads\"\n}}  // namespace ht\n\n#define HT_ENTRIES(X){table}\n\
-         #define HT_MAKES_SHIFTS {makes_shifts}\n"
+         #define HT_MAKES_GRID_LOOPS {makes_grid_loops}\n"
     )
 }
 

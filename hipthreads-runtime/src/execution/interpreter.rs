@@ -3,7 +3,7 @@
 
 use hipthreads_macros::{intrinsic, library};
 
-use super::shift::{SHORT_GRID, run_shift};
+use super::grid_loop::{SHORT_GRID, run_grid_loop};
 use crate::error::ErrorKind;
 use crate::library::builtin;
 use crate::thread::intrinsics::{self as threads, place};
@@ -77,12 +77,12 @@ pub(super) enum Step {
         times: u64,
         length: usize,
     },
-    /// `progress` is a [`Progress`]. `shift` can run many rounds at once, unless it is 0.
+    /// `progress` is a [`Progress`]. `grid_loop` can run many rounds at once, unless it is 0.
     Again {
         times: u64,
         length: usize,
         progress: u64,
-        shift: u64,
+        grid_loop: u64,
     },
     /// Runs the strands whose addresses are listed at `strands`, as threads of `entry`.
     Fork {
@@ -263,14 +263,14 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                     next = builtin::offset(next, length);
                 }
             }
-            Step::Again { times, length, progress, shift } => {
+            Step::Again { times, length, progress, grid_loop } => {
                 let progress: &mut Progress = at(progress);
                 progress.rounds += 1;
-                if error == 0 && progress.rounds < times && shift != 0 {
+                if error == 0 && progress.rounds < times && grid_loop != 0 {
                     if builtin::wrapping_sub(wait::now(), progress.round_began)
                         < SHORT_GRID * (length as u64 - 1)
                     {
-                        let (rounds, failure) = run_shift(shift, times - progress.rounds);
+                        let (rounds, failure) = run_grid_loop(grid_loop, times - progress.rounds);
                         progress.rounds += rounds;
                         error = failure;
                     }

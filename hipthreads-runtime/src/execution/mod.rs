@@ -35,13 +35,13 @@ mod consumers;
 mod device_fn;
 mod eager;
 mod grid;
+mod grid_loop;
 mod interpreter;
 mod let_value;
 mod operation;
 mod ownership;
 mod program;
 mod sender;
-mod shift;
 mod sources;
 mod transfers;
 

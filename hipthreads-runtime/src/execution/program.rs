@@ -10,7 +10,7 @@ use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, ru
 use super::let_value::Question;
 use super::operation::{Duties, Operation};
 use super::ownership::Owned;
-use super::{DeviceFn, shift, transfers};
+use super::{DeviceFn, grid_loop, transfers};
 use crate::bridge::private::{any, callee_of};
 use crate::bridge::{self, Capture, layout_of};
 use crate::driver::{Device, Memory, Pinned};
@@ -291,8 +291,8 @@ impl<'p> Program<'p> {
         body(self)?;
         let (length, progress) = (self.steps.len() - start, self.reserve(layout_of::<Progress>())?);
         let body = self.steps[start + 1..].to_vec();
-        let shift = shift::describe(self, &body)?;
-        self.push(Step::Again { times, length, progress, shift });
+        let grid_loop = grid_loop::describe(self, &body)?;
+        self.push(Step::Again { times, length, progress, grid_loop });
         self.steps[start] = Step::Repeat { times, length };
         Ok(())
     }

@@ -55,7 +55,7 @@ impl Barrier {
             if over.wrapping_sub(round) as i32 > 0 {
                 return BarrierWaitResult(false);
             }
-            platform::wait_in_crowd(&self.rounds, over);
+            platform::wait_unordered(&self.rounds, over);
         }
     }
 }

@@ -79,13 +79,13 @@ pub fn wait(word: &AtomicU32, expected: u32) {
 }
 
 /// A wait that only [`wake_all`] is sure to end.
-pub fn wait_in_crowd(word: &AtomicU32, expected: u32) {
+pub fn wait_unordered(word: &AtomicU32, expected: u32) {
     wait(word, expected);
 }
 
 #[library]
-pub fn wait_in_crowd(word: &AtomicU32, expected: u32) {
-    device::wait_in_crowd(address(word), expected);
+pub fn wait_unordered(word: &AtomicU32, expected: u32) {
+    device::wait_unordered(address(word), expected);
 }
 
 /// False if the deadline or a stop request ended the wait, and then it has used up no wake.

@@ -40,7 +40,7 @@ intrinsics! {
     fn fiber_id() -> u32;
     fn thread_width() -> u32;
     fn thread_id() -> u64;
-    fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, in_crowd: bool, place: u32);
+    fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, is_unordered: bool, place: u32);
     fn prepare_timed_wait(
         memory: *mut u8, address: *const u32, expected: u32, deadline: u64, stoppable: bool, place: u32
     );
@@ -59,7 +59,7 @@ intrinsics! {
     fn clock_nanoseconds() -> u64;
     fn lane_count() -> usize;
     fn wave_size() -> u32;
-    fn end_crowd_wait(address: *const u32);
+    fn end_unordered_wait(address: *const u32);
     fn wake(address: *const u32, count: u32) -> u32;
     fn wake_all(address: *const u32) -> bool;
 }

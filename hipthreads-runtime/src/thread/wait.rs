@@ -36,11 +36,11 @@ pub(crate) fn wait(address: *const u32, expected: u32) {
 
 /// A wait that only [`wake_all`] ends, and that stays fast with millions of waiters.
 #[library]
-pub(crate) fn wait_in_crowd(address: *const u32, expected: u32) {
+pub(crate) fn wait_unordered(address: *const u32, expected: u32) {
     let waiter: [u128; 4] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, true, place());
     builtin::suspend();
-    intrinsics::end_crowd_wait(address);
+    intrinsics::end_unordered_wait(address);
 }
 
 /// A deadline of `u64::MAX` never comes.

@@ -34,7 +34,7 @@ impl Once {
                 return false;
             }
             if state & CLAIMED != 0 {
-                platform::wait_in_crowd(&self.state, state);
+                platform::wait_unordered(&self.state, state);
             }
         }
         true
@@ -51,7 +51,7 @@ impl Once {
     pub fn wait<P: Patience>(&self, patience: P) -> bool {
         while !self.is_complete() {
             let state = self.state.fetch_or(AWAITED, Acquire) | AWAITED;
-            if state & COMPLETE == 0 && !patience.wait_in_crowd(&self.state, state) {
+            if state & COMPLETE == 0 && !patience.wait_unordered(&self.state, state) {
                 return self.is_complete();
             }
         }

@@ -12,7 +12,7 @@ pub trait Patience: Copy {
     fn wait(self, word: &AtomicU32, expected: u32) -> bool;
 
     /// For waiters that are only ever woken all at once.
-    fn wait_in_crowd(self, word: &AtomicU32, expected: u32) -> bool;
+    fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool;
 }
 
 #[library]
@@ -26,8 +26,8 @@ impl Patience for Forever {
         true
     }
 
-    fn wait_in_crowd(self, word: &AtomicU32, expected: u32) -> bool {
-        platform::wait_in_crowd(word, expected);
+    fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {
+        platform::wait_unordered(word, expected);
         true
     }
 }
@@ -66,7 +66,7 @@ impl Patience for Limit {
         !self.is_reached() && platform::wait_until(word, expected, self.deadline, self.stoppable)
     }
 
-    fn wait_in_crowd(self, word: &AtomicU32, expected: u32) -> bool {
+    fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {
         self.wait(word, expected)
     }
 }

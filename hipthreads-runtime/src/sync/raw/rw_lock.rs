@@ -92,7 +92,7 @@ impl RawRwLock {
             if phase(self.arrivals.load(Acquire)) != blocked_in {
                 return true;
             }
-            if !patience.wait_in_crowd(&self.gate, gate) {
+            if !patience.wait_unordered(&self.gate, gate) {
                 return false;
             }
         }

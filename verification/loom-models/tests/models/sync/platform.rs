@@ -72,7 +72,7 @@ pub fn wait(word: &AtomicU32, expected: u32) {
     }
 }
 
-pub fn wait_in_crowd(word: &AtomicU32, expected: u32) {
+pub fn wait_unordered(word: &AtomicU32, expected: u32) {
     wait(word, expected);
 }
 

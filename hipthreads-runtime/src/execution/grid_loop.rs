@@ -25,7 +25,7 @@ struct Grid {
     arguments: [u8; 128],
 }
 
-/// The record of a shift that runs these steps, or [`NOWHERE`] if they are not all plain grids.
+/// The record of a grid loop that runs these steps, or [`NOWHERE`] if they are not all plain grids.
 pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
     let grids = steps.iter().map(|step| match *step {
         Step::Run(Launch {
@@ -51,29 +51,29 @@ pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
         return Ok(NOWHERE);
     };
     let header = [grids.len() as u64, largest, program.constants(&grids)?];
-    let shift = program.reserve(LAYOUT)?;
-    bridge::encode(&header, program.image_at(shift));
-    Ok(shift)
+    let grid_loop = program.reserve(LAYOUT)?;
+    bridge::encode(&header, program.image_at(grid_loop));
+    Ok(grid_loop)
 }
 
 #[intrinsic]
-fn suits_shift(shift: u64) -> bool;
+fn suits_grid_loop(grid_loop: u64) -> bool;
 
 #[intrinsic]
-fn create_shift(shift: u64, rounds: u64) -> u64;
+fn create_grid_loop(grid_loop: u64, rounds: u64) -> u64;
 
 #[intrinsic]
-fn rounds_run(shift: u64) -> u64;
+fn rounds_run(grid_loop: u64) -> u64;
 
 /// Runs up to `most` rounds. It returns how many, which may be none, and an error code or 0.
 #[library]
-pub(super) fn run_shift(shift: u64, most: u64) -> (u64, u64) {
-    let job = if suits_shift(shift) { create_shift(shift, most) } else { 0 };
+pub(super) fn run_grid_loop(grid_loop: u64, most: u64) -> (u64, u64) {
+    let job = if suits_grid_loop(grid_loop) { create_grid_loop(grid_loop, most) } else { 0 };
     if job == 0 {
         return (0, 0);
     }
     threads::prepare_run(job, builtin::cast(NOWHERE), place());
     builtin::suspend();
     let error = threads::fork_error();
-    (rounds_run(shift), error)
+    (rounds_run(grid_loop), error)
 }
