@@ -1,5 +1,5 @@
-// Blocks of device memory in size classes. A free block is looked for in the wave's stash, then in
-// the lane's list, then in the depots that all waves share, and last in unused arena.
+// Blocks of device memory in size classes. A free block is looked for in the wave's free stack, then
+// in the lane's list, then in the pools that all waves share, and last in unused arena.
 
 namespace ht::scheduler {
 
@@ -18,7 +18,7 @@ HT_INLINE constexpr u32 class_for(u64 bytes) {
 }
 
 // A list is a word: its first block, and its length in the top byte. A block in one starts with
-// the rest of the list, and the first block of a list in a depot then has the next list.
+// the rest of the list, and the first block of a list in a pool then has the next list.
 constexpr u32 LENGTH_SHIFT = 56;
 HT_INLINE u64* first_block(u64 list) { return (u64*)(list & ((1ull << LENGTH_SHIFT) - 1)); }
 HT_INLINE u64 length_of(u64 list) { return list >> LENGTH_SHIFT; }
@@ -28,46 +28,46 @@ HT_INLINE u64 prepend(void* block, u64 list) {
 }
 HT_INLINE u32 run_length(u32 size_class) { return greatest(1024 / class_bytes(size_class), 1u); }
 
-// A depot is a stack of lists: an address over 16, below a count of changes that defeats ABA.
+// A pool is a stack of lists: an address over 16, below a count of changes that defeats ABA.
 constexpr u32 VERSION_SHIFT = 44;
-HT_INLINE u64* depot_top(u64 depot) { return (u64*)((depot & ((1ull << VERSION_SHIFT) - 1)) << 4); }
-HT_INLINE u64 depot_with(u64 depot, u64 top) {
-  return ((depot >> VERSION_SHIFT) + 1) << VERSION_SHIFT | top >> 4;
+HT_INLINE u64* pool_top(u64 pool) { return (u64*)((pool & ((1ull << VERSION_SHIFT) - 1)) << 4); }
+HT_INLINE u64 pool_with(u64 pool, u64 top) {
+  return ((pool >> VERSION_SHIFT) + 1) << VERSION_SHIFT | top >> 4;
 }
-HT_INLINE u64* depot_at(u32 size_class, u32 shard) {
-  return root().depots + size_class * (root().depot_mask + 1) + (shard & root().depot_mask);
+HT_INLINE u64* pool_at(u32 size_class, u32 shard) {
+  return root().pools + size_class * (root().pool_mask + 1) + (shard & root().pool_mask);
 }
 HT_INLINE u32 some_shard() {
   return ((this_wave().index * LANES + lane_index()) * 0x9e3779b1u + this_wave().steps * 0x85ebca6bu) >> 12;
 }
 
-// Another wave may have taken and overwritten the block. The depot has then changed, and the value
+// Another wave may have taken and overwritten the block. The pool has then changed, and the value
 // is not used.
 HT_INLINE u64 list_below(const u64* block) { return speculative_load(block + 1); }
 
-HT_INLINE u64 withdraw(u32 size_class, u32 tries) {
+HT_INLINE u64 take_from_pool(u32 size_class, u32 tries) {
   for (u32 shard = some_shard(), end = shard + tries; shard != end;) {
-    u64* depot = depot_at(size_class, shard);
-    if (!depot_top(load(depot))) {
+    u64* pool = pool_at(size_class, shard);
+    if (!pool_top(load(pool))) {
       shard++;
       continue;
     }
-    const u64 seen = load<ACQUIRE>(depot);
-    u64* block = depot_top(seen);
-    if (block && compare_swap(depot, seen, depot_with(seen, list_below(block))) == seen)
+    const u64 seen = load<ACQUIRE>(pool);
+    u64* block = pool_top(seen);
+    if (block && compare_swap(pool, seen, pool_with(seen, list_below(block))) == seen)
       return u64(block) | (length_of(block[0]) + 1) << LENGTH_SHIFT;
   }
   return 0;
 }
 
-HT_INLINE void deposit(u32 size_class, u64 list) {
+HT_INLINE void give_to_pool(u32 size_class, u64 list) {
   u64* block = first_block(list);
   fetch_add(&root().blocks_out, -length_of(list));
   for (u32 shard = some_shard();; shard++) {
-    u64* depot = depot_at(size_class, shard);
-    const u64 seen = load(depot);
-    store(block + 1, u64(depot_top(seen)));
-    if (compare_swap<RELEASE>(depot, seen, depot_with(seen, u64(block))) == seen) return;
+    u64* pool = pool_at(size_class, shard);
+    const u64 seen = load(pool);
+    store(block + 1, u64(pool_top(seen)));
+    if (compare_swap<RELEASE>(pool, seen, pool_with(seen, u64(block))) == seen) return;
   }
 }
 
@@ -79,7 +79,7 @@ struct alignas(64) RunHeader {
 // The cursor is the number of segments in use, above an offset into the last of them.
 constexpr u32 SEGMENT_SHIFT = 44;
 
-HT_INLINE u64 carve(u32 size_class) {
+HT_INLINE u64 cut_run(u32 size_class) {
   Root& shared = root();
   const u32 length = run_length(size_class), block_bytes = class_bytes(size_class);
   const u64 bytes = round_up(sizeof(RunHeader) + length * block_bytes, sizeof(RunHeader));
@@ -113,10 +113,10 @@ HT_NOINLINE void* allocate_listed(u32 size_class) {
   u64* own = size_class < LISTED_CLASSES ? &this_wave().cache->lists[size_class][lane_index()] : nullptr;
   u64 list = own ? *own : 0;
   if (!list) {
-    // A few depots, then the arena, and then, since there is nothing else, every depot.
-    for (u32 tries = 3; !(list = withdraw(size_class, tries)); tries = root().depot_mask + 4) {
+    // A few pools, then the arena, and then, since there is nothing else, every pool.
+    for (u32 tries = 3; !(list = take_from_pool(size_class, tries)); tries = root().pool_mask + 4) {
       if (tries > 3) return nullptr;
-      if ((list = carve(size_class))) break;
+      if ((list = cut_run(size_class))) break;
       if (!host_load(&this_wave().host->at_limit)) return nullptr;
     }
     fetch_add(&root().blocks_out, length_of(list));
@@ -133,7 +133,7 @@ HT_NOINLINE void release(void* block, u32 size_class) {
   u64* own = size_class < LISTED_CLASSES ? &this_wave().cache->lists[size_class][lane_index()] : nullptr;
   u64 list = own ? *own : 0;
   if (!own || length_of(list) >= 2 * run_length(size_class)) {
-    deposit(size_class, own ? list : prepend(block, 0));
+    give_to_pool(size_class, own ? list : prepend(block, 0));
     list = 0;
   }
   if (own) *own = prepend(block, list);
@@ -142,24 +142,24 @@ HT_NOINLINE void release(void* block, u32 size_class) {
 // Null if there is no block now: ask `refusal` why.
 HT_INLINE void* allocate(u32 size_class) {
   Wave& wave = this_wave();
-  if (size_class < STASHED_CLASSES) {
-    const u32 slot = wave_add(&wave.stashed[size_class], -1) - 1;
-    if (HT_LIKELY(slot < STASH_SLOTS)) return wave.memory->stash[size_class][slot];
-    wave_add(&wave.stashed[size_class], 1);
+  if (size_class < STACKED_CLASSES) {
+    const u32 slot = wave_add(&wave.free_counts[size_class], -1) - 1;
+    if (HT_LIKELY(slot < FREE_STACK_SLOTS)) return wave.memory->free_stacks[size_class][slot];
+    wave_add(&wave.free_counts[size_class], 1);
   }
   return allocate_listed(size_class);
 }
 
 // A faster `release`, for a phase in which no lane allocates.
-HT_INLINE void stash(void* block, u32 size_class) {
+HT_INLINE void release_to_stack(void* block, u32 size_class) {
   Wave& wave = this_wave();
-  if (size_class < STASHED_CLASSES) {
-    const u32 slot = wave_add(&wave.stashed[size_class], 1);
-    if (HT_LIKELY(slot < STASH_SLOTS)) {
-      wave.memory->stash[size_class][slot] = block;
+  if (size_class < STACKED_CLASSES) {
+    const u32 slot = wave_add(&wave.free_counts[size_class], 1);
+    if (HT_LIKELY(slot < FREE_STACK_SLOTS)) {
+      wave.memory->free_stacks[size_class][slot] = block;
       return;
     }
-    wave_add(&wave.stashed[size_class], -1);
+    wave_add(&wave.free_counts[size_class], -1);
   }
   release(block, size_class);
 }

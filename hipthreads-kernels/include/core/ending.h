@@ -6,7 +6,7 @@ HT_INLINE void record_error(Group* group, u64 error) { compare_swap(&group->erro
 
 HT_INLINE void complete_job(Job* job, u64 error) {
   if (error) {
-    condemn(job, error);
+    mark_failed(job, error);
   } else {
     job->tag = with_kind(job->tag, SUCCEEDED);
     const u8* from = job->results;
@@ -18,7 +18,7 @@ HT_INLINE void complete_job(Job* job, u64 error) {
 }
 
 // Changes a group's count. Whoever leaves it closed and empty completes it.
-HT_NOINLINE void adjust(Group* group, u64 change) {
+HT_NOINLINE void adjust_group(Group* group, u64 change) {
   if (fetch_add<ACQUIRE_RELEASE>(&group->pending, change) + change != CLOSED) return;
   const u64 error = load(&group->error);
   if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
@@ -34,7 +34,7 @@ HT_NOINLINE void adjust(Group* group, u64 change) {
 HT_NOINLINE void keep_count_of(Group* group) {
   Wave& wave = this_wave();
   HT_ONE_LANE {
-    if (wave.credit) adjust(wave.group, -u64(wave.credit));
+    if (wave.credit) adjust_group(wave.group, -u64(wave.credit));
     wave.credit = 0;
     wave.group = group;
   }
@@ -50,11 +50,11 @@ HT_INLINE void cover_debt() {
   }
 }
 
-HT_INLINE void leave(Group* group) {
+HT_INLINE void leave_group(Group* group) {
   if (group == this_wave().group)
     wave_add(&this_wave().credit, 1);
   else
-    adjust(group, -1);
+    adjust_group(group, -1);
 }
 
 // Tells a parent that some of its children have ended.
@@ -84,7 +84,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
     case FORKED: {
       Thread* parent = (Thread*)owner;
       if (error && !(fetch_or(&parent->word, CHILD_FAILED) & CHILD_FAILED)) {
-        thread->tag = with_kind(tag, CARRIER);
+        thread->tag = with_kind(tag, CHILD_ERROR);
         parent->link = thread;
         kept = true;
       }
@@ -96,18 +96,19 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       kept = !(state & DETACHED);
       if (state & ~HANDLE_BITS) schedule((Thread*)(state & ~HANDLE_BITS));
       if (owner && error && !kept) record_error((Group*)owner, error);
-      if (owner) leave((Group*)owner);
+      if (owner) leave_group((Group*)owner);
       break;
     }
     case ROOT: {
       Node* node = (Node*)owner;
-      const bool is_far = thread->output != u64(frame_of(thread));
-      if (Edge* edge = complete(node, node->cell, node->generation, error, *frame_of<u64>(thread), is_far)) fire(edge);
+      const bool wrote_to_host = thread->output != u64(frame_of(thread));
+      const u64 value = *frame_of<u64>(thread);
+      if (Edge* edge = complete(node, node->cell, node->generation, error, value, wrote_to_host)) fire(edge);
       break;
     }
     case MEMBER:
       if (error) record_error((Group*)owner, error);
-      leave((Group*)owner);
+      leave_group((Group*)owner);
       break;
     case FIBER:
       if (error) record_error(&((Team*)owner)->job->group, error);
@@ -115,7 +116,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       this_wave().values[lane_index()] = u64(owner);
       break;
   }
-  if (!kept) stash(thread, size_class_of(tag));
+  if (!kept) release_to_stack(thread, size_class_of(tag));
 }
 
 // Whether a stop was requested of the thread, or of anything that waits for it by construction:

@@ -1,11 +1,11 @@
-// What a wave does besides running threads: its chores, looking for work, arriving and leaving.
+// What a wave does besides running threads: housekeeping, looking for work, arriving and leaving.
 
 namespace ht::scheduler {
 
-// So many waves keep a close watch on the door.
-constexpr u32 WATCHERS = 4;
+// So many waves try to poll the host whenever they are idle. The others try now and then.
+constexpr u32 HOST_WATCHERS = 4;
 
-HT_INLINE bool has_work() { return deque_depth() || line_length() || this_wave().job || hook::holds_thread(); }
+HT_INLINE bool has_work() { return deque_depth() || fifo_length() || this_wave().job || hook::holds_thread(); }
 
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
@@ -15,23 +15,24 @@ HT_NOINLINE bool read_notices(bool may_help) {
     return word && (notice == CLOSING || (notice == INVITATION ? is_open(word) : ~word <= now()));
   });
   if (notices >> CLOSING & 1) return false;
-  if (notices >> ALARM & 1) ring_alarms();
+  if (notices >> ALARM & 1) sweep_alarms();
   if (notices >> INVITATION & 1 && may_help && !this_wave().job) accept_invitation();
   return true;
 }
 
-// A busy wave's chores, so that nothing waits for a wave to become idle.
-HT_NOINLINE bool attend() {
+// What an idle wave does all the time, a busy one does now and then, as none may ever become idle.
+// False if the kernel is closing.
+HT_NOINLINE bool keep_house() {
   if (!read_notices(!deque_depth())) return false;
-  const u64 position = take_door();
-  const bool has_commands = position != NO_DOOR && poll_host(position);
-  if (position != NO_DOOR && !has_commands) leave_door(position);
+  const u64 position = start_polling();
+  const bool has_commands = position != NOT_POLLING && poll_host(position);
+  if (position != NOT_POLLING && !has_commands) stop_polling(position);
   // With a deque of its own, it takes only what has no owner in this launch.
   const u32 lowest = deque_depth() ? once([]() -> u64 { return load(&root().arrived_waves); }) : 0;
   const bool has_stolen = lowest < root().outbox_count && steal(lowest);
   HT_ONE_LANE {
     this_wave().has_stolen = has_stolen;
-    if (has_commands || has_stolen) this_wave().is_fed = 1;
+    if (has_commands || has_stolen) this_wave().may_bury = 1;
   }
   return true;
 }
@@ -60,42 +61,43 @@ HT_INLINE u32 idle_pause(u32 round, bool watches) {
   return watches ? 200 : round < 16 ? 500 : round < 256 ? 2000 : 8000;
 }
 
-// A wave in reserve watches only the board for a while, in a loop too small to push busy waves' code
-// and data out of the caches.
-HT_INLINE void doze() {
-  const u64* notices = &root().closing;
+// A wave in reserve watches only for invitations for a while, in a loop too small to push busy waves'
+// code and data out of the caches.
+HT_INLINE void wait_in_reserve() {
+  const Root& shared = root();
   HT_ONE_LANE {
-    HT_ROLLED for (u32 naps = 0; naps < 32 && !is_open(load(notices + 1)) && !load(notices); naps++) pause(8000);
+    HT_ROLLED for (u32 naps = 0; naps < 32 && !is_open(load(&shared.invitations)) && !load(&shared.closing); naps++)
+      pause(8000);
   }
 }
 
 // Returns true when the wave has work, and false when the kernel is closing.
 HT_NOINLINE bool find_work() {
-  const bool watches = this_wave().index < WATCHERS, in_reserve = this_wave().in_reserve;
+  const bool watches = this_wave().index < HOST_WATCHERS, in_reserve = this_wave().in_reserve;
   HT_ONE_LANE fetch_add(&root().busy_waves, -1);
-  u64 position = NO_DOOR, quiet_since = 0;
-  bool open = true, has_attended = false;
+  u64 position = NOT_POLLING, quiet_since = 0;
+  bool open = true, has_kept_house = false;
   for (u32 round = 0;; round++) {
-    if (position == NO_DOOR && (watches || round % 8 == 7)) position = take_door();
-    if (position != NO_DOOR && poll_host(position)) position = NO_DOOR;
+    if (position == NOT_POLLING && (watches || round % 8 == 7)) position = start_polling();
+    if (position != NOT_POLLING && poll_host(position)) position = NOT_POLLING;
     if (has_work()) break;
-    // On a GPU, the wave at the door does little else, since the host waits for every poll.
-    if (ON_GPU && position != NO_DOOR && round % 16 != 12) continue;
-    has_attended = true;
+    // On a GPU, the wave that polls does little else, since the host waits for every poll.
+    if (ON_GPU && position != NOT_POLLING && round % 16 != 12) continue;
+    has_kept_house = true;
     if (!(open = read_notices(true)) || has_work()) break;
     if (steal(0)) break;
-    if (position != NO_DOOR && has_idled(quiet_since)) close_kernel();
-    if (in_reserve && !watches && position == NO_DOOR)
-      doze();
-    else if (!ON_GPU || position == NO_DOOR)
+    if (position != NOT_POLLING && has_idled(quiet_since)) close_kernel();
+    if (in_reserve && !watches && position == NOT_POLLING)
+      wait_in_reserve();
+    else if (!ON_GPU || position == NOT_POLLING)
       pause(idle_pause(round, watches));
   }
-  if (position != NO_DOOR) leave_door(position);
+  if (position != NOT_POLLING) stop_polling(position);
   HT_ONE_LANE {
     fetch_add(&root().busy_waves, 1);
     this_wave().stepped_at = rough_ticks();
-    // A wave that always finds a command waiting still owes its chores.
-    if (has_attended) this_wave().attended_at = this_wave().stepped_at;
+    // A wave that always finds a command waiting still owes its housekeeping.
+    if (has_kept_house) this_wave().housekeeping_at = this_wave().stepped_at;
   }
   return open;
 }
@@ -117,11 +119,11 @@ HT_NOINLINE void enter(Root* shared) {
     wave.memory = shared->memories + wave.index;
     wave.cache = shared->caches + wave.index;
     wave.has_posted = wave.has_offered = 1;
-    wave.attended_at = wave.stepped_at = rough_ticks();
+    wave.housekeeping_at = wave.stepped_at = rough_ticks();
     fetch_add(&shared->busy_waves, 1);
     if (!wave.index) store(&shared->last_command_time, now());
   }
-  HT_FIRST_LANES(size_class, STASHED_CLASSES) wave.stashed[size_class] = wave.cache->stashed[size_class];
+  HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.free_counts[size_class] = wave.cache->free_counts[size_class];
 }
 
 HT_NOINLINE void depart() {
@@ -130,11 +132,11 @@ HT_NOINLINE void depart() {
   keep_count_of(nullptr);
   drop_job();
   post_everything();
-  HT_FIRST_LANES(size_class, STASHED_CLASSES) wave.cache->stashed[size_class] = wave.stashed[size_class];
-  // To a thread dump, a stashed block would still look like the thread that it was.
-  HT_ROLLED for (u32 size_class = 0; size_class < STASHED_CLASSES; size_class++) {
-    HT_EACH_LANE(lane) HT_ROLLED for (u32 slot = lane; slot < wave.stashed[size_class]; slot += LANES)
-      ((Item*)wave.memory->stash[size_class][slot])->tag = 0;
+  HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.cache->free_counts[size_class] = wave.free_counts[size_class];
+  // To a thread dump, a block on a free stack would still look like the thread that it was.
+  HT_ROLLED for (u32 size_class = 0; size_class < STACKED_CLASSES; size_class++) {
+    HT_EACH_LANE(lane) HT_ROLLED for (u32 slot = lane; slot < wave.free_counts[size_class]; slot += LANES)
+      ((Item*)wave.memory->free_stacks[size_class][slot])->tag = 0;
   }
 #if defined(HT_COUNTERS)
   HT_FIRST_LANES(counter, COUNTERS) fetch_add(shared.counters + counter, wave.counters[counter]);

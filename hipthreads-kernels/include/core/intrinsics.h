@@ -9,7 +9,7 @@ constexpr u32 SPAWNS_PER_TURN = 32;
 constexpr u32 POSTS_PER_TURN = 8;
 constexpr u32 POLLS_PER_TURN = 16;
 
-HT_INLINE void note(Lane& lane, Action action, const void* subject, u32 location) {
+HT_INLINE void request(Lane& lane, Action action, const void* subject, u32 location) {
   lane.self->word = STARTED | location << LOCATION_SHIFT;
   this_wave().actions[lane_index()] = action;
   this_wave().values[lane_index()] = u64(subject);
@@ -29,7 +29,9 @@ HT_INLINE void* allocate_child(Lane& lane, u32 size_class) {
 // A thread that is made but not started is one word: its address, its size class and its entry.
 // That lets its header be written once, when its role is known. A job has its header already.
 constexpr u32 IS_MADE_JOB = 63;
-HT_INLINE u64 made(Thread* thread, u32 size_class, u32 entry) { return u64(thread) << 16 | entry << 6 | size_class; }
+HT_INLINE u64 pack_new_thread(Thread* thread, u32 size_class, u32 entry) {
+  return u64(thread) << 16 | entry << 6 | size_class;
+}
 HT_INLINE Thread* thread_of(u64 made) { return (Thread*)(made >> 20 << 4); }
 
 HT_INLINE Thread* give_role(u64 made, Role role, void* owner, u64 output) {
@@ -92,7 +94,7 @@ HT_INLINE void free_frame(Lane&, void* frame, u32 bytes) {
   release((u8*)frame - DATA_HEADER, class_for(u64(bytes) + DATA_HEADER));
 }
 
-HT_INLINE void prepare_yield(Lane& lane) { scheduler::note(lane, scheduler::YIELD, nullptr, 0); }
+HT_INLINE void prepare_yield(Lane& lane) { scheduler::request(lane, scheduler::YIELD, nullptr, 0); }
 
 // After an allocation gave null: 0 to suspend and try again, or the error.
 HT_INLINE u64 frame_unavailable(Lane& lane) {
@@ -112,7 +114,7 @@ template <class E, class Arguments> HT_INLINE u64 create_thread(Lane& lane, cons
   Thread* thread = (Thread*)allocate_child(lane, size_class);
   if (HT_UNLIKELY(!thread)) return 0;
   if constexpr (E::argument_bytes > 0) *frame_of<Arguments>(thread) = arguments;
-  return made(thread, size_class, E::id);
+  return pack_new_thread(thread, size_class, E::id);
 }
 
 template <class E, class Arguments>
@@ -123,7 +125,7 @@ HT_INLINE u64 create_job(Lane& lane, const Arguments& arguments, u64 count, u32 
   if (HT_UNLIKELY(!job)) return 0;
   if constexpr (E::argument_bytes > 0) *(Arguments*)arguments_of(job) = arguments;
   prepare_job(job, E::id, shape<E>(), count, width, (u8*)results);
-  return made(job, IS_MADE_JOB, 0);
+  return pack_new_thread(job, IS_MADE_JOB, 0);
 }
 
 HT_INLINE void discard_thread(u64 made) {
@@ -162,7 +164,7 @@ HT_INLINE u64 start_thread(Lane& lane, u64 made, u64 scope) {
     wave_add(&wave.credit, -1);
   else if (group)
     fetch_add(&group->pending, 1);
-  const bool posts = lane.spawns++ < POSTS_PER_TURN && !counted_here && wave.sparse;
+  const bool posts = lane.spawns++ < POSTS_PER_TURN && !counted_here && wave.is_nearly_empty;
   if (HT_UNLIKELY(posts || !try_push(thread_of(made)))) {
     start_elsewhere(made, group, posts);
     lane.unpublished = nullptr;
@@ -187,7 +189,7 @@ HT_INLINE bool atomic_thread_ended(u64 thread) {
 }
 
 HT_INLINE void prepare_join(Lane& lane, u64 thread, u32 location) {
-  scheduler::note(lane, scheduler::JOIN, (void*)thread, location);
+  scheduler::request(lane, scheduler::JOIN, (void*)thread, location);
 }
 
 // Of a thread that has ended: its error, or 0 if `thread_result` points to its result.
@@ -229,7 +231,7 @@ HT_INLINE u64 open_scope(Lane& lane, void* memory) {
 }
 
 HT_INLINE void prepare_close_scope(Lane& lane, u64 scope, u32 location) {
-  scheduler::note(lane, scheduler::CLOSE_SCOPE, (void*)scope, location);
+  scheduler::request(lane, scheduler::CLOSE_SCOPE, (void*)scope, location);
 }
 
 HT_INLINE u64 scope_error(u64 scope) { return scheduler::load(&((scheduler::Group*)scope)->error); }
@@ -277,14 +279,15 @@ HT_INLINE u32 wave_size() { return scheduler::LANES; }
 // ---- Waiting on an address ----
 
 // `memory` is 64 bytes, aligned to 16, of the caller's frame. The wait ends at once unless the address still
-// holds `expected`. A waiter in a crowd is woken only by `wake_all`.
-HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 expected, bool is_unordered, u32 location) {
+// holds `expected`. An unordered waiter is woken only by `wake_all`.
+HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 expected, bool is_unordered,
+                            u32 location) {
   using namespace scheduler;
   prepare_waiter(lane, (Waiter*)memory, (const u32*)address, expected, is_unordered);
-  note(lane, PARK, memory, location);
+  request(lane, PARK, memory, location);
 }
 
-HT_INLINE void end_unordered_wait(const void* address) { scheduler::leave_crowd((const u32*)address); }
+HT_INLINE void end_unordered_wait(const void* address) { scheduler::remove_unordered((const u32*)address); }
 
 // The same with 96 bytes, a deadline, and perhaps an end at a stop request.
 HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address, u32 expected, u64 deadline,
@@ -295,7 +298,7 @@ HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address,
   waiter->deadline = deadline;
   waiter->stoppable = stoppable;
   set_alarm(waiter);
-  note(lane, PARK, memory, location);
+  request(lane, PARK, memory, location);
 }
 
 // Must follow it. Returns a WaitOutcome.
@@ -316,18 +319,18 @@ HT_INLINE bool wake_all(const void* address) { return scheduler::wake_everyone((
 HT_INLINE void prepare_collective(Lane& lane, u32 operation, u64 value, u32 location) {
   using namespace scheduler;
   Team* team = (Team*)lane.self->owner;
-  Seat& seat = seats_of(team)[lane.self->output];
-  seat.value = value;
-  seat.operation = operation;
-  note(lane, ARRIVE, team, location);
+  FiberSlot& slot = slots_of(team)[lane.self->output];
+  slot.value = value;
+  slot.operation = operation;
+  request(lane, ARRIVE, team, location);
 }
 
 HT_INLINE bool collective_broken(Lane& lane) {
-  return scheduler::seats_of((scheduler::Team*)lane.self->owner)[lane.self->output].broken;
+  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.self->output].broken;
 }
 
 HT_INLINE u64 collective_result(Lane& lane) {
-  return scheduler::seats_of((scheduler::Team*)lane.self->owner)[lane.self->output].value;
+  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.self->output].value;
 }
 
 }  // namespace ht::intrinsic

@@ -1,8 +1,8 @@
 // Jobs: `bulk` and `width`. Waves claim ranges of indices. A body that cannot block runs straight
 // from the claim, and any other gets a thread for each fiber.
 //
-// One wave leads a job. It holds the job's item until every index is claimed, and puts invitations
-// on the board, which idle waves accept. Each of these waves and each open invitation counts as a
+// One wave leads a job. It holds the job's item until every index is claimed, and publishes
+// invitations, which idle waves accept. Each of these waves and each open invitation counts as a
 // member of the job's group, as does each unfinished index that has a frame.
 
 namespace ht::scheduler {
@@ -30,7 +30,7 @@ HT_INLINE constexpr u32 job_class(Shape shape) {
 HT_NOINLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 width, u8* results) {
   job->tag = make_tag(count ? JOB : SUCCEEDED, FORKED, job_class(shape), entry);
   job->word = 0;
-  if (width - 1 >= LANES) return condemn(job, root().bad_width);
+  if (width - 1 >= LANES) return mark_failed(job, root().bad_width);
   job->group = {CLOSED + 1, 0, job, JOB_GROUP, 0};
   job->count = count;
   job->next = 0;
@@ -46,36 +46,37 @@ HT_NOINLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 wi
   job->claim = LANES / width * u32(least<u64>(greatest<u64>(rounds, 1), 32));
 }
 
-// The board is a job's address over 16, above a count that rises to USED_UP.
+// `Root::invitations` is a job's address over 16, above a count that rises to USED_UP.
 constexpr u64 USED_UP = 1 << 18, WITHDRAWN = 1 << 19;
-constexpr u32 BOARD_SHIFT = 20;
-HT_INLINE Job* job_on(u64 board) { return (Job*)(board >> BOARD_SHIFT << 4); }
-HT_INLINE bool is_open(u64 board) { return board && !(board & (USED_UP | WITHDRAWN)); }
+constexpr u32 INVITING_JOB_SHIFT = 20;
+HT_INLINE Job* inviting_job(u64 invitations) { return (Job*)(invitations >> INVITING_JOB_SHIFT << 4); }
+HT_INLINE bool is_open(u64 invitations) { return invitations && !(invitations & (USED_UP | WITHDRAWN)); }
 
 HT_INLINE void invite(Job* job) {
   const u64 left = job->count - least(load(&job->next), job->count);
   if (left <= job->claim || this_wave().waves == 1) return;
-  const u64 board = load(&root().board);
-  if (is_open(board)) return;
-  const u64 guests = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
-  fetch_add(&job->group.pending, guests);
-  if (compare_swap<RELEASE>(&root().board, board, u64(job) >> 4 << BOARD_SHIFT | (USED_UP - guests)) != board)
-    fetch_add(&job->group.pending, -guests);
+  const u64 invitations = load(&root().invitations);
+  if (is_open(invitations)) return;
+  const u64 helpers = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
+  fetch_add(&job->group.pending, helpers);
+  const u64 own = u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - helpers);
+  if (compare_swap<RELEASE>(&root().invitations, invitations, own) != invitations)
+    fetch_add(&job->group.pending, -helpers);
 }
 
 HT_INLINE void withdraw_invitations(Job* job) {
-  u64 board = load(&root().board);
-  if (!is_open(board) || job_on(board) != job) return;
-  // The board may show another job by now. Its leader will invite again.
-  board = fetch_or<ACQUIRE>(&root().board, WITHDRAWN);
-  if (is_open(board)) adjust(&job_on(board)->group, board % USED_UP - USED_UP);
+  u64 invitations = load(&root().invitations);
+  if (!is_open(invitations) || inviting_job(invitations) != job) return;
+  // They may be for another job by now. Its leader will invite again.
+  invitations = fetch_or<ACQUIRE>(&root().invitations, WITHDRAWN);
+  if (is_open(invitations)) adjust_group(&inviting_job(invitations)->group, invitations % USED_UP - USED_UP);
 }
 
 HT_NOINLINE bool accept_invitation() {
   return once([&]() -> u64 {
-    const u64 board = fetch_add<ACQUIRE>(&root().board, 1);
-    if (is_open(board)) this_wave().job = job_on(board);
-    return is_open(board);
+    const u64 invitations = fetch_add<ACQUIRE>(&root().invitations, 1);
+    if (is_open(invitations)) this_wave().job = inviting_job(invitations);
+    return is_open(invitations);
   });
 }
 
@@ -85,10 +86,10 @@ HT_NOINLINE void drop_job() {
   HT_ONE_LANE {
     Job* job = wave.job;
     if (job && wave.leads_job && load(&job->next) < job->count) {
-      line_up(job);
+      push_fifo(job);
     } else if (job) {
       if (wave.leads_job) withdraw_invitations(job);
-      adjust(&job->group, -1);
+      adjust_group(&job->group, -1);
     }
     wave.job = nullptr;
     wave.claimed = 0;
@@ -123,10 +124,10 @@ HT_NOINLINE u64 claim(Job* job) {
   });
 }
 
-HT_INLINE u32 team_class(u32 width) { return class_for(sizeof(Team) + width * sizeof(Seat)); }
+HT_INLINE u32 team_class(u32 width) { return class_for(sizeof(Team) + width * sizeof(FiberSlot)); }
 
 // Makes the threads for one claim. Memory comes first, since a claim cannot be given back.
-HT_NOINLINE void expand(Job* job) {
+HT_NOINLINE void make_job_threads(Job* job) {
   Wave& wave = this_wave();
   const u32 width = job->width, entry = entry_of(job->tag), size_class = shape_of(entry).thread_class;
   const u64 count = job->count;
@@ -166,7 +167,7 @@ HT_NOINLINE void expand(Job* job) {
       team->ended = 0;
       team->width = width;
     }
-    if (team) seats_of(team)[fiber].fiber = thread;
+    if (team) slots_of(team)[fiber].fiber = thread;
     thread->tag = make_tag(THREAD, team ? FIBER : MEMBER, size_class, entry);
     thread->word = 0;
     thread->owner = team ? (void*)team : &job->group;

@@ -3,8 +3,8 @@
 namespace ht::scheduler {
 
 // In rough ticks: how long a step takes whose threads are worth a wave each, and the time between
-// a busy wave's chores.
-constexpr u32 LONG_STEP = ON_GPU ? 1000000 : 200000, CHORE_INTERVAL = ON_GPU ? 400000 : 60000;
+// a busy wave's rounds of housekeeping.
+constexpr u32 LONG_STEP = ON_GPU ? 1000000 : 200000, HOUSEKEEPING_INTERVAL = ON_GPU ? 400000 : 60000;
 
 HT_INLINE void work(Root* shared) {
   enter(shared);
@@ -20,13 +20,13 @@ HT_INLINE void work(Root* shared) {
       const u32 time = rough_ticks();
       wave.steps += is_in_turn(source);
       wave.has_stolen = 0;
-      wave.eager = time - wave.stepped_at > LONG_STEP;
+      wave.has_long_steps = time - wave.stepped_at > LONG_STEP;
       wave.stepped_at = time;
     }
     if (hook::after_step()) HT_ONE_LANE wave.stepped_at = rough_ticks();
-    if (wave.stepped_at - wave.attended_at > CHORE_INTERVAL && (is_in_turn(source) || !has_work())) {
-      if (!attend()) break;
-      HT_ONE_LANE wave.attended_at = wave.stepped_at = rough_ticks();
+    if (wave.stepped_at - wave.housekeeping_at > HOUSEKEEPING_INTERVAL && (is_in_turn(source) || !has_work())) {
+      if (!keep_house()) break;
+      HT_ONE_LANE wave.housekeeping_at = wave.stepped_at = rough_ticks();
     }
   }
   depart();

@@ -1,26 +1,26 @@
 // Where runnable items wait. A wave has a deque for new work, which it runs newest first, and a
-// line for what yielded or woke. Both are private and need no fence. Other waves take only from its
+// FIFO for what yielded or woke. Both are private and need no fence. Other waves take only from its
 // outbox: a batch of surplus that it offers between steps, and what its threads post while they run.
 
 namespace ht::scheduler {
 
-// The line is `LANES` interleaved lists, so that a wave's worth leaves it at once.
-HT_INLINE void line_up(Item* item) {
+// The FIFO is `LANES` interleaved lists, so that a wave's worth leaves it at once.
+HT_INLINE void push_fifo(Item* item) {
   Wave& wave = this_wave();
-  const u32 column = wave_add(&wave.line_back, 1) % LANES;
-  Item* last = (Item*)wave_exchange(&wave.line_last[column], u64(item));
-  (last ? last->link : wave.line_first[column]) = item;
+  const u32 column = wave_add(&wave.fifo_back, 1) % LANES;
+  Item* last = (Item*)wave_exchange(&wave.fifo_last[column], u64(item));
+  (last ? last->link : wave.fifo_first[column]) = item;
 }
 
-// For a phase in which no lane lines up. The caller moves `line_front` on afterwards.
-HT_INLINE Item* leave_line(u32 place) {
+// For a phase in which no lane pushes to it. The caller moves `fifo_front` on afterwards.
+HT_INLINE Item* take_from_fifo(u32 place) {
   Wave& wave = this_wave();
-  const u32 column = (wave.line_front + place) % LANES;
-  Item* item = wave.line_first[column];
-  if (u64(item) == wave.line_last[column])
-    wave.line_last[column] = 0;
+  const u32 column = (wave.fifo_front + place) % LANES;
+  Item* item = wave.fifo_first[column];
+  if (u64(item) == wave.fifo_last[column])
+    wave.fifo_last[column] = 0;
   else
-    wave.line_first[column] = item->link;
+    wave.fifo_first[column] = item->link;
   return item;
 }
 
@@ -41,7 +41,7 @@ HT_INLINE bool try_push(Item* item) {
   return true;
 }
 
-HT_NOINLINE void overflow(Item* item) { line_up(item); }
+HT_NOINLINE void overflow(Item* item) { push_fifo(item); }
 
 HT_INLINE void push(Item* item) {
   if (HT_UNLIKELY(!try_push(item))) overflow(item);
@@ -56,10 +56,10 @@ HT_INLINE Item* deque_item(u32 slot) {
 }
 
 HT_INLINE u32 deque_depth() { return this_wave().top - this_wave().bottom; }
-HT_INLINE u32 line_length() { return this_wave().line_back - this_wave().line_front; }
+HT_INLINE u32 fifo_length() { return this_wave().fifo_back - this_wave().fifo_front; }
 
 // Moves the items from slot `first` on to the bottom of the deque.
-HT_NOINLINE void sink(u32 first) {
+HT_NOINLINE void move_to_bottom(u32 first) {
   Wave& wave = this_wave();
   while (const u32 count = least(wave.top - first, LANES)) {
     PerLane<Item*> items;
@@ -99,29 +99,29 @@ HT_NOINLINE void post(Item* item) {
 }
 
 // `Outbox::offered` is 0, or a count with this flag, or TAKING while a wave copies the batch.
-constexpr u32 OFFER_IS_EAGER = 1 << 16, TAKING = ~0u;
+constexpr u32 OFFER_IS_LONG = 1 << 16, TAKING = ~0u;
 
 // Offers the oldest items, but none of the `kept` newest, unless the last offer still stands.
 HT_NOINLINE void offer(u32 kept) {
   Wave& wave = this_wave();
   u32* offered = &this_wave().outboxes[wave.index].offered;
   if (wave.has_offered && once([&]() -> u64 { return load(offered); })) return;
-  const u32 depth = deque_depth() - kept, spare = depth + line_length();
+  const u32 depth = deque_depth() - kept, spare = depth + fifo_length();
   const u32 count = least(greatest(spare / 2, least(spare, LANES)), OFFER_SLOTS);
   const u32 from_deque = least(depth, count);
   HT_EACH_LANE(lane) {
     HT_ROLLED for (u32 i = lane; i < count; i += LANES) {
       Item* item = i < from_deque ? wave.memory->deque[(wave.bottom + i) % DEQUE_SLOTS]
-                                  : leave_line(i - from_deque);
+                                  : take_from_fifo(i - from_deque);
       wave.memory->offered[i] = item;
       expose(item);
     }
   }
   HT_ONE_LANE {
     wave.bottom += from_deque;
-    wave.line_front += count - from_deque;
+    wave.fifo_front += count - from_deque;
     wave.has_offered = 1;
-    store<RELEASE>(offered, count | (wave.eager ? OFFER_IS_EAGER : 0));
+    store<RELEASE>(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : 0));
   }
 }
 
@@ -138,21 +138,21 @@ HT_NOINLINE bool take_offered(u32 from) {
   });
   if (!batch) return false;
   Item** items = root().memories[from].offered;
-  // A thief with a line will soon offer the bottom of its deque. So the oldest go on top, and the
-  // others stay in order, to be the oldest next time.
-  const u32 count = batch % OFFER_IS_EAGER, first = wave.top;
-  const u32 on_top = from != wave.index && line_length() ? least(count, LANES) : 0;
+  // A thief with items in its FIFO will soon offer the bottom of its deque. So the oldest go
+  // on top, and the others stay in order, to be the oldest next time.
+  const u32 count = batch % OFFER_IS_LONG, first = wave.top;
+  const u32 on_top = from != wave.index && fifo_length() ? least(count, LANES) : 0;
   HT_ROLLED for (u32 pushed = 0; pushed < count; pushed += LANES) {
     HT_FIRST_LANES(lane, least(count - pushed, LANES)) {
       const u32 i = pushed + lane;
       push(items[on_top + i < count ? on_top + i : count - 1 - i]);
     }
   }
-  if (from == wave.index && first != wave.bottom) sink(first);
+  if (from == wave.index && first != wave.bottom) move_to_bottom(first);
   HT_ONE_LANE {
     // The reads above have delivered their values, so the owner may write there again.
     store(offered, 0);
-    if (from != wave.index) wave.eager = batch / OFFER_IS_EAGER;
+    if (from != wave.index) wave.has_long_steps = batch / OFFER_IS_LONG;
   }
   return true;
 }
@@ -164,7 +164,7 @@ HT_NOINLINE bool take_posted(u32 from) {
     const bool any = item;
     for (Item* next; item; item = next) {
       next = item->link;
-      line_up(item);
+      push_fifo(item);
     }
     return any;
   });
@@ -182,7 +182,7 @@ HT_NOINLINE bool steal(u32 lowest) {
     const u64 posted = load(&outbox.posted);
     const u32 offered = load(&outbox.offered);
     wave.actions[lane] = posted != 0;
-    if (wave.in_reserve) return !posted && offered != TAKING && offered > OFFER_IS_EAGER;
+    if (wave.in_reserve) return !posted && offered != TAKING && offered > OFFER_IS_LONG;
     return posted || (offered && offered != TAKING);
   });
   if (!full) return false;
@@ -197,12 +197,12 @@ HT_NOINLINE bool steal(u32 lowest) {
 // Moves everything that the wave holds to its outbox, which outlives the launch.
 HT_NOINLINE void post_everything() {
   Wave& wave = this_wave();
-  const u32 depth = deque_depth(), count = depth + line_length();
+  const u32 depth = deque_depth(), count = depth + fifo_length();
   PerLane<Item*> first, last;
   HT_FIRST_LANES(lane, least(count, LANES)) {
     first[lane] = nullptr;
     HT_ROLLED for (u32 i = lane; i < count; i += LANES) {
-      Item* item = i < depth ? wave.memory->deque[(wave.bottom + i) % DEQUE_SLOTS] : leave_line(i - depth);
+      Item* item = i < depth ? wave.memory->deque[(wave.bottom + i) % DEQUE_SLOTS] : take_from_fifo(i - depth);
       expose(item);
       if (!first[lane]) last[lane] = item;
       item->link = first[lane];

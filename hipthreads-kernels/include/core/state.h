@@ -11,7 +11,7 @@ enum Kind : u32 {
   TEAM,       // a Team whose fibers have all reached a collective
   WAITERS,    // the first of a chain of woken Waiters
   EDGES,      // the first of a chain of Edges whose source has completed
-  CARRIER,    // a forked Thread that failed, and stands in for its parent to hand it the error
+  CHILD_ERROR,    // a forked Thread that failed, and stands in for its parent to hand it the error
   SUCCEEDED,  // a Thread or Job that only needs finishing
   FAILED,     // the same, with an error at the start of its frame
 };
@@ -99,14 +99,14 @@ struct Job : Thread {
 HT_INLINE void* arguments_of(Job* job) { return job + 1; }
 
 // One fiber's part in a collective.
-struct Seat {
+struct FiberSlot {
   Thread* fiber;
   u64 value;
   u32 operation;
   u32 broken;
 };
 
-// The fibers of one index of a wide job. A Seat for each follows.
+// The fibers of one index of a wide job. A FiberSlot for each follows.
 struct alignas(16) Team : Item {
   Job* job;
   u64 index;
@@ -115,7 +115,7 @@ struct alignas(16) Team : Item {
   u32 ended;
   u32 width;
 };
-HT_INLINE Seat* seats_of(Team* team) { return (Seat*)(team + 1); }
+HT_INLINE FiberSlot* slots_of(Team* team) { return (FiberSlot*)(team + 1); }
 
 // ---- Shared with the host ----
 
@@ -142,7 +142,7 @@ static_assert(sizeof(Node) == 80 && sizeof(Thread) == 32 && sizeof(Job) == 128);
 constexpr u32 COMMAND_WORDS = 16, COMMAND_SLOTS = 16384;
 constexpr u32 MESSAGE_BYTES = 8 << 20, MAX_SEGMENTS = 8192;
 
-// Pinned memory. Each line has one writer.
+// Pinned memory. Each cache line has one writer.
 struct HostPage {
   // By the host.
   alignas(128) u64 command_tail;
@@ -161,7 +161,7 @@ struct HostPage {
   u64 messages[MESSAGE_BYTES / 8];
 };
 
-constexpr u32 SIZE_CLASSES = 42, LISTED_CLASSES = 12, STASHED_CLASSES = 8, STASH_SLOTS = 256;
+constexpr u32 SIZE_CLASSES = 42, LISTED_CLASSES = 12, STACKED_CLASSES = 8, FREE_STACK_SLOTS = 256;
 constexpr u32 DEQUE_SLOTS = 2048, OFFER_SLOTS = 2 * LANES, RECENT_SLOTS = 2 * LANES;
 
 // What other waves may take from one wave.
@@ -173,13 +173,13 @@ struct Outbox {
 
 // A wave's free blocks. It starts as zeros, and is kept between launches.
 struct WaveCache {
-  u32 stashed[32];
+  u32 free_counts[32];
   u64 lists[LISTED_CLASSES][LANES];
 };
 
 // A wave's arrays. They start as anything.
 struct WaveMemory {
-  void* stash[STASHED_CLASSES][STASH_SLOTS];
+  void* free_stacks[STACKED_CLASSES][FREE_STACK_SLOTS];
   Item* deque[DEQUE_SLOTS];
   Item* offered[OFFER_SLOTS];
   u64 commands[LANES * COMMAND_WORDS];
@@ -190,7 +190,7 @@ struct TimedWaiter;
 struct Bucket {
   Lock lock;
   Waiter* queues;
-  u64 crowd;
+  u64 unordered;
   u32 sequence;
   u32 unused;
 };
@@ -214,9 +214,9 @@ struct Root {
   WaveMemory* memories;
   Bucket* buckets;
   AlarmList* alarm_lists;
-  u64* depots;
+  u64* pools;
   u64* segments;
-  u64 waves, outbox_count, bucket_mask, alarm_list_count, depot_mask, segment_bytes;
+  u64 waves, outbox_count, bucket_mask, alarm_list_count, pool_mask, segment_bytes;
   u64 idle_nanoseconds, tick_scale;
   u64 out_of_memory, bad_width, too_large, error_base;
   u32* unit_waves;  // how many waves have arrived on each compute unit
@@ -225,11 +225,11 @@ struct Root {
 
   // What every wave looks at now and then.
   alignas(128) u64 closing;
-  u64 board;
+  u64 invitations;
   u64 soonest_alarm;
   u64 stops_seen;
 
-  alignas(128) u64 door;  // the next command's position, doubled, plus 1 while a wave polls for it
+  alignas(128) u64 command_cursor;  // the next command's position, doubled, plus 1 while a wave polls for it
   alignas(128) u64 busy_waves;
   u64 arrived_waves;
   u64 departed_waves;

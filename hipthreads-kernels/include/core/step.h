@@ -1,5 +1,5 @@
 // One step of a wave: it takes an item for each lane, offers what is left to other waves, runs each
-// thread until it suspends or ends, and then settles them all.
+// thread until it suspends or ends, and then acts on what each asked for.
 
 namespace ht::scheduler {
 
@@ -47,13 +47,13 @@ HT_INLINE Turn turn_of_claim(Job* job, u64 first, u32 lane) {
 // Puts an item in each of the first lanes, and returns how many.
 HT_INLINE u32 gather(Source source) {
   Wave& wave = this_wave();
-  const u32 depth = deque_depth(), waiting = line_length();
-  const u32 most = wave.eager ? least((depth + waiting + 1) / 2, LANES) : LANES;
-  const u32 from_line = least(waiting, source == LINE ? most : most - least(depth, most));
-  const u32 from_deque = least(depth, most - from_line);
+  const u32 depth = deque_depth(), waiting = fifo_length();
+  const u32 most = wave.has_long_steps ? least((depth + waiting + 1) / 2, LANES) : LANES;
+  const u32 from_fifo = least(waiting, source == FIFO ? most : most - least(depth, most));
+  const u32 from_deque = least(depth, most - from_fifo);
   const u32 first = source == OLDEST ? wave.bottom : wave.top - from_deque;
-  HT_FIRST_LANES(lane, from_deque + from_line) {
-    wave.items[lane] = lane < from_deque ? deque_item(first + lane) : leave_line(lane - from_deque);
+  HT_FIRST_LANES(lane, from_deque + from_fifo) {
+    wave.items[lane] = lane < from_deque ? deque_item(first + lane) : take_from_fifo(lane - from_deque);
     wave.values[lane] = 0;
   }
   HT_ONE_LANE {
@@ -61,24 +61,24 @@ HT_INLINE u32 gather(Source source) {
       wave.bottom += from_deque;
     else
       wave.top -= from_deque;
-    wave.line_front += from_line;
-    wave.is_fed = (wave.is_fed || from_line) && (depth > from_deque || wave.has_offered);
+    wave.fifo_front += from_fifo;
+    wave.may_bury = (wave.may_bury || from_fifo) && (depth > from_deque || wave.has_offered);
   }
-  return from_deque + from_line;
+  return from_deque + from_fifo;
 }
 
 // Deals with gathered items that are not threads. Returns how many threads are left to run.
-HT_NOINLINE u32 sort_out(u32 count) {
+HT_NOINLINE u32 handle_non_threads(u32 count) {
   Wave& wave = this_wave();
   const u64 whole = ballot(count, [&](u32 lane) -> bool {
     return kind_of(wave.items[lane]->tag) == JOB || kind_of(wave.items[lane]->tag) == TEAM;
   });
-  // These need the whole wave, so either one of them runs or all the rest do. The others line up.
-  if (whole && (count_bits(whole) == count || lot_of_step<4>())) {
+  // These need the whole wave, so either one of them runs or all the rest do. The others join the FIFO.
+  if (whole && (count_bits(whole) == count || scatter_step<4>())) {
     const u32 chosen = lowest_bit(whole);
     Item* item = wave.items[chosen];
-    HT_FIRST_LANES(lane, count) if (lane != chosen) line_up(wave.items[lane]);
-    if (kind_of(item->tag) == TEAM) return convene((Team*)item);
+    HT_FIRST_LANES(lane, count) if (lane != chosen) push_fifo(wave.items[lane]);
+    if (kind_of(item->tag) == TEAM) return run_collective((Team*)item);
     lead((Job*)item);
     return 0;
   }
@@ -87,16 +87,16 @@ HT_NOINLINE u32 sort_out(u32 count) {
   const u64 threads = ballot(count, [&](u32 lane) -> bool {
     Item* item = items[lane] = wave.items[lane];
     const Kind kind = kind_of(item->tag);
-    errors[lane] = kind == CARRIER || kind == FAILED ? *frame_of<u64>((Thread*)item) : 0;
-    if (kind == JOB || kind == TEAM) line_up(item);
-    if (kind == WAITERS) rouse((Waiter*)item);
+    errors[lane] = kind == CHILD_ERROR || kind == FAILED ? *frame_of<u64>((Thread*)item) : 0;
+    if (kind == JOB || kind == TEAM) push_fifo(item);
+    if (kind == WAITERS) wake_chain((Waiter*)item);
     if (kind == EDGES) fire((Edge*)item);
     if (kind == SUCCEEDED || kind == FAILED) finish((Thread*)item, errors[lane]);
-    if (kind == CARRIER) {
+    if (kind == CHILD_ERROR) {
       items[lane] = (Item*)((Thread*)item)->owner;
       release(item, size_class_of(item->tag));
     }
-    return kind == THREAD || kind == CARRIER;
+    return kind == THREAD || kind == CHILD_ERROR;
   });
   HT_FIRST_LANES(lane, count) {
     if (!(threads >> lane & 1)) continue;
@@ -108,7 +108,7 @@ HT_NOINLINE u32 sort_out(u32 count) {
 }
 
 // Does what threads asked for when they suspended, now that their frames are saved.
-HT_NOINLINE void settle(u32 count) {
+HT_NOINLINE void publish_suspended(u32 count) {
   Wave& wave = this_wave();
   const u64 parking = ballot(count, [&](u32 lane) -> bool {
     const u32 action = wave.actions[lane];
@@ -121,11 +121,11 @@ HT_NOINLINE void settle(u32 count) {
     Item* thread = wave.items[lane];
     if (action == JOIN && fetch_or<ACQUIRE_RELEASE>(&((Thread*)wave.values[lane])->output, u64(thread)) & ENDED)
       schedule(thread);
-    if (action == CLOSE_SCOPE) adjust((Group*)wave.values[lane], CLOSED);
+    if (action == CLOSE_SCOPE) adjust_group((Group*)wave.values[lane], CLOSED);
     return action >= ARRIVE;
   });
   if (parking) park(parking);
-  if (meeting) meet(meeting);
+  if (meeting) record_arrivals(meeting);
 }
 
 // Keeps the count of a group that has a member in this step, and of no other.
@@ -145,8 +145,8 @@ HT_INLINE void tell_parents(Thread* parent) {
   if (const u32 ended = count_pair(parent)) tell_parent(parent, ended);
 }
 
-// Ends a thread or acts on its suspension. True if there is more to do for it in `settle`.
-HT_INLINE bool conclude(u32 lane, u64 status) {
+// Ends a thread or acts on its suspension. True if there is more to do for it in `publish_suspended`.
+HT_INLINE bool end_or_yield(u32 lane, u64 status) {
   Wave& wave = this_wave();
   const u32 tag = wave.tags[lane];
   Thread* thread = (Thread*)wave.items[lane];
@@ -154,11 +154,11 @@ HT_INLINE bool conclude(u32 lane, u64 status) {
   if (status == SUSPENDED) {
     if (wave.actions[lane] == YIELD) {
       tally(YIELDS);
-      line_up(thread);
+      push_fifo(thread);
     }
   } else if (!status && (role == FORKED || role == MEMBER || (tag & KNOWN_DETACHED))) {
-    if (role != FORKED && wave.owners[lane]) leave((Group*)wave.owners[lane]);
-    stash(thread, size_class_of(tag));
+    if (role != FORKED && wave.owners[lane]) leave_group((Group*)wave.owners[lane]);
+    release_to_stack(thread, size_class_of(tag));
   } else {
     finish(thread, status);
   }
@@ -166,14 +166,14 @@ HT_INLINE bool conclude(u32 lane, u64 status) {
 }
 
 // Follows the running of threads. Each lane's status is in `outputs`.
-HT_NOINLINE void wrap_up(u32 count) {
+HT_NOINLINE void finish_step(u32 count) {
   Wave& wave = this_wave();
   cover_debt();
   HT_EACH_LANE(lane) {
     const bool tells = lane < count && !wave.outputs[lane] && role_of(wave.tags[lane]) == FORKED;
     tell_parents(tells ? (Thread*)wave.owners[lane] : nullptr);
   }
-  if (ballot(count, [&](u32 lane) -> bool { return conclude(lane, wave.outputs[lane]); })) settle(count);
+  if (ballot(count, [&](u32 lane) -> bool { return end_or_yield(lane, wave.outputs[lane]); })) publish_suspended(count);
 }
 
 // With much to spare it is enough to look now and then whether the last offer has been taken.
@@ -184,11 +184,11 @@ HT_INLINE bool should_offer(u32 spare) {
 // Comes before `count` lanes run threads. They may take long, so other waves get what is left.
 HT_INLINE void begin_running(u32 count, bool may_offer) {
   Wave& wave = this_wave();
-  const u32 spare = deque_depth() + line_length();
+  const u32 spare = deque_depth() + fifo_length();
   const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
   if (offers && may_offer) offer(0);
   HT_ONE_LANE {
-    wave.sparse = count <= 2 && !spare;
+    wave.is_nearly_empty = count <= 2 && !spare;
     tally(STEPS);
     tally(LANES_USED, count);
   }
@@ -199,13 +199,13 @@ HT_INLINE void step(Source source) {
   u32 count = LANES;
   if (source == CLAIM) {
     if (wave.group) keep_count_of(nullptr);
-    if (wave.job->has_frames) return expand(wave.job);
+    if (wave.job->has_frames) return make_job_threads(wave.job);
     if (claim(wave.job) >= wave.job->count) return drop_job();
   } else {
     count = gather(source);
-    if (source == OLDEST) HT_ONE_LANE wave.sinks_from = wave.top;
+    if (source == OLDEST) HT_ONE_LANE wave.first_spawned = wave.top;
     while (ballot(count, [](u32 lane) -> bool { return !read_header(lane); }))
-      if (!(count = sort_out(count))) return;
+      if (!(count = handle_non_threads(count))) return;
     choose_group(count);
   }
   begin_running(count, source != OLDEST);
@@ -226,8 +226,8 @@ HT_INLINE void step(Source source) {
     return;
   }
   HT_FIRST_LANES(lane, count) wave.outputs[lane] = statuses[lane];
-  wrap_up(count);
-  if (source == OLDEST) sink(wave.sinks_from);
+  finish_step(count);
+  if (source == OLDEST) move_to_bottom(wave.first_spawned);
 }
 
 }  // namespace ht::scheduler

@@ -1,4 +1,4 @@
-// Collectives. A fiber leaves its value in its seat and suspends. When all have, the team is queued
+// Collectives. A fiber leaves its value in its slot and suspends. When all have, the team is queued
 // as one item, and the wave that takes it runs fiber i in lane i, after combining their values.
 
 namespace ht::scheduler {
@@ -21,16 +21,16 @@ HT_INLINE u64 combine(Combine how, Number number, u64 a, u64 b) {
   return number == SIGNED && how != SUM ? u64(combine_as(how, i64(a), i64(b))) : combine_as(how, a, b);
 }
 
-// Puts the fibers in the wave's lanes and the results in their seats, and returns the width.
-HT_INLINE u32 convene(Team* team) {
+// Puts the fibers in the wave's lanes and the results in their slots, and returns the width.
+HT_INLINE u32 run_collective(Team* team) {
   Wave& wave = this_wave();
   const u32 width = team->width;
-  Seat* seats = seats_of(team);
-  const u32 operation = seats[0].operation % (1 << SOURCE_SHIFT);
+  FiberSlot* slots = slots_of(team);
+  const u32 operation = slots[0].operation % (1 << SOURCE_SHIFT);
   PerLane<u64> values, others;
-  HT_EACH_LANE(lane) values[lane] = lane < width ? seats[lane].value : 0;
+  HT_EACH_LANE(lane) values[lane] = lane < width ? slots[lane].value : 0;
   const bool mismatched = ballot(width, [&](u32 lane) -> bool {
-    return seats[lane].operation % (1 << SOURCE_SHIFT) != operation;
+    return slots[lane].operation % (1 << SOURCE_SHIFT) != operation;
   });
   const u64 votes = ballot(width, [&](u32 lane) -> bool { return values[lane]; });
   HT_ROLLED for (u32 distance = 1; operation % 16 == SCAN && distance < width; distance *= 2) {
@@ -40,11 +40,11 @@ HT_INLINE u32 convene(Team* team) {
         values[lane] = combine(Combine(operation / 16 % 16), Number(operation / 256), others[lane], values[lane]);
     }
   }
-  HT_EACH_LANE(lane) others[lane] = shuffle(values, lane < width ? seats[lane].operation >> SOURCE_SHIFT : 0);
+  HT_EACH_LANE(lane) others[lane] = shuffle(values, lane < width ? slots[lane].operation >> SOURCE_SHIFT : 0);
   HT_FIRST_LANES(lane, width) {
-    seats[lane].value = operation == BALLOT ? votes : others[lane];
-    seats[lane].broken = mismatched;
-    wave.items[lane] = seats[lane].fiber;
+    slots[lane].value = operation == BALLOT ? votes : others[lane];
+    slots[lane].broken = mismatched;
+    wave.items[lane] = slots[lane].fiber;
     wave.values[lane] = 0;
   }
   return width;
@@ -52,7 +52,7 @@ HT_INLINE u32 convene(Team* team) {
 
 // Handles the lanes whose fiber arrived at a collective or ended. Each names its team in `values`.
 // Once a fiber has ended no collective can complete, so those at one resume with `broken` set.
-HT_INLINE void meet(u64 meeting) {
+HT_INLINE void record_arrivals(u64 meeting) {
   Wave& wave = this_wave();
   HT_EACH_LANE(lane) {
     if (!(meeting >> lane & 1)) continue;
@@ -79,12 +79,12 @@ HT_INLINE void meet(u64 meeting) {
     if (ended == width) {
       Group* group = &team->job->group;
       release(team, team_class(width));
-      adjust(group, -1);
+      adjust_group(group, -1);
     } else if (ended) {
       HT_ROLLED for (; arrived; arrived &= arrived - 1) {
-        Seat& seat = seats_of(team)[lowest_bit(arrived)];
-        seat.broken = 1;
-        schedule(seat.fiber);
+        FiberSlot& slot = slots_of(team)[lowest_bit(arrived)];
+        slot.broken = 1;
+        schedule(slot.fiber);
       }
     } else if (count_bits(arrived) == width) {
       schedule(team);

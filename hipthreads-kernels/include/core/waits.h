@@ -39,7 +39,7 @@ HT_INLINE Waiter** find_queue(Bucket& bucket, const u32* address) {
 }
 
 // Cuts off the front of a queue, up to but without `rest`.
-HT_INLINE void behead(Waiter** queue, Waiter* rest) {
+HT_INLINE void cut_front(Waiter** queue, Waiter* rest) {
   Waiter* first = *queue;
   if (rest) {
     rest->link = first->link;
@@ -48,27 +48,28 @@ HT_INLINE void behead(Waiter** queue, Waiter* rest) {
   *queue = rest ? rest : (Waiter*)first->link;
 }
 
-// ---- Crowds ----
+// ---- Unordered waiters ----
 //
 // Waiters that are only ever woken all at once need no order, so n of them spread over about the
-// square root of n buckets. `crowd` in their home bucket counts them, below the shard counts used.
+// square root of n buckets. `unordered` in their first bucket counts them, and above that has a bit
+// for each number of shards that has been used.
 
 constexpr u32 MAX_SHARDS = 1024;
 
-HT_INLINE u32 join_crowd(const u32* address, u32 count) {
-  u64* crowd = &bucket_of(address, 0).crowd;
-  const u32 size = u32(fetch_add(crowd, count));
+HT_INLINE u32 add_unordered(const u32* address, u32 count) {
+  u64* unordered = &bucket_of(address, 0).unordered;
+  const u32 size = u32(fetch_add(unordered, count));
   const u32 shards = size < 2 * LANES ? 1 : least(1u << highest_bit(size) / 2, MAX_SHARDS);
   if (shards == 1) return 0;
-  fetch_or(crowd, u64(shards) << 32);
+  fetch_or(unordered, u64(shards) << 32);
   full_fence();
   return some_shard() % shards;
 }
 
-HT_NOINLINE void leave_crowd(const u32* address) {
-  u64* crowd = &bucket_of(address, 0).crowd;
-  const u64 left = fetch_add(crowd, -1) - 1;
-  if (left && !u32(left)) compare_swap(crowd, left, 0);
+HT_NOINLINE void remove_unordered(const u32* address) {
+  u64* unordered = &bucket_of(address, 0).unordered;
+  const u64 left = fetch_add(unordered, -1) - 1;
+  if (left && !u32(left)) compare_swap(unordered, left, 0);
 }
 
 // ---- Waking ----
@@ -83,7 +84,7 @@ HT_NOINLINE u32 wake_bucket(const u32* address, u32 shard, u32 count) {
     if (!count || !(first = *queue)) return;
     Waiter* last = count == ~0u ? first->previous : first;
     HT_ROLLED for (woken = 1; woken < count && last->next; woken++) last = last->next;
-    behead(queue, last->next);
+    cut_front(queue, last->next);
     last->next = nullptr;
   });
   if (first) post(first->next ? (Item*)first : first->thread);
@@ -94,16 +95,16 @@ HT_DEVICE u32 wake_watcher(const u32* flag) { return wake_bucket(flag, 0, 1); }
 
 HT_NOINLINE bool wake_everyone(const u32* address) {
   full_fence();
-  const u64 used = load(&bucket_of(address, 0).crowd) >> 32;
+  const u64 used = load(&bucket_of(address, 0).unordered) >> 32;
   bool any = false;
   for (u32 shard = used ? 1u << highest_bit(used) : 1; shard-- > 0;) any |= wake_bucket(address, shard, ~0u);
   return any;
 }
 
 // Makes a wave's worth of a woken chain runnable.
-HT_INLINE void rouse(Waiter* waiter) {
-  HT_ROLLED for (u32 roused = 0; waiter && roused < LANES; roused++) {
-    line_up(waiter->thread);
+HT_INLINE void wake_chain(Waiter* waiter) {
+  HT_ROLLED for (u32 woken = 0; waiter && woken < LANES; woken++) {
+    push_fifo(waiter->thread);
     waiter = waiter->next;
   }
   if (waiter) schedule(waiter);
@@ -160,18 +161,18 @@ HT_INLINE bool interrupt(TimedWaiter* waiter) {
     Waiter* first = *queue;
     if (!first || i32(waiter->word - first->word) < 0) return;
     if (waiter == first) {
-      behead(queue, waiter->next);
+      cut_front(queue, waiter->next);
     } else {
       waiter->previous->next = waiter->next;
       (waiter->next ? waiter->next : first)->previous = waiter->previous;
     }
     waiter->outcome = waiter->reason;
-    line_up(waiter->thread);
+    push_fifo(waiter->thread);
   });
   return arrived;
 }
 
-HT_NOINLINE void ring_alarms() {
+HT_NOINLINE void sweep_alarms() {
   Root& shared = root();
   // More waves would only queue for the same locks. The alarm stays raised for a later look.
   if (once([&]() -> u64 { return load(&shared.sweeping) || exchange(&shared.sweeping, 1); })) return;
@@ -226,7 +227,7 @@ HT_INLINE void park(u64 parking) {
     if (!(parking >> lane & 1) || lowest_bit(peers[lane]) != lane) continue;
     Waiter* const first = (Waiter*)wave.values[lane];
     const u32* const address = first->address;
-    const u32 shard = first->is_unordered ? join_crowd(address, count_bits(peers[lane])) : 0;
+    const u32 shard = first->is_unordered ? add_unordered(address, count_bits(peers[lane])) : 0;
     Bucket& bucket = bucket_of(address, shard);
     bool waits = false;
     locked(bucket.lock, [&] {
@@ -249,7 +250,7 @@ HT_INLINE void park(u64 parking) {
       if (waits) (*queue)->previous = last;
     });
     if (waits) continue;
-    HT_ROLLED for (u64 rest = peers[lane]; rest; rest &= rest - 1) line_up(wave.items[lowest_bit(rest)]);
+    HT_ROLLED for (u64 rest = peers[lane]; rest; rest &= rest - 1) push_fifo(wave.items[lowest_bit(rest)]);
   }
 }
 

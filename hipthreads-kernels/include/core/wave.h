@@ -14,16 +14,16 @@ struct Wave {
   u32 index, waves;
   u32 unit, in_reserve;
   u32 steps, probes;
-  u32 stepped_at, attended_at;
+  u32 stepped_at, housekeeping_at;
 
   u32 top, bottom;
-  u32 line_front, line_back;
-  u32 is_fed;  // work has come in on top of older work since the deque last ran dry
+  u32 fifo_front, fifo_back;
+  u32 may_bury;  // work has come in on top of older work since the deque was last empty
   u32 has_stolen;
-  u32 sinks_from;  // in a turn of the oldest items, the first slot of what they spawn
+  u32 first_spawned;  // in a turn of the oldest items, the first slot of what they spawn
   u32 has_posted, has_offered;
-  u32 eager;   // its threads may be long, so it shares even those that it has lanes for
-  u32 sparse;  // this step leaves the wave nearly empty
+  u32 has_long_steps;   // its threads may be long, so it shares even those that it has lanes for
+  u32 is_nearly_empty;  // this step leaves the wave nearly empty
 
   Group* group;  // the group whose count is kept here for now
   u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
@@ -32,13 +32,13 @@ struct Wave {
   u64 claimed;  // the first index of its last claim on that job
   u32 claim_size;
 
-  u32 stashed[STASHED_CLASSES];
+  u32 free_counts[STACKED_CLASSES];
   u32 counters[COUNTERS];
 
   // Copies of the latest pushes, each above the low bits of its slot.
   u64 recent[RECENT_SLOTS];
-  Item* line_first[LANES];
-  u64 line_last[LANES];
+  Item* fifo_first[LANES];
+  u64 fifo_last[LANES];
 
   // What each lane runs in this step, what it is told on resuming, and what it asks for on
   // suspending.

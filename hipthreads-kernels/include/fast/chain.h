@@ -75,7 +75,8 @@ HT_NOINLINE bool run() {
     u64 error = 0;
     HT_ROLLED for (; link < count && (!link || rough_ticks() - start < PATIENCE); link++) {
       Thread* thread = (Thread*)wave.items[link];
-      if (!error) error = dispatch<NON_BLOCKING>(entry, {thread, frame_of(thread), (u8*)wave.outputs[link], 0, 1, 0, 0});
+      const Turn turn = {thread, frame_of(thread), (u8*)wave.outputs[link], 0, 1, 0, 0};
+      if (!error) error = dispatch<NON_BLOCKING>(entry, turn);
       wave.outputs[link] = error;
     }
     tally(STEPS, link);
@@ -97,7 +98,7 @@ HT_NOINLINE bool run() {
 
 HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
-  return wave.fast.chain.released && deque_depth() == 1 && !line_length() && !wave.job && !wave.eager && run();
+  return wave.fast.chain.released && deque_depth() == 1 && !fifo_length() && !wave.job && !wave.has_long_steps && run();
 }
 
 }  // namespace ht::scheduler::fast::chain

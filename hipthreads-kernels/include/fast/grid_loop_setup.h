@@ -5,7 +5,7 @@ namespace ht::scheduler::fast::grid_loop {
 // The barrier is a table of counters, so that no address is busy. A wave adds to every copy of its
 // own shard, and sums the shards of its own copy. Odd and even barriers have a word each.
 constexpr u32 BARRIER_SHARDS = 8, BARRIER_COPIES = 8;
-constexpr u64 ENDS_SHIFT = 1ull << 32;
+constexpr u64 ENDS_LOOP = 1ull << 32;
 
 // These two are mirrored in the runtime's `execution/grid_loop.rs`.
 struct Grid {
@@ -13,20 +13,22 @@ struct Grid {
   u64 arguments[16];
 };
 
-struct Shift {
+struct alignas(128) BarrierCounter {
+  u64 words[2];
+};
+
+struct GridLoop {
   // By the host.
   u64 grid_count, largest_count;
   const Grid* grids;
   // How many rounds it may run, and afterwards how many it did.
   u64 rounds, rounds_run;
   u32 wanted;
-  alignas(128) u64 enlisted;  // with CLOSED once no more may
-  alignas(128) u32 crew;      // 1 more than its size, once that is known
-  struct alignas(128) {
-    u64 words[2];
-  } barrier[BARRIER_COPIES][BARRIER_SHARDS];
+  alignas(128) u64 joined;  // with CLOSED once no more may
+  alignas(128) u32 workers;      // 1 more than its size, once that is known
+  BarrierCounter barrier[BARRIER_COPIES][BARRIER_SHARDS];
 };
-static_assert(sizeof(Grid) == 160 && sizeof(Shift) == 67 * 128);
+static_assert(sizeof(Grid) == 160 && sizeof(GridLoop) == 67 * 128);
 static_assert(sizeof(Job) + sizeof(Grid::arguments) <= sizeof(Wave::owners));
 
 HT_INLINE u32 divide_up(u32 n, u32 unit) { return (n + unit - 1) / unit; }
@@ -39,9 +41,9 @@ HT_INLINE bool suits_grid_loop(u64 address) {
   using namespace scheduler;
   using namespace fast::grid_loop;
   if constexpr (!fast::is_on(fast::GRID_LOOP)) return false;
-  const Shift* shift = (Shift*)address;
-  HT_ROLLED for (u32 i = 0; i < shift->grid_count; i++) {
-    const Shape shape = shape_of(shift->grids[i].entry);
+  const GridLoop* loop = (GridLoop*)address;
+  HT_ROLLED for (u32 i = 0; i < loop->grid_count; i++) {
+    const Shape shape = shape_of(loop->grids[i].entry);
     if (shape.blocks || shape.argument_bytes > sizeof(Grid::arguments)) return false;
   }
   return true;
@@ -51,23 +53,23 @@ HT_INLINE bool suits_grid_loop(u64 address) {
 HT_INLINE u64 create_grid_loop(Lane& lane, u64 address, u64 rounds) {
   using namespace scheduler;
   using namespace fast::grid_loop;
-  Shift* shift = (Shift*)address;
+  GridLoop* loop = (GridLoop*)address;
   Job* job = (Job*)allocate_child(lane, job_class({}));
   if (!job) return 0;
   // The fewest waves that need no more turns than nearly all would.
-  const u32 count = shift->largest_count, waves = this_wave().waves;
-  shift->wanted = divide_up(count, LANES * divide_up(count, LANES * (waves - waves / 8)));
-  shift->rounds = rounds;
-  shift->rounds_run = shift->enlisted = shift->crew = 0;
+  const u32 count = loop->largest_count, waves = this_wave().waves;
+  loop->wanted = divide_up(count, LANES * divide_up(count, LANES * (waves - waves / 8)));
+  loop->rounds = rounds;
+  loop->rounds_run = loop->joined = loop->workers = 0;
   HT_ROLLED for (u32 i = 0; i < BARRIER_COPIES * BARRIER_SHARDS; i++)
-    shift->barrier[i / BARRIER_SHARDS][i % BARRIER_SHARDS] = {};
-  prepare_job(job, shift->grids[0].entry, {}, count, 1, (u8*)shift);
+    loop->barrier[i / BARRIER_SHARDS][i % BARRIER_SHARDS] = {};
+  prepare_job(job, loop->grids[0].entry, {}, count, 1, (u8*)loop);
   job->fast_path = fast::GRID_LOOP;
   // This sets how many waves are invited.
-  job->claim = shift->wanted == 1 ? count : greatest(count / (shift->wanted + WATCHERS), 1u);
-  return made(job, IS_MADE_JOB, 0);
+  job->claim = loop->wanted == 1 ? count : greatest(count / (loop->wanted + HOST_WATCHERS), 1u);
+  return pack_new_thread(job, IS_MADE_JOB, 0);
 }
 
-HT_INLINE u64 rounds_run(u64 shift) { return ((scheduler::fast::grid_loop::Shift*)shift)->rounds_run; }
+HT_INLINE u64 rounds_run(u64 loop) { return ((scheduler::fast::grid_loop::GridLoop*)loop)->rounds_run; }
 
 }  // namespace ht::intrinsic

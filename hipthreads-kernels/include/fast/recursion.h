@@ -12,7 +12,7 @@ template <class E> HT_NOINLINE void run_steps() {
   Wave& wave = this_wave();
   Group* const group = wave.group;
   const u32 tag = make_tag(THREAD, group ? HANDLE : FORKED, size_class, E::id);
-  HT_ONE_LANE wave.sparse = 0;
+  HT_ONE_LANE wave.is_nearly_empty = 0;
   HT_ROLLED for (u32 round = 0; round < MOST_STEPS; round++) {
     const u32 top = wave.top, depth = top - wave.bottom, count = least(depth, LANES);
     if (depth <= 2 || wave.has_posted) return;
@@ -53,22 +53,22 @@ template <class E> HT_NOINLINE void run_steps() {
         wave.owners[lane] = headers[lane].owner;
         wave.outputs[lane] = statuses[lane];
       }
-      return wrap_up(count);
+      return finish_step(count);
     }
     const u64 ended = ballot(count, [&](u32 lane) -> bool { return !statuses[lane]; });
-    const u32 stashed = wave.stashed[size_class % STASHED_CLASSES];
-    const bool all_fit = size_class < STASHED_CLASSES && stashed + count_bits(ended) <= STASH_SLOTS;
+    const u32 free_count = wave.free_counts[size_class % STACKED_CLASSES];
+    const bool all_fit = size_class < STACKED_CLASSES && free_count + count_bits(ended) <= FREE_STACK_SLOTS;
     if (group) cover_debt();
     HT_EACH_LANE(lane) {
       const bool has_ended = ended >> lane & 1;
       if (!group) tell_parents(has_ended ? (Thread*)headers[lane].owner : nullptr);
       if (has_ended && all_fit)
-        wave.memory->stash[size_class % STASHED_CLASSES][stashed + rank_in(ended, lane)] = threads[lane];
+        wave.memory->free_stacks[size_class % STACKED_CLASSES][free_count + rank_in(ended, lane)] = threads[lane];
       else if (has_ended)
         release(threads[lane], size_class);
     }
     HT_ONE_LANE {
-      if (all_fit) wave.stashed[size_class % STASHED_CLASSES] = stashed + count_bits(ended);
+      if (all_fit) wave.free_counts[size_class % STACKED_CLASSES] = free_count + count_bits(ended);
       if (group) wave.credit += count_bits(ended);
     }
   }
@@ -82,7 +82,7 @@ template <class E> HT_INLINE bool run_if_recursive() {
 // Goes on with the body that the first lane ran last, if it is of that kind. True if so.
 HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
-  if (wave.eager || wave.job || line_length() || deque_depth() <= 2) return false;
+  if (wave.has_long_steps || wave.job || fifo_length() || deque_depth() <= 2) return false;
   switch (entry_of(wave.tags[0])) {
 #define HT_RUN(id) \
   case id: return run_if_recursive<Entry<id>>();

@@ -1,6 +1,6 @@
 // The ring of commands from the host.
 //
-// One wave at a time holds the door and polls. It reads the next slot together with the ring's
+// One wave at a time polls. It reads the next slot together with the ring's
 // tail, so a lone command costs one trip across the bus. The top bit of every word says on which
 // lap it was written, and the first word holds the bits that this displaced.
 
@@ -71,13 +71,13 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
       attach_edge(gate, 0, command[AFTER]);
       return 0;
     }
-    condemn(thread, error);
+    mark_failed(thread, error);
   }
   schedule(thread);
   return 0;
 }
 
-HT_NOINLINE void carry_out(Command command, u64 position) {
+HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command[HEAD] & 0xff, generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
   if (kind <= CLOSE) {
@@ -94,7 +94,7 @@ HT_NOINLINE void carry_out(Command command, u64 position) {
   } else if (kind == SET) {
     error = command[AMOUNT];
   } else if (kind == CLOSE) {
-    adjust(&node->group, CLOSED);
+    adjust_group(&node->group, CLOSED);
   } else if (kind == PRUNE) {
     prune(command[NODE]);
   } else {
@@ -114,20 +114,20 @@ HT_INLINE void close_kernel() {
   }
 }
 
-constexpr u64 NO_DOOR = ~0ull;
+constexpr u64 NOT_POLLING = ~0ull;
 
-// The position of the next command, or NO_DOOR if another wave holds the door.
-HT_INLINE u64 take_door() {
+// The position of the next command, or NOT_POLLING if another wave is polling.
+HT_INLINE u64 start_polling() {
   return once([&]() -> u64 {
-    if (load(&root().door) % 2) return NO_DOOR;
-    const u64 door = fetch_or(&root().door, 1);
-    return door % 2 ? NO_DOOR : door / 2;
+    if (load(&root().command_cursor) % 2) return NOT_POLLING;
+    const u64 cursor = fetch_or(&root().command_cursor, 1);
+    return cursor % 2 ? NOT_POLLING : cursor / 2;
   });
 }
 
-HT_INLINE void leave_door(u64 position) { HT_ONE_LANE store(&root().door, position * 2); }
+HT_INLINE void stop_polling(u64 position) { HT_ONE_LANE store(&root().command_cursor, position * 2); }
 
-// Looks for commands once. If there are any, leaves the door, carries them out and returns true.
+// Looks for commands once. If there are any, stops polling, executes them and returns true.
 HT_NOINLINE bool poll_host(u64 position) {
   Wave& wave = this_wave();
   HostPage* host = this_wave().host;
@@ -142,7 +142,7 @@ HT_NOINLINE bool poll_host(u64 position) {
   // A lone command that was read half written is read whole by the next poll.
   const u32 count = waiting > 1 ? least<u64>(waiting, LANES) : written == (1 << COMMAND_WORDS) - 1;
   if (!count) return false;
-  leave_door(position + count);
+  stop_polling(position + count);
   acquire_polled();
   HT_ONE_LANE store(&root().last_command_time, now());
   if (count == 1 && hook::take_command(position)) return true;
@@ -160,9 +160,9 @@ HT_NOINLINE bool poll_host(u64 position) {
     }
   }
   HT_FIRST_LANES(lane, count) {
-    carry_out({count > 1 ? wave.memory->commands + lane * COMMAND_WORDS : wave.values}, position + lane);
+    execute({count > 1 ? wave.memory->commands + lane * COMMAND_WORDS : wave.values}, position + lane);
   }
-  HT_ONE_LANE wave.eager = 1;
+  HT_ONE_LANE wave.has_long_steps = 1;
   return true;
 }
 

@@ -24,7 +24,7 @@ HT_INLINE u64 create_erased_thread(Lane& lane, u32 entry, u64 arguments) {
   Thread* thread = (Thread*)allocate_child(lane, shape.thread_class);
   if (!thread) return 0;
   copy_arguments(frame_of(thread), arguments, shape.argument_bytes);
-  return made(thread, shape.thread_class, entry);
+  return pack_new_thread(thread, shape.thread_class, entry);
 }
 
 HT_INLINE u64 create_erased_job(Lane& lane, u32 entry, u64 arguments, u64 count, u32 width, u64 results, u64 columns,
@@ -37,7 +37,7 @@ HT_INLINE u64 create_erased_job(Lane& lane, u32 entry, u64 arguments, u64 count,
   prepare_job(job, entry, shape, count, width, (u8*)results);
   job->columns = columns;
   job->rows = rows;
-  return made(job, IS_MADE_JOB, 0);
+  return pack_new_thread(job, IS_MADE_JOB, 0);
 }
 
 HT_INLINE u64 grid_columns(Lane& lane) {

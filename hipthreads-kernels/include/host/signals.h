@@ -1,6 +1,6 @@
 // Completion of what the host started, and the gates that wait for it.
 //
-// Commands are carried out in any order, so an edge may be attached to a node before the command
+// Commands are executed in any order, so an edge may be attached to a node before the command
 // that starts the node has been read.
 
 namespace ht::scheduler {
@@ -36,12 +36,12 @@ HT_INLINE Node* node_of(u64 name) { return (Node*)(name % (1ull << GENERATION_SH
 HT_INLINE u64 completed_mark(u32 generation) { return (generation & 0xffff) << 1 | 1; }
 
 // Tells the host, and returns the edges that waited. The node is the host's again after this.
-// `is_far` says that a result was written across the bus.
-HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u64 value, bool is_far) {
+// `wrote_to_host` says that a result was written across the bus.
+HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u64 value, bool wrote_to_host) {
   const u64 stamp = u64(generation) << 33 | u64(error != 0) << 32, result = error ? error : value;
   node->outcome = error;
   const u64 messages = load(&root().message_tail);
-  is_far ? host_fence() : device_memory_fence();
+  wrote_to_host ? host_fence() : device_memory_fence();
   host_store(&cell->low, stamp | u32(result));
   host_store(&cell->high, stamp | result >> 32);
   host_store(&cell->messages, stamp | u32(messages));
@@ -57,7 +57,7 @@ HT_INLINE void complete_later(Node* node, u64 error) {
 }
 
 // Makes a thread that has not run, or a job that has, end with an error.
-HT_INLINE void condemn(Thread* thread, u64 error) {
+HT_INLINE void mark_failed(Thread* thread, u64 error) {
   thread->tag = with_kind(thread->tag, FAILED);
   *frame_of<u64>(thread) = error;
 }
@@ -72,7 +72,7 @@ HT_INLINE void leave_watch(Gate* gate) {
 HT_INLINE void arrive(Gate* gate, u64 error) {
   if (gate->mode == START) {
     Thread* thread = (Thread*)gate->subject;
-    if (error) condemn(thread, error);
+    if (error) mark_failed(thread, error);
     hook::on_gate_passed(gate, thread);
     schedule(thread);
     return release(gate, gate_class(1));
@@ -135,7 +135,7 @@ HT_INLINE void attach_edge(Gate* gate, u32 index, u64 source) {
 
 // Whether a gate no longer matters. The node of its root may be in use again: until the root
 // completes, it bears the mark of the generation before, which is two less where generations wrap.
-HT_INLINE bool is_moot(Gate* gate) {
+HT_INLINE bool is_obsolete(Gate* gate) {
   if (load(&gate->decided)) return true;
   if (gate->mode != ANY) return false;
   const u64 mark = load(&node_of(gate->subject)->dependents);
@@ -149,7 +149,7 @@ HT_INLINE void prune(u64 source) {
   if (first % 2 || compare_swap<ACQUIRE>(dependents, first, 0) != first) return;
   for (Edge *edge = (Edge*)first, *next; edge; edge = next) {
     next = edge->next;
-    if (is_moot(gate_of(edge)))
+    if (is_obsolete(gate_of(edge)))
       arrive_later(edge, 0);
     else
       attach(edge, source);

@@ -1,58 +1,58 @@
 // What a wave runs next, and why no runnable item waits for ever.
 //
 // A deque is run newest first, which keeps a recursion's memory small. That alone would bury old
-// items under those that the line keeps feeding in. So `pick` deals out turns in a fixed cycle:
+// items under what threads from the FIFO keep spawning. So `pick` deals out turns in a fixed cycle:
 //
-// 1. The line and the wave's job have turns of their own, and each is served in order.
-// 2. Once anything is fed in at the top of the deque, its bottom has turns until it runs dry. The
-//    wave's offer counts as part of the bottom, and what those items spawn stays there. Nothing else
-//    comes in at that end, so it works through the oldest items one tree at a time, and reaches each
-//    of them. A deque that is not fed simply runs dry.
-// 3. A thief runs what it steals at once, oldest first if it has a line, so an item cannot be passed
-//    around for good. A busy wave also empties the outboxes of waves that are not resident.
+// 1. The FIFO and the wave's job have turns of their own, and each is served in order.
+// 2. Once work from elsewhere comes in at the top of the deque (`may_bury`), its bottom has turns
+//    until it is empty. The wave's offer counts as part of the bottom, and what those items spawn
+//    stays there. Nothing else comes in at that end, so it works through the oldest items one tree
+//    at a time, and reaches each of them. A deque that gets no such work simply becomes empty.
+// 3. A thief runs what it steals at once, oldest first if its FIFO has items, so an item cannot be
+//    passed around for good. A busy wave also empties the outboxes of waves that are not resident.
 //
 // This needs each thread to spawn only a finite tree between two yields. A loop that polls has one.
 
 namespace ht::scheduler {
 
-// What a step runs. The line fills any lanes that the deque leaves, and the other way round.
+// What a step runs. The FIFO fills any lanes that the deque leaves, and the other way round.
 enum Source : u32 {
   NEWEST,   // the top of the deque
   OLDEST,   // its bottom
-  LINE,
+  FIFO,
   CLAIM,    // indices of the wave's job
-  STOLEN,   // the top of the deque, where a chore has just put them
-  HELD,     // a thread that a chore has just left with a fast path
+  STOLEN,   // the top of the deque, where housekeeping has just put them
+  HELD,     // a thread that housekeeping has just left with a fast path
 };
 
-HT_INLINE bool is_turn_of_oldest() { return this_wave().steps % 8 == 6 && this_wave().is_fed; }
+HT_INLINE bool is_turn_of_oldest() { return this_wave().steps % 8 == 6 && this_wave().may_bury; }
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
   if (hook::holds_thread()) return HELD;
   if (wave.has_stolen) return STOLEN;
-  if (wave.steps % 4 == 1 && line_length()) return LINE;
+  if (wave.steps % 4 == 1 && fifo_length()) return FIFO;
   if (is_turn_of_oldest() && deque_depth()) return OLDEST;
   if (wave.job && (wave.steps % 16 == 3 || !deque_depth())) return CLAIM;
   return NEWEST;
 }
 
-// What a chore brings runs out of turn. It leaves the cycle where it is, and is not followed by
-// more chores while other work waits.
+// What housekeeping brings runs out of turn. It leaves the cycle where it is, and is not followed by
+// more housekeeping while other work waits.
 HT_INLINE bool is_in_turn(Source source) { return source < STOLEN; }
 
-// A wave with a line gets its offer back in the turns of its oldest items.
+// A wave with items in its FIFO gets its offer back in the turns of its oldest items.
 HT_INLINE bool wants_offer_back() {
-  return this_wave().has_offered && (is_turn_of_oldest() || (deque_depth() < LANES / 2 && !line_length()));
+  return this_wave().has_offered && (is_turn_of_oldest() || (deque_depth() < LANES / 2 && !fifo_length()));
 }
 
 // One of `CHOICES` numbers for this step. They are scattered, so that no loop keeps time with them.
-template <u32 CHOICES> HT_INLINE u32 lot_of_step() {
+template <u32 CHOICES> HT_INLINE u32 scatter_step() {
   return this_wave().steps * 2654435769u / u32((1ull << 32) / CHOICES);
 }
 
 // Where a thread starts to count its polls, of which it has `MOST` before it yields. A loop that
 // suspends in every round so yields in some of them, and at once if older items wait behind it.
-template <u32 MOST> HT_INLINE u32 first_poll() { return is_turn_of_oldest() ? MOST - 1 : lot_of_step<MOST>(); }
+template <u32 MOST> HT_INLINE u32 first_poll() { return is_turn_of_oldest() ? MOST - 1 : scatter_step<MOST>(); }
 
 }  // namespace ht::scheduler

@@ -102,7 +102,7 @@ impl Completion {
             drop(wakers);
             if first {
                 lock(&self.runtime.watched).push(Arc::clone(self));
-                self.runtime.rouse_monitor();
+                self.runtime.wake_monitor();
             }
         }
         self.outcome().map_or(Poll::Pending, Poll::Ready)

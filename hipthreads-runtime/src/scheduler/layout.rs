@@ -14,22 +14,22 @@ pub(super) const ALARM_LIST_BYTES: usize = 32;
 
 pub(super) const SIZE_CLASSES: usize = 42;
 pub(super) const LISTED_CLASSES: usize = 12;
-const STASHED_CLASSES: usize = 8;
-const STASH_SLOTS: usize = 256;
+const STACKED_CLASSES: usize = 8;
+const FREE_STACK_SLOTS: usize = 256;
 const DEQUE_SLOTS: usize = 2048;
 
 /// The kernel packs other bits above the addresses of its blocks and nodes.
 pub(super) const ADDRESS_BITS: u32 = 48;
 
 /// The part of a `WaveCache` before its lists.
-pub(super) const STASH_COUNT_BYTES: usize = 128;
+pub(super) const FREE_COUNT_BYTES: usize = 128;
 
 pub(super) fn wave_cache_bytes(lanes: usize) -> usize {
-    STASH_COUNT_BYTES + 8 * LISTED_CLASSES * lanes
+    FREE_COUNT_BYTES + 8 * LISTED_CLASSES * lanes
 }
 
 pub(super) fn wave_memory_bytes(lanes: usize) -> usize {
-    8 * (STASHED_CLASSES * STASH_SLOTS + DEQUE_SLOTS + (2 + COMMAND_WORDS) * lanes)
+    8 * (STACKED_CLASSES * FREE_STACK_SLOTS + DEQUE_SLOTS + (2 + COMMAND_WORDS) * lanes)
 }
 
 pub(super) fn class_bytes(class: u32) -> usize {
@@ -82,13 +82,13 @@ pub(super) struct Root {
     pub(super) memories: u64,
     pub(super) buckets: u64,
     pub(super) alarm_lists: u64,
-    pub(super) depots: u64,
+    pub(super) pools: u64,
     pub(super) segments: u64,
     pub(super) waves: u64,
     pub(super) outbox_count: u64,
     pub(super) bucket_mask: u64,
     pub(super) alarm_list_count: u64,
-    pub(super) depot_mask: u64,
+    pub(super) pool_mask: u64,
     pub(super) segment_bytes: u64,
     pub(super) idle_nanoseconds: u64,
     /// Nanoseconds a tick, times 2³².
@@ -105,13 +105,13 @@ pub(super) struct Root {
     _line_1: [u64; 7],
 
     pub(super) closing: u64,
-    board: u64,
+    invitations: u64,
     /// Inverted, so 0 is never.
     pub(super) soonest_alarm: u64,
     stops_seen: u64,
     _line_2: [u64; 12],
 
-    pub(super) door: u64,
+    pub(super) command_cursor: u64,
     _line_3: [u64; 15],
 
     pub(super) busy_waves: u64,

@@ -80,7 +80,7 @@ impl Machine {
             root.segments,
             root.unit_waves,
             root.caches,
-            root.depots,
+            root.pools,
         ] = sizes.map(|bytes| (end, end += bytes as u64).0);
         root.host = page_address;
         root.units = units;
@@ -89,7 +89,7 @@ impl Machine {
         root.outbox_count = waves as u64;
         root.bucket_mask = buckets as u64 - 1;
         root.alarm_list_count = shards as u64;
-        root.depot_mask = shards as u64 - 1;
+        root.pool_mask = shards as u64 - 1;
         root.segment_bytes = arena.segment_bytes;
         root.idle_nanoseconds = settings.idle_time.as_nanos() as u64;
         root.tick_scale = (1_000_000_000 << 32) / device.info().clock_hz;
@@ -140,7 +140,7 @@ impl Machine {
 
     /// Whether the kernel left work behind, or has not read every command before `tail`.
     pub(super) fn has_work(&self, tail: u64) -> bool {
-        self.root.leftover != 0 || self.root.door / 2 != tail
+        self.root.leftover != 0 || self.root.command_cursor / 2 != tail
     }
 
     /// When the first sleeper is due.
@@ -192,11 +192,11 @@ impl Machine {
         wave_cache_bytes(self.device.info().wave_size as usize)
     }
 
-    /// Those that have left the depots, less those that waves keep free.
+    /// Those that have left the pools, less those that waves keep free.
     pub(super) fn blocks_in_use(&self) -> Result<u64> {
         let mut free = 0;
         for cache in self.read_caches()?.chunks(self.cache_bytes()) {
-            let (counts, lists) = cache.split_at(STASH_COUNT_BYTES);
+            let (counts, lists) = cache.split_at(FREE_COUNT_BYTES);
             free +=
                 counts.as_chunks().0.iter().map(|n| u64::from(u32::from_le_bytes(*n))).sum::<u64>();
             free += lists.as_chunks::<8>().0.iter().map(|list| u64::from(list[7])).sum::<u64>();

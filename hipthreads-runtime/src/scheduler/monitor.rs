@@ -23,7 +23,7 @@ const EXIT_PATIENCE: Duration = Duration::from_millis(200);
 const TRACE_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Runtime {
-    pub(super) fn rouse_monitor(&self) {
+    pub(super) fn wake_monitor(&self) {
         if let Some(monitor) = self.monitor.get() {
             monitor.unpark();
         }
@@ -37,7 +37,7 @@ impl Runtime {
                 continue;
             }
             let mut machine = lock(&self.machine);
-            match self.tend(&mut machine, &mut tidied) {
+            match self.do_what_is_due(&mut machine, &mut tidied) {
                 Ok(Some(time)) => {
                     drop(machine);
                     thread::park_timeout(time.saturating_duration_since(Instant::now()));
@@ -52,8 +52,8 @@ impl Runtime {
     }
 
     /// Does what is due while the kernel is out, and returns when to look again.
-    fn tend(&self, machine: &mut Machine, tidied: &mut bool) -> Result<Option<Instant>> {
-        // A submitter reads `leaving` under this lock, so it is seen here or it rouses us.
+    fn do_what_is_due(&self, machine: &mut Machine, tidied: &mut bool) -> Result<Option<Instant>> {
+        // A submitter reads `leaving` under this lock, so it is seen here or it wakes us.
         let tail = lock(&self.submissions).ring.tail;
         let (now, alarm) = (Instant::now(), machine.next_alarm());
         if machine.has_kernel() && (machine.has_work(tail) || alarm.is_some_and(|due| due <= now)) {
@@ -134,13 +134,13 @@ impl Runtime {
         log_at!(Level::Error, "the scheduler on {} has stopped: {error}", self.device);
         let _ = self.failure.compare_exchange(0, error.code(), Release, Acquire);
         self.wake_watchers();
-        self.rouse_monitor();
+        self.wake_monitor();
     }
 
     fn request_pause(&self) {
         self.pauses.fetch_add(1, SeqCst);
         self.page.drain.store(1, SeqCst);
-        self.rouse_monitor();
+        self.wake_monitor();
     }
 
     /// Runs `work` with the kernel out. Threads are suspended where they next can be, and go on
@@ -152,7 +152,7 @@ impl Runtime {
             self.check().and_then(|()| work(&mut machine))
         };
         self.pauses.fetch_sub(1, SeqCst);
-        self.rouse_monitor();
+        self.wake_monitor();
         outcome
     }
 

@@ -66,12 +66,12 @@ fn prefetch(_: &[AtomicU64; COMMAND_WORDS]) {}
 #[derive(Default)]
 pub(super) struct Ring {
     pub(super) tail: u64,
-    /// Every command before this has been carried out.
+    /// Every command before this has been executed.
     consumed: u64,
 }
 
 impl Ring {
-    /// Whether every command before `position` has been carried out.
+    /// Whether every command before `position` has been executed.
     pub(super) fn has_passed(&mut self, page: &HostPage, position: u64) -> bool {
         while self.consumed < position {
             if page.consumed[self.consumed as usize % COMMAND_SLOTS].load(Acquire)

@@ -95,7 +95,7 @@ impl Slots {
 
     /// Returns a slot, and leaves some more in `spare`, which is empty.
     ///
-    /// `has_passed` says whether the device has carried out every command before a position.
+    /// `has_passed` says whether the device has executed every command before a position.
     pub(super) fn take(
         &mut self,
         device: &'static Device,

@@ -111,7 +111,7 @@ impl Runtime {
             submissions = lock(&self.submissions);
         }
         if self.page.leaving.load(Acquire) != RESIDENT {
-            self.rouse_monitor();
+            self.wake_monitor();
         }
         submissions
     }
