@@ -4,3 +4,4 @@
 
 pub mod description;
 pub mod intrinsics;
+pub mod records;

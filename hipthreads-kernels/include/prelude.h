@@ -27,6 +27,12 @@
 #define HT_CONSTANT static __device__ const
 #endif
 
+#if defined(HT_CUDA)
+#define HT_OFFSET_OF(record, field) __INTADDR__(&((record*)0)->field)
+#else
+#define HT_OFFSET_OF __builtin_offsetof
+#endif
+
 #define HT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -6,15 +6,19 @@ macro_rules! headers {
     };
 }
 
-const BEFORE: &str = headers! {
+const LANGUAGE: &str = headers! {
     "prelude.h"
     "arithmetic.h"
     "math.h"
+};
+
+const BEFORE: &str = headers! {
     "platform/lanes.h"
     "platform/atomic.h"
     "platform/atomics.h"
     "platform/shared_slice.h"
-    "core/state.h"
+    "core/items.h"
+    "core/tables.h"
     "fast/state.h"
     "core/wave.h"
     "core/hooks.h"
@@ -77,5 +81,8 @@ impl Options {
 
 /// A whole module: the scheduler around the source of some thread bodies.
 pub fn translation_unit(generated: &str) -> String {
-    [BEFORE, "#line 1 \"generated\"\n", generated, "\n", AFTER].concat()
+    let records = hipthreads_abi::records::cpp();
+    format!(
+        "{LANGUAGE}#line 1 \"records\"\n{records}{BEFORE}#line 1 \"generated\"\n{generated}\n{AFTER}"
+    )
 }

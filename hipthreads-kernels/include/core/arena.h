@@ -19,7 +19,6 @@ HT_INLINE constexpr u32 class_for(u64 bytes) {
 
 // A list is a word: its first block, and its length in the top byte. A block in one starts with
 // the rest of the list, and the first block of a list in a pool then has the next list.
-constexpr u32 LENGTH_SHIFT = 56;
 HT_INLINE u64* first_block(u64 list) { return (u64*)(list & ((1ull << LENGTH_SHIFT) - 1)); }
 HT_INLINE u64 length_of(u64 list) { return list >> LENGTH_SHIFT; }
 HT_INLINE u64 prepend(void* block, u64 list) {
@@ -71,14 +70,7 @@ HT_INLINE void give_to_pool(u32 size_class, u64 list) {
   }
 }
 
-// Starts each run of equal blocks, so that the host can walk the arena. A length of 0 ends a segment.
-struct alignas(64) RunHeader {
-  u32 size_class, length;
-};
-
-// The cursor is the number of segments in use, above an offset into the last of them.
-constexpr u32 SEGMENT_SHIFT = 44;
-
+// Makes a list of new blocks. They follow a header, so that the host can walk the arena.
 HT_INLINE u64 cut_run(u32 size_class) {
   Root& shared = root();
   const u32 length = run_length(size_class), block_bytes = class_bytes(size_class);
@@ -93,7 +85,7 @@ HT_INLINE u64 cut_run(u32 size_class) {
     if (used && offset <= room) {
       RunHeader* run = (RunHeader*)(load(shared.segments + used - 1) + offset);
       const bool fits = offset + bytes <= room;
-      run->size_class = size_class;
+      run->block_bytes = block_bytes;
       run->length = fits ? length : 0;
       if (fits) {
         u64 list = 0;

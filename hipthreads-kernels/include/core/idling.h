@@ -10,6 +10,8 @@ HT_INLINE bool has_work() { return deque_depth() || fifo_length() || this_wave()
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
   enum Notice : u32 { CLOSING, INVITATION, ALARM, NOTICES };
+  static_assert(HT_OFFSET_OF(Root, invitations) == HT_OFFSET_OF(Root, closing) + 8 * INVITATION);
+  static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
   const u64 notices = ballot(NOTICES, [&](u32 notice) -> bool {
     const u64 word = load(&root().closing + notice);
     return word && (notice == CLOSING || (notice == INVITATION ? is_open(word) : ~word <= now()));
@@ -148,7 +150,7 @@ HT_NOINLINE void depart() {
     if (fetch_add<ACQUIRE_RELEASE>(&shared.departed_waves, 1) + 1 < shared.waves) continue;
     shared.exit_time = now();
     host_fence();
-    host_store(&shared.host->leaving, 2);
+    host_store(&shared.host->leaving, GONE);
   }
 }
 

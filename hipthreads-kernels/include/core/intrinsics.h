@@ -224,7 +224,7 @@ HT_INLINE void stop_thread(Lane& lane, u64 thread) {
   announce_stop();
 }
 
-// `memory` is 32 bytes of the caller's frame.
+// `memory` is room for a Group in the caller's frame.
 HT_INLINE u64 open_scope(Lane& lane, void* memory) {
   *(scheduler::Group*)memory = {0, 0, lane.self, scheduler::DEVICE_SCOPE, 0};
   return u64(memory);
@@ -278,7 +278,7 @@ HT_INLINE u32 wave_size() { return scheduler::LANES; }
 
 // ---- Waiting on an address ----
 
-// `memory` is 64 bytes, aligned to 16, of the caller's frame. The wait ends at once unless the address still
+// `memory` is WAITER_BYTES of the caller's frame. The wait ends at once unless the address still
 // holds `expected`. An unordered waiter is woken only by `wake_all`.
 HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 expected, bool is_unordered,
                             u32 location) {
@@ -289,7 +289,7 @@ HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 e
 
 HT_INLINE void end_unordered_wait(const void* address) { scheduler::remove_unordered((const u32*)address); }
 
-// The same with 96 bytes, a deadline, and perhaps an end at a stop request.
+// The same with TIMED_WAITER_BYTES, a deadline, and perhaps an end at a stop request.
 HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address, u32 expected, u64 deadline,
                                   bool stoppable, u32 location) {
   using namespace scheduler;

@@ -3,12 +3,6 @@
 
 namespace ht::scheduler {
 
-// An operation is one of these, then a Combine and a Number for a scan, then a source fiber.
-enum Collective : u32 { BALLOT, SHUFFLE, SCAN };
-enum Combine : u32 { SUM, MINIMUM, MAXIMUM };
-enum Number : u32 { UNSIGNED, SIGNED, FLOAT_32, FLOAT_64 };
-constexpr u32 SOURCE_SHIFT = 16;
-
 // As Rust's `min` and `max` do, these ignore a NaN.
 template <class T> HT_INLINE T combine_as(Combine how, T a, T b) {
   if (how == SUM) return a + b;
@@ -27,17 +21,18 @@ HT_INLINE u32 run_collective(Team* team) {
   const u32 width = team->width;
   FiberSlot* slots = slots_of(team);
   const u32 operation = slots[0].operation % (1 << SOURCE_SHIFT);
+  const bool is_scan = operation % (1 << COMBINE_SHIFT) == SCAN;
+  const Combine how = Combine(operation % (1 << NUMBER_SHIFT) >> COMBINE_SHIFT);
   PerLane<u64> values, others;
   HT_EACH_LANE(lane) values[lane] = lane < width ? slots[lane].value : 0;
   const bool mismatched = ballot(width, [&](u32 lane) -> bool {
     return slots[lane].operation % (1 << SOURCE_SHIFT) != operation;
   });
   const u64 votes = ballot(width, [&](u32 lane) -> bool { return values[lane]; });
-  HT_ROLLED for (u32 distance = 1; operation % 16 == SCAN && distance < width; distance *= 2) {
+  HT_ROLLED for (u32 distance = 1; is_scan && distance < width; distance *= 2) {
     HT_EACH_LANE(lane) others[lane] = shuffle(values, (lane - distance) % LANES);
     HT_FIRST_LANES(lane, width) {
-      if (lane >= distance)
-        values[lane] = combine(Combine(operation / 16 % 16), Number(operation / 256), others[lane], values[lane]);
+      if (lane >= distance) values[lane] = combine(how, Number(operation >> NUMBER_SHIFT), others[lane], values[lane]);
     }
   }
   HT_EACH_LANE(lane) others[lane] = shuffle(values, lane < width ? slots[lane].operation >> SOURCE_SHIFT : 0);

@@ -2,13 +2,6 @@
 
 namespace ht::scheduler {
 
-// Steps that followed each other closely, and whose first lanes ran the same thread body.
-struct Span {
-  u64 start, end;
-  u32 entry, steps, lanes;
-  u32 newest;  // only in the Span before each ring: which one was written last
-};
-
 #if defined(HT_TRACE)
 
 constexpr u64 LONGEST_SPAN = 1000000, LONGEST_GAP = 20000;
@@ -18,7 +11,7 @@ HT_INLINE u64 trace_begin() { return now(); }
 HT_NOINLINE void trace_end(u64 start, u32 lanes) {
   HT_ONE_LANE {
     const u32 entry = entry_of(this_wave().tags[0]), capacity = root().spans_per_wave;
-    Span* const ring = (Span*)root().spans + u64(this_wave().index) * (capacity + 1) + 1;
+    Span* const ring = root().spans + u64(this_wave().index) * (capacity + 1) + 1;
     u32& newest = ring[-1].newest;
     const Span& last = ring[newest];
     if (last.entry != entry || start - last.end > LONGEST_GAP || start - last.start > LONGEST_SPAN) {

@@ -5,8 +5,6 @@
 
 namespace ht::scheduler {
 
-enum WaitOutcome : u32 { WOKEN, TIMED_OUT, STOPPED, ARRIVING };
-
 // `word` is its place in the bucket's order of arrival, and `link` the bucket's next queue.
 struct Waiter : Item {
   const u32* address;
@@ -25,7 +23,7 @@ struct TimedWaiter : Waiter {
   u16 alarm_list;
   u8 stoppable, reason;
 };
-static_assert(sizeof(Waiter) == 64 && sizeof(TimedWaiter) <= 96);
+static_assert(sizeof(Waiter) <= WAITER_BYTES && sizeof(TimedWaiter) <= TIMED_WAITER_BYTES);
 
 HT_INLINE Bucket& bucket_of(const u32* address, u32 shard) {
   return root().buckets[((u64(address) * 0x9e3779b97f4a7c15ull >> 36) + shard * 61) & root().bucket_mask];

@@ -42,6 +42,8 @@ HT_INLINE u64 join_loop(Job* job, GridLoop* loop) {
 // Workers that share a block are siblings. They count in their own memory, and only the last to
 // arrive adds to the device's counters, waits for those and lets the others go on.
 
+constexpr u64 ENDS_LOOP = 1ull << 32;
+
 HT_INLINE GridLoopState& state_of(u32 index_in_block) { return wave_in_block(index_in_block).fast.grid_loop; }
 
 // Valid once all workers have passed a barrier. A bit for each wave of the block.
@@ -128,6 +130,7 @@ HT_NOINLINE void run_rounds(Job* job) {
   const Grid* const grids = loop->grids;
 
   // Bodies see a job in the wave's own memory, which is filled in while the barrier is awaited.
+  static_assert(sizeof(Job) + sizeof(Grid::arguments) <= sizeof(Wave::owners));
   Job* const own = (Job*)wave.owners;
   HT_ONE_LANE {
     own->tag = make_tag(JOB);
@@ -143,7 +146,8 @@ HT_NOINLINE void run_rounds(Job* job) {
   bool waits_for_device = false;
   for (u32 grid = 0, barriers = 0;; barriers++) {
     const Grid& next = grids[grid];
-    HT_FIRST_LANES(word, sizeof next.arguments / 8) ((u64*)arguments_of(own))[word] = next.arguments[word];
+    HT_FIRST_LANES(word, sizeof next.arguments / 8)
+      ((u64*)arguments_of(own))[word] = ((const u64*)next.arguments)[word];
     HT_ONE_LANE own->count = next.count, own->columns = next.columns, own->rows = next.rows;
     const u32 entry = next.entry, count = next.count, share = LANES * divide_up(count, LANES * workers);
     const u32 first = least(rank * share, count), own_count = least(share, count - first);

@@ -1,35 +1,6 @@
-// The record of a loop of grids, and how a thread starts one. `grid_loop.h` runs it.
+// How a thread starts a loop of grids. `grid_loop.h` runs it.
 
 namespace ht::scheduler::fast::grid_loop {
-
-// The barrier is a table of counters, so that no address is busy. A wave adds to every copy of its
-// own shard, and sums the shards of its own copy. Odd and even barriers have a word each.
-constexpr u32 BARRIER_SHARDS = 8, BARRIER_COPIES = 8;
-constexpr u64 ENDS_LOOP = 1ull << 32;
-
-// These two are mirrored in the runtime's `execution/grid_loop.rs`.
-struct Grid {
-  u64 entry, count, columns, rows;
-  u64 arguments[16];
-};
-
-struct alignas(128) BarrierCounter {
-  u64 words[2];
-};
-
-struct GridLoop {
-  // By the host.
-  u64 grid_count, largest_count;
-  const Grid* grids;
-  // How many rounds it may run, and afterwards how many it did.
-  u64 rounds, rounds_run;
-  u32 wanted;
-  alignas(128) u64 joined;  // with CLOSED once no more may
-  alignas(128) u32 workers;      // 1 more than its size, once that is known
-  BarrierCounter barrier[BARRIER_COPIES][BARRIER_SHARDS];
-};
-static_assert(sizeof(Grid) == 160 && sizeof(GridLoop) == 67 * 128);
-static_assert(sizeof(Job) + sizeof(Grid::arguments) <= sizeof(Wave::owners));
 
 HT_INLINE u32 divide_up(u32 n, u32 unit) { return (n + unit - 1) / unit; }
 

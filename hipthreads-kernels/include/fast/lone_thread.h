@@ -10,7 +10,7 @@ HT_INLINE bool take(u64 position) {
   Wave& wave = this_wave();
   LoneThreadState& lone = wave.fast.lone_thread;
   const Command command = {wave.values};
-  const u32 entry = command[HEAD] >> 32 & 0xffff;
+  const u32 entry = command_entry(command[HEAD]);
   if ((command[HEAD] & (IS_JOB | 0xff)) != SPAWN || command[AFTER] || command[OUTPUT]) return false;
   const Shape shape = shape_of(entry);
   if (shape.blocks || shape.argument_bytes > sizeof lone.frame) return false;

@@ -6,18 +6,16 @@
 
 namespace ht::scheduler {
 
-enum CommandKind : u32 { SPAWN, OPEN_GATE, SET, CLOSE, STOP_THREAD, STOP_SCOPE, PRUNE };
-
-// The words of a command. HEAD has its kind, a count of sources or a width, a flag and an entry.
-enum Field : u32 { HEAD, NODE, CELL, GENERATION, SCOPE, AFTER, AMOUNT, OUTPUT, PAYLOAD };
-constexpr u64 IS_JOB = 1 << 16, COLLECTS = 1 << 17;
-
 struct Command {
   const u64* words;
   HT_INLINE u64 operator[](u32 field) const {
-    return words[field] << 1 >> 1 | (field ? words[HEAD] >> (47 + field) << 63 : 0);
+    return words[field] << 1 >> 1 | (field ? words[HEAD] >> (DISPLACED_SHIFT + field) << 63 : 0);
   }
 };
+
+HT_INLINE u32 command_kind(u64 head) { return head & 0xff; }
+HT_INLINE u32 command_count(u64 head) { return head >> HEAD_COUNT_SHIFT & 0xff; }
+HT_INLINE u32 command_entry(u64 head) { return head >> HEAD_ENTRY_SHIFT & 0xffff; }
 
 HT_INLINE u64 lap_bit(u64 position) { return ~(position / COMMAND_SLOTS) & 1; }
 
@@ -40,7 +38,7 @@ HT_INLINE void open_gate(Gate* gate, Command command, u32 sources, Node* node) {
 
 HT_INLINE u64 spawn_for_host(Command command, Node* node) {
   const u64 head = command[HEAD];
-  const u32 entry = head >> 32 & 0xffff;
+  const u32 entry = command_entry(head);
   const Shape shape = shape_of(entry);
   const u32 size_class = head & IS_JOB ? job_class(shape) : shape.thread_class;
   u64 error = 0;
@@ -54,7 +52,8 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
 
   u64 output = command[OUTPUT];
   if (head & IS_JOB) {
-    prepare_job((Job*)thread, entry, shape, command[AMOUNT], head >> 8 & 0xff, head & COLLECTS ? (u8*)output : nullptr);
+    u8* const results = head & COLLECTS ? (u8*)output : nullptr;
+    prepare_job((Job*)thread, entry, shape, command[AMOUNT], command_count(head), results);
     thread->tag |= make_tag(THREAD, ROOT);
   } else {
     thread->tag = make_tag(THREAD, ROOT, size_class, entry);
@@ -78,7 +77,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
 }
 
 HT_NOINLINE void execute(Command command, u64 position) {
-  const u32 kind = command[HEAD] & 0xff, generation = command[GENERATION];
+  const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
@@ -88,7 +87,7 @@ HT_NOINLINE void execute(Command command, u64 position) {
   if (HT_LIKELY(kind == SPAWN)) {
     error = spawn_for_host(command, node);
   } else if (kind == OPEN_GATE) {
-    const u32 sources = command[HEAD] >> 8 & 0xff;
+    const u32 sources = command_count(command[HEAD]);
     if (Gate* gate = (Gate*)allocate_for_host(gate_class(sources), error))
       open_gate(gate, command, sources, node);
   } else if (kind == SET) {
@@ -109,7 +108,7 @@ HT_NOINLINE void execute(Command command, u64 position) {
 // Tells every wave to put its work away and leave.
 HT_INLINE void close_kernel() {
   HT_ONE_LANE {
-    if (!exchange(&root().closing, 1)) host_store(&this_wave().host->leaving, 1);
+    if (!exchange(&root().closing, 1)) host_store(&this_wave().host->leaving, LEAVING);
     host_fence();
   }
 }
@@ -131,6 +130,7 @@ HT_INLINE void stop_polling(u64 position) { HT_ONE_LANE store(&root().command_cu
 HT_NOINLINE bool poll_host(u64 position) {
   Wave& wave = this_wave();
   HostPage* host = this_wave().host;
+  static_assert(HT_OFFSET_OF(HostPage, drain) == HT_OFFSET_OF(HostPage, command_tail) + 8);
   const u64 written = ballot(COMMAND_WORDS + 2, [&](u32 lane) -> bool {
     const u64* at = lane < COMMAND_WORDS ? host->commands[position % COMMAND_SLOTS] + lane
                                          : &host->command_tail + (lane - COMMAND_WORDS);

@@ -5,13 +5,12 @@
 
 namespace ht::intrinsic {
 
-constexpr u64 MESSAGE_UNITS = scheduler::MESSAGE_BYTES / 16;
-constexpr u64 MAX_PAYLOAD = 64 << 10, OVERSIZED = 1 << 17;
-
 // A cursor holds the message's first unit, its length, and how much of it has been written.
 constexpr u32 UNIT_SHIFT = 36, SIZE_SHIFT = 18;
 
-HT_INLINE u64* message_unit(u64 unit) { return scheduler::this_wave().host->messages + unit % MESSAGE_UNITS * 2; }
+HT_INLINE u64* message_unit(u64 unit) {
+  return scheduler::this_wave().host->messages + unit % scheduler::MESSAGE_UNITS * 2;
+}
 
 HT_NOINLINE u64 message_begin(u32 site, u32 location, u64 bytes) {
   using namespace scheduler;
@@ -25,7 +24,7 @@ HT_NOINLINE u64 message_begin(u32 site, u32 location, u64 bytes) {
 }
 
 HT_NOINLINE u64 message_put(u64 cursor, const void* data, u64 bytes) {
-  if (cursor >> SIZE_SHIFT & OVERSIZED) return cursor;
+  if (cursor >> SIZE_SHIFT & scheduler::OVERSIZED) return cursor;
   u8* ring = (u8*)scheduler::this_wave().host->messages;
   const u64 start = ((cursor >> UNIT_SHIFT) + 1) * 16 + cursor % (1 << SIZE_SHIFT);
   HT_ROLLED for (u64 i = 0; i < bytes; i++) ring[(start + i) % scheduler::MESSAGE_BYTES] = ((const u8*)data)[i];
@@ -35,13 +34,12 @@ HT_NOINLINE u64 message_put(u64 cursor, const void* data, u64 bytes) {
 // The error code is a panic whose key is the message's place in the stream.
 HT_NOINLINE u64 message_end(u64 cursor) {
   using namespace scheduler;
-  constexpr u64 PANIC = 1, COMMITTED = 1ull << 63;
   // The cursor has only the low bits of that place. The tail cannot be far past it.
   const u64 tail = load(&root().message_tail);
   const u64 first = tail - (((tail << UNIT_SHIFT) - (cursor >> UNIT_SHIFT << UNIT_SHIFT)) >> UNIT_SHIFT);
   host_fence();
   host_store(message_unit(first) + 1, COMMITTED | (cursor >> SIZE_SHIFT) % (1 << SIZE_SHIFT));
-  return root().error_base + ((first + 1) << 8) + PANIC;
+  return root().error_base + ((first + 1) << ERROR_KEY_SHIFT) + PANIC_KIND;
 }
 
 HT_NOINLINE u64 report(u32 site, u32 location, u64 a, u64 b) {

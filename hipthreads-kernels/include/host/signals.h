@@ -5,10 +5,6 @@
 
 namespace ht::scheduler {
 
-// The last two have one source. START lets a thread start, and WATCH raises `decided` for a running
-// one, which may lose interest.
-enum GateMode : u32 { ALL, ANY, START, WATCH };
-
 // Ties a gate to one of its sources.
 struct Edge : Item {
   Edge* next;
@@ -31,14 +27,15 @@ HT_INLINE u32 gate_class(u32 sources) { return class_for(sizeof(Gate) + sources 
 HT_INLINE Gate* gate_of(Edge* edge) { return (Gate*)(edge - edge->word) - 1; }
 
 // A node is named by its address, below the low 16 bits of its generation.
-constexpr u32 GENERATION_SHIFT = 48;
+constexpr u32 GENERATION_SHIFT = ADDRESS_BITS;
 HT_INLINE Node* node_of(u64 name) { return (Node*)(name % (1ull << GENERATION_SHIFT)); }
 HT_INLINE u64 completed_mark(u32 generation) { return (generation & 0xffff) << 1 | 1; }
 
 // Tells the host, and returns the edges that waited. The node is the host's again after this.
 // `wrote_to_host` says that a result was written across the bus.
 HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u64 value, bool wrote_to_host) {
-  const u64 stamp = u64(generation) << 33 | u64(error != 0) << 32, result = error ? error : value;
+  const u64 stamp = u64(generation) << CELL_GENERATION_SHIFT | u64(error != 0) << CELL_FAILED_SHIFT;
+  const u64 result = error ? error : value;
   node->outcome = error;
   const u64 messages = load(&root().message_tail);
   wrote_to_host ? host_fence() : device_memory_fence();

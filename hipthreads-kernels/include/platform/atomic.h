@@ -1,12 +1,8 @@
 // `core::sync::atomic`, on unsigned integers of any size up to 64 bits, across the device.
 //
-// Orders and operations are numbered as in the runtime's `library/atomic.rs`. An order is an
-// ordinary argument, which is nearly always a constant once these functions are inlined.
+// An order is an ordinary argument, which is nearly always a constant once these functions are inlined.
 
 namespace ht::atomic {
-
-enum Order : u32 { RELAXED = 0, ACQUIRE = 1, RELEASE = 2, ACQUIRE_RELEASE = 3, SEQUENTIAL = 7 };
-enum Operation : u32 { SWAP, ADD, AND, OR, XOR, NAND, MAX, MIN, SIGNED_MAX, SIGNED_MIN };
 
 template <u32 operation, class T> HT_INLINE T apply(T old, T value) {
   constexpr T sign = operation >= SIGNED_MAX ? T(T(1) << (sizeof(T) * 8 - 1)) : 0;

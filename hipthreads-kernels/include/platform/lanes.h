@@ -112,7 +112,7 @@ HT_INLINE void pause(u32 nanoseconds) {
 #else
 
 constexpr bool ON_GPU = true;
-constexpr u32 WAVES_PER_BLOCK = 4;
+constexpr u32 WAVES_PER_BLOCK = GPU_WAVES_PER_BLOCK;
 
 #if defined(HT_CUDA)
 HT_INLINE u32 index_in_block() { return threadIdx.x; }

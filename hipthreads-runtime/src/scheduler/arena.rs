@@ -2,8 +2,10 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use hipthreads_abi::records::arena::MAX_SEGMENTS;
+use hipthreads_abi::records::host_page::HostPage;
+
 use super::Settings;
-use super::layout::{HostPage, MAX_SEGMENTS};
 use super::slots::check_address;
 use crate::driver::{Backend, Device, Memory};
 use crate::error::{Error, ErrorKind, Result};

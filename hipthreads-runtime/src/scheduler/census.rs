@@ -4,44 +4,30 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use hipthreads_abi::records::arena::{RunHeader, SEGMENT_SHIFT};
+use hipthreads_abi::records::threads::*;
+use hipthreads_abi::records::{Field, trace};
 use log::Level;
 
-use super::layout::*;
 use super::machine::Machine;
 use super::{Runtime, Statistics, ThreadDump, ThreadGroup, ThreadState, lock};
 use crate::error::Result;
 use crate::foreign_code::log_at;
-
-// As in `core/state.h` and `core/arena.h`.
-const RUN_HEADER_BYTES: usize = 64;
-const SEGMENT_SHIFT: u32 = 44;
-const THREAD: u32 = 0;
-const JOB: u32 = 1;
-const HANDLE: u32 = 1;
-const ENDED: u64 = 1;
-const LOCATION_SHIFT: u32 = 8;
-const JOB_COUNT: usize = 64;
-const JOB_NEXT: usize = 72;
-
-fn u32_at(bytes: &[u8], offset: usize) -> u32 {
-    u32::from_le_bytes(std::array::from_fn(|index| bytes[offset + index]))
-}
-
-fn u64_at(bytes: &[u8], offset: usize) -> u64 {
-    u64::from_le_bytes(std::array::from_fn(|index| bytes[offset + index]))
-}
 
 /// How many threads there are of each entry, by the location word that they suspended with.
 /// Threads that have not started have none.
 type Census = BTreeMap<(u32, Option<u32>), u64>;
 
 fn count_live_block(block: &[u8], census: &mut Census) {
-    let (tag, word) = (u32_at(block, 0), u32_at(block, 4));
-    let (kind, role, entry) = (tag >> 1 & 7, tag >> 4 & 7, tag >> 16);
+    let Thread { base: Item { tag, word, .. }, output, .. } = Thread::read_from(block);
+    let (kind, role, entry) = (tag >> KIND_SHIFT & 7, tag >> ROLE_SHIFT & 7, tag >> ENTRY_SHIFT);
     let (threads, place) = match kind {
-        _ if role == HANDLE && u64_at(block, 24) & ENDED != 0 => return,
+        _ if role == HANDLE && output & ENDED != 0 => return,
         THREAD => (1, (word != 0).then_some(word >> LOCATION_SHIFT)),
-        JOB => (u64_at(block, JOB_COUNT).saturating_sub(u64_at(block, JOB_NEXT)), None),
+        JOB => {
+            let job = Job::read_from(block);
+            (job.count.saturating_sub(job.next), None)
+        }
         _ => return,
     };
     if threads > 0 {
@@ -60,12 +46,16 @@ fn take_census(machine: &Machine) -> Result<Census> {
         }
         let segment = machine.read(address, bytes as usize)?;
         let mut run = 0;
-        while run < segment.len() && u32_at(&segment, run + 4) != 0 {
-            let (size, length) = (class_bytes(u32_at(&segment, run)), u32_at(&segment, run + 4));
-            let blocks = run + RUN_HEADER_BYTES..run + RUN_HEADER_BYTES + size * length as usize;
-            run = blocks.end.next_multiple_of(RUN_HEADER_BYTES);
+        while run < segment.len() {
+            let RunHeader { block_bytes, length } = RunHeader::read_from(&segment[run..]);
+            if length == 0 {
+                break;
+            }
+            let (size, first) = (block_bytes as usize, run + size_of::<RunHeader>());
+            let blocks = first..first + size * length as usize;
+            run = blocks.end.next_multiple_of(size_of::<RunHeader>());
             for start in blocks.step_by(size) {
-                if segment[start] & 1 == 1 {
+                if u32::from(segment[start]) & IS_ITEM != 0 {
                     count_live_block(&segment[start..start + size], &mut census);
                 }
             }
@@ -117,7 +107,7 @@ impl Runtime {
 
     pub(crate) fn statistics(&self) -> Result<Statistics> {
         self.paused(|machine| {
-            let [steps, lanes_used, spawns, steals, parks, yields] = machine.root.counters;
+            let count = |counter: u32| machine.root.counters[counter as usize];
             let cursor = machine.root.arena_cursor;
             let segment_bytes = machine.arena.segment_bytes;
             let last = (cursor % (1 << SEGMENT_SHIFT)).min(segment_bytes);
@@ -126,12 +116,12 @@ impl Runtime {
                 reserved_bytes: machine.reserved_bytes(),
                 live_frames: machine.blocks_in_use()?,
                 launches: machine.launches,
-                steps,
-                lanes_used,
-                spawns,
-                steals,
-                parks,
-                yields,
+                steps: count(trace::STEPS),
+                lanes_used: count(trace::LANES_USED),
+                spawns: count(trace::SPAWNS),
+                steals: count(trace::STEALS),
+                parks: count(trace::PARKS),
+                yields: count(trace::YIELDS),
             })
         })
     }

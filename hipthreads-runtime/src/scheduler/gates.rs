@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use super::ring::{Command, CommandKind, PAYLOAD_WORDS};
+use hipthreads_abi::records::commands::{ALL, ANY, HEAD_COUNT_SHIFT, OPEN_GATE, PRUNE, SET};
+
+use super::ring::{Command, PAYLOAD_WORDS};
 use super::submit::command;
 use super::{Completion, Runtime, lock};
 use crate::error::{Error, ErrorKind, Result};
 
 /// When a gate completes.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
 pub(crate) enum GateMode {
     /// When all sources have. It fails if any did.
-    All,
+    All = ALL,
     /// At the first success, or when all have failed.
-    Any,
+    Any = ANY,
 }
 
 impl Runtime {
@@ -66,8 +69,8 @@ impl Runtime {
             });
             return self.open_gate(mode, gate, root, &parts.collect::<Result<Vec<_>>>()?);
         }
-        let mut command = Command { amount: mode as u64, ..command(CommandKind::OpenGate, gate) };
-        command.head |= (sources.len() as u64) << Command::SMALL_SHIFT;
+        let mut command = Command { amount: mode as u64, ..command(OPEN_GATE, gate) };
+        command.head |= (sources.len() as u64) << HEAD_COUNT_SHIFT;
         command.after = root.slot.name();
         for (word, source) in command.payload.iter_mut().zip(sources) {
             *word = source.slot.name();
@@ -82,7 +85,7 @@ impl Completion {
     pub(crate) fn set(&self, outcome: Result<()>) {
         if self.extras().preset.set(outcome).is_ok() {
             let amount = outcome.err().map_or(0, Error::code);
-            self.runtime.send_now(&Command { amount, ..command(CommandKind::Set, self) });
+            self.runtime.send_now(&Command { amount, ..command(SET, self) });
         }
     }
 
@@ -104,7 +107,7 @@ impl Completion {
             && 2 * racers.iter().filter(|racer| racer.has_ended()).count() >= racers.len()
         {
             racers.retain(|racer| !racer.has_ended());
-            self.runtime.send_now(&command(CommandKind::Prune, self));
+            self.runtime.send_now(&command(PRUNE, self));
         }
     }
 }

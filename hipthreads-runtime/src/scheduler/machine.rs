@@ -3,9 +3,15 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
+use hipthreads_abi::records::Field;
+use hipthreads_abi::records::arena::{
+    FreeCounts, LENGTH_SHIFT, LISTED_CLASSES, MAX_SEGMENTS, SIZE_CLASSES,
+};
+use hipthreads_abi::records::host_page::{GONE, HostPage, RESIDENT};
+use hipthreads_abi::records::root::*;
+
 use super::Settings;
 use super::arena::Arena;
-use super::layout::*;
 use super::trace::Trace;
 use crate::driver::{Backend, Device, Kernel, Memory};
 use crate::error::{Error, Result};
@@ -27,7 +33,11 @@ pub(super) struct Machine {
 }
 
 fn waves_per_block(device: &Device) -> u64 {
-    if device.backend() == Backend::Cpu { 1 } else { 4 }
+    if device.backend() == Backend::Cpu { 1 } else { GPU_WAVES_PER_BLOCK.into() }
+}
+
+fn wave_cache_bytes(lanes: usize) -> usize {
+    size_of::<FreeCounts>() + 8 * LISTED_CLASSES * lanes
 }
 
 /// The waves that would run if registers were no limit.
@@ -67,7 +77,8 @@ impl Machine {
         let tables = device.allocate(sizes.iter().sum())?;
         // SAFETY: the memory was just allocated, with this size.
         unsafe { device.fill(tables.address(), 0, tables.len())? };
-        let wave_memory = device.allocate(waves * wave_memory_bytes(lanes))?;
+        let wave_memory =
+            device.allocate(waves * (WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * lanes))?;
         let arena = Arena::new(device, page, settings)?;
 
         let mut root = Root::default();
@@ -157,8 +168,10 @@ impl Machine {
         (root.busy_waves, root.arrived_waves, root.departed_waves) = (0, 0, 0);
         let per_block = waves_per_block(self.device);
         let blocks = (root.waves / per_block) as u32;
+        let mut bytes = [0; size_of::<Root>()];
+        root.write_to(&mut bytes);
         // SAFETY: the tables start with the root, and the kernel is out.
-        unsafe { self.device.write(self.tables.address(), root.bytes_mut())? };
+        unsafe { self.device.write(self.tables.address(), &bytes)? };
         self.page.leaving.store(RESIDENT, Release);
         // SAFETY: the root describes memory that lives as long as the process.
         unsafe { self.device.launch(kernel, blocks, per_block as u32, self.tables.address()) }
@@ -172,8 +185,8 @@ impl Machine {
     pub(super) fn collect(&mut self) -> Result<()> {
         self.left_at = Instant::now();
         self.device.wait_idle()?;
-        // SAFETY: the tables start with the root, and the kernel is out.
-        unsafe { self.device.read(self.tables.address(), self.root.bytes_mut()) }
+        self.root = Root::read_from(&self.read(self.tables.address(), size_of::<Root>())?);
+        Ok(())
     }
 
     /// Copies scheduler memory to the host. The kernel must be out.
@@ -196,10 +209,10 @@ impl Machine {
     pub(super) fn blocks_in_use(&self) -> Result<u64> {
         let mut free = 0;
         for cache in self.read_caches()?.chunks(self.cache_bytes()) {
-            let (counts, lists) = cache.split_at(FREE_COUNT_BYTES);
-            free +=
-                counts.as_chunks().0.iter().map(|n| u64::from(u32::from_le_bytes(*n))).sum::<u64>();
-            free += lists.as_chunks::<8>().0.iter().map(|list| u64::from(list[7])).sum::<u64>();
+            let counts = FreeCounts::read_from(cache).free_counts;
+            let lists = cache[size_of::<FreeCounts>()..].chunks(8).map(u64::read_from);
+            free += counts.into_iter().map(u64::from).sum::<u64>();
+            free += lists.map(|list| list >> LENGTH_SHIFT).sum::<u64>();
         }
         Ok(self.root.blocks_out - free)
     }

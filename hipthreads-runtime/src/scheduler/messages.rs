@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
+use hipthreads_abi::records::messages::{ERROR_KEY_SHIFT, MESSAGE_UNITS, OVERSIZED, PANIC_KIND};
 use hipthreads_kernels::MessageKind;
 
-use super::layout::MESSAGE_BYTES;
 use super::{Runtime, lock};
 use crate::error::{Error, ErrorKind};
 
-const UNITS: u64 = MESSAGE_BYTES as u64 / 16;
-const OVERSIZED: u64 = 1 << 17;
 const PANIC_SITE: u32 = 1 << 31;
+const _: () = assert!(PANIC_KIND == ErrorKind::Panic as u64);
 
 /// A group reports its first panic, and the table of texts keeps the newest. So the first of a
 /// flood are filed again before the rest can push them out.
@@ -54,11 +53,12 @@ impl Runtime {
 
     /// Reads some of the messages that are ready, and returns whether there were any.
     pub(super) fn read_messages(&self) -> bool {
-        let word = |unit: u64, half: u64| &self.page.messages[(unit % UNITS * 2 + half) as usize];
+        let word =
+            |unit: u64, half: u64| &self.page.messages[(unit % MESSAGE_UNITS * 2 + half) as usize];
         let mut flood = lock(&self.messages);
         let start = self.page.message_head.load(Relaxed);
         let (mut head, mut payload) = (start, Vec::new());
-        while head - start < UNITS / 16 {
+        while head - start < MESSAGE_UNITS / 16 {
             let commit = word(head, 1).load(Acquire);
             if commit == 0 {
                 flood.calm_since.get_or_insert_with(Instant::now);
@@ -76,7 +76,7 @@ impl Runtime {
                 }
             }
             let payload = (!oversized).then(|| &payload[16..16 + bytes as usize]);
-            let code = self.device.error_key_base() + ((head + 1) << 8) + ErrorKind::Panic as u64;
+            let code = self.device.error_key_base() + ((head + 1) << ERROR_KEY_SHIFT) + PANIC_KIND;
             self.deliver(origin as u32, (origin >> 32) as u32, payload, |text| {
                 flood.file(code, text)
             });

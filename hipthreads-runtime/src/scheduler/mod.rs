@@ -8,7 +8,6 @@ mod census;
 mod code;
 mod completion;
 mod gates;
-mod layout;
 mod machine;
 mod messages;
 mod monitor;
@@ -25,6 +24,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::Instant;
 
+use hipthreads_abi::records::host_page::HostPage;
 use once_cell::sync::OnceCell;
 
 pub(crate) use completion::Completion;
@@ -41,7 +41,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Runtime {
     device: &'static Device,
     settings: Settings,
-    page: &'static layout::HostPage,
+    page: &'static HostPage,
     code: code::Code,
     submissions: Mutex<submit::Submissions>,
     slots: Mutex<slots::Slots>,
@@ -93,10 +93,10 @@ impl Runtime {
 
     #[cold]
     fn start(device: &'static Device, settings: Settings) -> Result<&'static Self> {
-        let pinned = device.allocate_pinned(size_of::<layout::HostPage>())?;
+        let pinned = device.allocate_pinned(size_of::<HostPage>())?;
         // SAFETY: the memory is large enough, aligned and zeroed. Once the runtime exists it is
         // never freed, and until then the reference stays in this function.
-        let page = unsafe { &*pinned.host().cast::<layout::HostPage>() };
+        let page = unsafe { &*pinned.host().cast::<HostPage>() };
         let bad_width = bad_width(device);
         let machine = machine::Machine::new(device, page, pinned.address(), &settings, bad_width)?;
         std::mem::forget(pinned);

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use hipthreads_abi::records::host_page::RESIDENT;
 use log::Level;
 
 use super::machine::Machine;
@@ -82,7 +83,8 @@ impl Runtime {
         let (mut eventful, mut checked) = (Instant::now(), Instant::now());
         while !machine.kernel_is_gone() {
             let now = Instant::now();
-            let closing = self.page.leaving.load(Relaxed) != 0 && now - eventful < 16 * LONGEST_NAP;
+            let closing =
+                self.page.leaving.load(Relaxed) != RESIDENT && now - eventful < 16 * LONGEST_NAP;
             if machine.arena.keep_ahead()? | self.read_messages() | self.wake_watchers() {
                 eventful = now;
             }

@@ -3,20 +3,10 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::layout::{COMMAND_SLOTS, COMMAND_WORDS, HostPage};
+use hipthreads_abi::records::commands::*;
+use hipthreads_abi::records::host_page::HostPage;
 
-#[derive(Clone, Copy)]
-pub(super) enum CommandKind {
-    Spawn,
-    OpenGate,
-    Set,
-    Close,
-    StopThread,
-    StopScope,
-    Prune,
-}
-
-pub(super) const PAYLOAD_WORDS: usize = 8;
+pub(super) const PAYLOAD_WORDS: usize = COMMAND_WORDS - PAYLOAD as usize;
 
 #[derive(Default)]
 pub(super) struct Command {
@@ -33,16 +23,17 @@ pub(super) struct Command {
 }
 
 impl Command {
-    pub(super) const SMALL_SHIFT: u32 = 8;
-    pub(super) const IS_JOB: u64 = 1 << 16;
-    pub(super) const COLLECTS: u64 = 1 << 17;
-    pub(super) const ENTRY_SHIFT: u32 = 32;
-
     fn words(&self) -> [u64; COMMAND_WORDS] {
-        let Self { head, node, cell, generation, scope, after, amount, output, payload } = *self;
         let mut words = [0; COMMAND_WORDS];
-        words[..8].copy_from_slice(&[head, node, cell, generation, scope, after, amount, output]);
-        words[8..].copy_from_slice(&payload);
+        words[HEAD as usize] = self.head;
+        words[NODE as usize] = self.node;
+        words[CELL as usize] = self.cell;
+        words[GENERATION as usize] = self.generation;
+        words[SCOPE as usize] = self.scope;
+        words[AFTER as usize] = self.after;
+        words[AMOUNT as usize] = self.amount;
+        words[OUTPUT as usize] = self.output;
+        words[PAYLOAD as usize..].copy_from_slice(&self.payload);
         words
     }
 }
@@ -95,7 +86,7 @@ impl Ring {
         let mut words = command.words();
         if words.iter().fold(0, |any, word| any | word) >> 63 != 0 {
             for index in 1..COMMAND_WORDS {
-                words[0] |= words[index] >> 63 << (47 + index);
+                words[0] |= words[index] >> 63 << (DISPLACED_SHIFT as usize + index);
                 words[index] &= u64::MAX >> 1;
             }
         }

@@ -4,7 +4,11 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Acquire;
 
-use super::layout::{ADDRESS_BITS, Cell, NODE_BYTES};
+use hipthreads_abi::records::arena::ADDRESS_BITS;
+use hipthreads_abi::records::commands::{
+    CELL_FAILED_SHIFT, CELL_GENERATION_SHIFT, Cell, NODE_BYTES,
+};
+
 use crate::driver::Device;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -49,24 +53,29 @@ impl Slot {
     }
 
     fn is_released(&self) -> bool {
-        self.cell.released.load(Acquire) >> 33 == u64::from(self.generation)
+        self.cell.released.load(Acquire) >> CELL_GENERATION_SHIFT == u64::from(self.generation)
             && self.report().is_some()
     }
 
     /// Whether this use of the node has completed. It may be in use again.
     pub(super) fn has_ended(&self) -> bool {
-        let released = (self.cell.released.load(Acquire) >> 33) as u32;
+        let released = (self.cell.released.load(Acquire) >> CELL_GENERATION_SHIFT) as u32;
         (released.wrapping_sub(self.generation) << 1) as i32 >= 0
     }
 
     pub(super) fn report(&self) -> Option<Report> {
         let read = |word: &std::sync::atomic::AtomicU64| {
-            Some(word.load(Acquire)).filter(|word| word >> 33 == u64::from(self.generation))
+            Some(word.load(Acquire))
+                .filter(|word| word >> CELL_GENERATION_SHIFT == u64::from(self.generation))
         };
         let (messages, high, low) =
             (read(&self.cell.messages)?, read(&self.cell.high)?, read(&self.cell.low)?);
         let value = high << 32 | u64::from(low as u32);
-        let value = if low >> 32 & 1 == 1 { Err(Error::from_code(value)) } else { Ok(value) };
+        let value = if low >> CELL_FAILED_SHIFT & 1 == 1 {
+            Err(Error::from_code(value))
+        } else {
+            Ok(value)
+        };
         Some(Report { value, messages: messages as u32 })
     }
 }

@@ -4,8 +4,12 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
-use super::layout::RESIDENT;
-use super::ring::{Command, CommandKind, PAYLOAD_WORDS, Ring};
+use hipthreads_abi::records::commands::{
+    CLOSE, COLLECTS, HEAD_COUNT_SHIFT, HEAD_ENTRY_SHIFT, IS_JOB, SPAWN, STOP_SCOPE, STOP_THREAD,
+};
+use hipthreads_abi::records::host_page::RESIDENT;
+
+use super::ring::{Command, PAYLOAD_WORDS, Ring};
 use super::slots::Slot;
 use super::{Completion, Runtime, lock};
 use crate::error::{Error, ErrorKind, Result};
@@ -69,9 +73,9 @@ impl Submissions {
     }
 }
 
-pub(super) fn command(kind: CommandKind, about: &Completion) -> Command {
+pub(super) fn command(kind: u32, about: &Completion) -> Command {
     Command {
-        head: kind as u64,
+        head: kind.into(),
         node: about.slot.name(),
         cell: about.slot.cell_address,
         generation: about.slot.generation.into(),
@@ -141,8 +145,8 @@ impl Runtime {
         spawn.scope.map(|scope| submissions.scope_index(scope)).transpose()?;
         let completion = self.completion(&mut submissions, output_room + argument_room)?;
 
-        let mut command = command(CommandKind::Spawn, &completion);
-        command.head |= u64::from(spawn.entry) << Command::ENTRY_SHIFT;
+        let mut command = command(SPAWN, &completion);
+        command.head |= u64::from(spawn.entry) << HEAD_ENTRY_SHIFT;
         command.scope = spawn.scope.unwrap_or(0);
         command.after = spawn.after.map_or(0, |after| after.slot.name());
         let mut place = command.payload.as_mut_ptr().cast::<u8>();
@@ -156,11 +160,11 @@ impl Runtime {
         // SAFETY: the payload or the block has room for the arguments, and nothing else uses it.
         unsafe { place.copy_from_nonoverlapping(arguments.as_ptr(), argument_bytes) };
         if shape.count.is_some() || width > 1 {
-            command.head |= Command::IS_JOB | u64::from(width) << Command::SMALL_SHIFT;
+            command.head |= IS_JOB | u64::from(width) << HEAD_COUNT_SHIFT;
             command.amount = shape.count.unwrap_or(1) as u64;
         }
         if let Some(results) = shape.results {
-            command.head |= Command::COLLECTS;
+            command.head |= COLLECTS;
             command.output = results;
         }
 
@@ -185,7 +189,7 @@ impl Runtime {
     }
 
     pub(crate) fn stop_thread(&self, thread: &Completion) {
-        self.send_now(&command(CommandKind::StopThread, thread));
+        self.send_now(&command(STOP_THREAD, thread));
     }
 
     /// Returns the device address of the scope's group. The scope must be closed.
@@ -207,7 +211,7 @@ impl Runtime {
 
     pub(crate) fn stop_scope(address: u64) {
         let Some((runtime, submissions, index)) = Self::find_scope(address) else { return };
-        let command = command(CommandKind::StopScope, &submissions.scopes[index].completion);
+        let command = command(STOP_SCOPE, &submissions.scopes[index].completion);
         let mut submissions = runtime.send(submissions, &command);
         if let Ok(index) = submissions.scope_index(address) {
             submissions.scopes[index].last_command = submissions.ring.tail;
@@ -253,7 +257,7 @@ impl Runtime {
             std::thread::yield_now();
         }
         // Only threads that the device spawned into it are left, and the device counts those.
-        self.send_now(&command(CommandKind::Close, &scope.completion));
+        self.send_now(&command(CLOSE, &scope.completion));
         outcome.and(scope.completion.wait())
     }
 }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use hipthreads_abi::records::Field;
+use hipthreads_abi::records::trace::Span;
 use hipthreads_kernels::Program;
 use hipthreads_kernels::ir::EntryId;
 
@@ -11,7 +13,7 @@ use super::machine::Machine;
 use crate::driver::{Device, Memory};
 use crate::error::{Error, ErrorKind, Result};
 
-const SPAN_BYTES: usize = 32;
+const SPAN_BYTES: usize = size_of::<Span>();
 /// Shared among the waves. It keeps the file to a size that Perfetto can load.
 const SPANS: usize = 1 << 19;
 
@@ -20,23 +22,6 @@ pub(super) struct Trace {
     pub(super) spans_per_wave: usize,
     path: PathBuf,
     file: File,
-}
-
-/// Mirrors the kernel's.
-struct Span {
-    start: u64,
-    end: u64,
-    entry: u32,
-    steps: u32,
-    lanes: u32,
-}
-
-impl Span {
-    fn decode(bytes: &[u8]) -> Self {
-        let word = |at: usize| u32::from_le_bytes(std::array::from_fn(|index| bytes[at + index]));
-        let time = |at: usize| u64::from(word(at)) | u64::from(word(at + 4)) << 32;
-        Self { start: time(0), end: time(8), entry: word(16), steps: word(20), lanes: word(24) }
-    }
 }
 
 impl Trace {
@@ -58,7 +43,7 @@ impl Trace {
     pub(super) fn write(&self, machine: &Machine, program: &Program) -> Result<()> {
         let bytes = machine.read(self.memory.address(), self.memory.len())?;
         let spans_of = |ring: &[u8]| -> Vec<Span> {
-            let spans = ring.chunks(SPAN_BYTES).skip(1).map(Span::decode);
+            let spans = ring.chunks(SPAN_BYTES).skip(1).map(Span::read_from);
             let mut spans: Vec<_> = spans.filter(|span| span.steps > 0).collect();
             spans.sort_by_key(|span| span.start);
             spans
@@ -91,7 +76,7 @@ fn write_events(
             out,
             r#"{{"ph":"M","name":"thread_name",{track},"args":{{"name":"wave {wave}"}}}}"#
         )?;
-        for &Span { start, end, entry, steps, lanes } in spans {
+        for &Span { start, end, entry, steps, lanes, .. } in spans {
             let name = quoted(program.entry_name(EntryId(entry)));
             let (at, length) = (microseconds(start - origin), microseconds(end - start));
             let lanes = f64::from(lanes) / f64::from(steps);

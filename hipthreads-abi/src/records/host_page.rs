@@ -1,0 +1,48 @@
+//! The pinned memory that the host and a running kernel both use.
+
+use std::sync::atomic::AtomicU64;
+
+use super::CacheLine;
+use super::arena::MAX_SEGMENTS;
+use super::commands::{COMMAND_SLOTS, COMMAND_WORDS};
+use super::messages::MESSAGE_BYTES;
+
+shared! {
+    namespace "ht::scheduler";
+    constants {
+        /// The values of `leaving`.
+        RESIDENT: u64 = 0;
+        LEAVING: u64 = 1;
+        GONE: u64 = 2;
+    }
+
+    records {
+        /// While the kernel runs, each of the first four cache lines has one writer.
+        struct HostPage {
+            command_tail: AtomicU64,
+            /// The host wants the kernel out. One poll reads this with the word before.
+            drain: AtomicU64,
+
+            _by_host: CacheLine,
+            message_head: AtomicU64,
+            segment_count: AtomicU64,
+            /// The arena will not grow.
+            at_limit: AtomicU64,
+
+            _by_device: CacheLine,
+            leaving: AtomicU64,
+            /// A thread was refused memory.
+            refused: AtomicU64,
+
+            _by_allocator: CacheLine,
+            segments_used: AtomicU64,
+
+            _rings: CacheLine,
+            commands: [[AtomicU64; COMMAND_WORDS]; COMMAND_SLOTS],
+            /// For each slot, the position after the last command there that was executed.
+            consumed: [AtomicU64; COMMAND_SLOTS],
+            segments: [AtomicU64; MAX_SEGMENTS],
+            messages: [AtomicU64; MESSAGE_BYTES / 8],
+        }
+    }
+}

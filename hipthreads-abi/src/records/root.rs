@@ -1,0 +1,90 @@
+//! The kernel's parameter, and the sizes of the tables that the host allocates for it.
+
+use super::CacheLine;
+use super::trace::COUNTERS;
+
+shared! {
+    namespace "ht::scheduler";
+    constants {
+        GPU_WAVES_PER_BLOCK: u32 = 4;
+
+        OUTBOX_BYTES: usize = 16;
+        BUCKET_BYTES: usize = 32;
+        ALARM_LIST_BYTES: usize = 32;
+        /// A wave's arrays take the first, and the second for each lane.
+        WAVE_MEMORY_BYTES: usize = 32768;
+        LANE_MEMORY_BYTES: usize = 144;
+    }
+
+    records {
+        /// It is in device memory. The host writes it before a launch, and reads it back after.
+        #[derive(Default)]
+        struct Root {
+            host: u64 as "HostPage*",
+            outboxes: u64 as "struct Outbox*",
+            caches: u64 as "struct WaveCache*",
+            memories: u64 as "struct WaveMemory*",
+            buckets: u64 as "struct Bucket*",
+            alarm_lists: u64 as "struct AlarmList*",
+            pools: u64 as "u64*",
+            segments: u64 as "u64*",
+            waves: u64,
+            outbox_count: u64,
+            bucket_mask: u64,
+            alarm_list_count: u64,
+            pool_mask: u64,
+            segment_bytes: u64,
+            idle_nanoseconds: u64,
+            /// Nanoseconds a tick, times 2³².
+            tick_scale: u64,
+            /// The codes of the errors that the kernel can give by itself.
+            out_of_memory: u64,
+            bad_width: u64,
+            too_large: u64,
+            /// Added to the codes of this device's panics.
+            error_base: u64,
+            /// How many waves have arrived on each compute unit.
+            unit_waves: u64 as "u32*",
+            units: u64,
+            /// On each unit, later arrivals are in reserve.
+            regular_waves: u64,
+            spans: u64 as "Span*",
+            spans_per_wave: u64,
+
+            /// What every wave looks at now and then. It reads the first three as an array.
+            _notices: CacheLine,
+            closing: u64,
+            invitations: u64,
+            /// Inverted, so 0 is never.
+            soonest_alarm: u64,
+            stops_seen: u64,
+
+            _polling: CacheLine,
+            /// The next command's position, doubled, plus 1 while a wave polls for it.
+            command_cursor: u64,
+
+            _comings_and_goings: CacheLine,
+            busy_waves: u64,
+            arrived_waves: u64,
+            departed_waves: u64,
+            last_command_time: u64,
+            /// The kernel left with items in its outboxes.
+            leftover: u64,
+            exit_time: u64,
+            /// The next sweep of the alarm lists must look for stop requests.
+            stop_sweep: u64,
+            /// 1 while a wave goes through the alarm lists.
+            sweeping: u64,
+
+            _arena: CacheLine,
+            arena_cursor: u64,
+            /// How many blocks have been cut and are in no pool.
+            blocks_out: u64,
+
+            _counts: CacheLine,
+            message_tail: u64,
+            next_id: u64,
+            counters: [u64; COUNTERS],
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What the scheduler queues. The host reads these for a thread dump, and device Rust keeps some
+//! in its frames.
+
+shared! {
+    namespace "ht::scheduler";
+    constants {
+        /// An item's tag has this bit, as a free block starts with a pointer and other data with 0.
+        IS_ITEM: u32 = 1;
+        /// The other parts of a tag: three bits each for a kind and a role, a size class, and the
+        /// entry of the thread's body.
+        KIND_SHIFT: u32 = 1;
+        ROLE_SHIFT: u32 = 4;
+        CLASS_SHIFT: u32 = 8;
+        ENTRY_SHIFT: u32 = 16;
+
+        /// A thread's `word` is 0 until it first suspends. Then these bits count the children that
+        /// it forked and that have not ended.
+        CHILDREN: u32 = 3;
+        /// A child may run on another wave.
+        EXPOSED: u32 = 16;
+        CHILD_FAILED: u32 = 32;
+        STARTED: u32 = 64;
+        /// Above those is where in the source it waits, plus 1, or 0 for a yield.
+        LOCATION_SHIFT: u32 = 8;
+
+        /// The `output` of a thread with a handle has these bits, and above them the address of the
+        /// thread that is joining it.
+        ENDED: u64 = 1;
+        ENDED_BADLY: u64 = 2;
+        DETACHED: u64 = 4;
+        STOP_REQUESTED: u64 = 8;
+        HANDLE_BITS: u64 = 15;
+
+        /// In a group's `pending`: only members can add members now.
+        CLOSED: u64 = 1 << 63;
+
+        /// The room that a wait needs in its thread's frame, aligned to 16.
+        WAITER_BYTES: usize = 64;
+        TIMED_WAITER_BYTES: usize = 96;
+    }
+
+    enum Kind {
+        /// A `Thread` to run.
+        THREAD = 0,
+        /// A `Job` to lead.
+        JOB = 1,
+        /// A team whose fibers have all reached a collective.
+        TEAM = 2,
+        /// The first of a chain of woken waiters.
+        WAITERS = 3,
+        /// The first of a chain of edges whose source has completed.
+        EDGES = 4,
+        /// A forked `Thread` that failed, and stands in for its parent to hand it the error.
+        CHILD_ERROR = 5,
+        /// A `Thread` or `Job` that only needs finishing.
+        SUCCEEDED = 6,
+        /// The same, with an error at the start of its frame.
+        FAILED = 7,
+    }
+
+    // Who hears of a thread's end, and so what its `owner` and `output` are.
+    enum Role {
+        /// Its parent `Thread`; where the result goes.
+        FORKED = 0,
+        /// Its scope's `Group`, if any; the handle's state.
+        HANDLE = 1,
+        /// The host's node; where the result goes.
+        ROOT = 2,
+        /// Its job's `Group`; its index.
+        MEMBER = 3,
+        /// Its team; its fiber id.
+        FIBER = 4,
+    }
+
+    enum GroupKind {
+        HOST_SCOPE = 0,
+        DEVICE_SCOPE = 1,
+        JOB_GROUP = 2,
+    }
+
+    enum WaitOutcome {
+        WOKEN = 0,
+        TIMED_OUT = 1,
+        STOPPED = 2,
+        /// Not an outcome: the waiter is not queued yet.
+        ARRIVING = 3,
+    }
+
+    records {
+        /// The start of all that can be queued.
+        #[repr(align(16))]
+        struct Item {
+            tag: u32,
+            word: u32,
+            link: u64 as "Item*",
+        }
+
+        /// The frame follows. It holds the arguments until the thread starts, and may hold the
+        /// result after it has ended.
+        struct Thread {
+            base: Item,
+            owner: u64 as "void*",
+            output: u64,
+        }
+
+        /// Counts threads that someone waits for together.
+        struct Group {
+            pending: u64,
+            error: u64,
+            owner: u64 as "Thread*",
+            kind: u32,
+            stop_requested: u32,
+        }
+
+        /// A `bulk` or a wide thread: `count` indices of `width` fibers. Its arguments follow, and
+        /// then room for one result.
+        struct Job {
+            base: Thread,
+            group: Group,
+            count: u64,
+            /// The first index that no wave has claimed.
+            next: u64,
+            first_id: u64,
+            results: u64 as "u8*",
+            width: u32,
+            result_bytes: u32,
+            /// The fewest indices that a wave takes at a time.
+            claim: u32,
+            keeps_result: u8,
+            has_frames: u8,
+            /// Not 0 if a fast path made it, and runs it in its own way.
+            fast_path: u8,
+            /// The last two extents of a grid, or 0.
+            columns: u64,
+            rows: u64,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+// The records in the tables that the host allocates. It needs only their sizes, which come from
+// `hipthreads-abi`, as `Root` and `HostPage` do.
+
+namespace ht::scheduler {
+
+// Something that the host started and can wait for: a thread, a scope, a gate or an event. The
+// host hands these out again without clearing them, and tells uses apart by their generation.
+struct alignas(16) Node {
+  Group group;
+  u64 dependents;  // the first Edge, or an odd word that says which generation has completed
+  u64 outcome;
+  Cell* cell;
+  Node* scope;
+  u32 generation;
+  u32 stopped_generation;
+};
+static_assert(sizeof(Node) == NODE_BYTES);
+
+constexpr u32 STACKED_CLASSES = 8, FREE_STACK_SLOTS = 256;
+constexpr u32 DEQUE_SLOTS = 2048, OFFER_SLOTS = 2 * LANES, RECENT_SLOTS = 2 * LANES;
+
+// What other waves may take from one wave.
+struct Outbox {
+  u64 posted;  // a stack of Items
+  u32 offered;
+  u32 unused;
+};
+static_assert(sizeof(Outbox) == OUTBOX_BYTES);
+
+// A wave's free blocks. It starts as zeros, and is kept between launches.
+struct WaveCache : FreeCounts {
+  u64 lists[LISTED_CLASSES][LANES];
+};
+static_assert(sizeof(WaveCache) == sizeof(FreeCounts) + 8 * LISTED_CLASSES * LANES);
+
+// A wave's arrays. They start as anything.
+struct WaveMemory {
+  void* free_stacks[STACKED_CLASSES][FREE_STACK_SLOTS];
+  Item* deque[DEQUE_SLOTS];
+  Item* offered[OFFER_SLOTS];
+  u64 commands[LANES * COMMAND_WORDS];
+};
+static_assert(sizeof(WaveMemory) == WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * LANES);
+
+struct Waiter;
+struct TimedWaiter;
+struct Bucket {
+  Lock lock;
+  Waiter* queues;
+  u64 unordered;
+  u32 sequence;
+  u32 unused;
+};
+
+// Deadlines are kept inverted, so that zeroed memory means never and the soonest is the greatest.
+struct AlarmList {
+  Lock lock;
+  u64 soonest;
+  TimedWaiter* first;
+  u64 unused;
+};
+static_assert(sizeof(Bucket) == BUCKET_BYTES && sizeof(AlarmList) == ALARM_LIST_BYTES);
+
+}  // namespace ht::scheduler
