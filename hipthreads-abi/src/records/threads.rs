@@ -34,6 +34,8 @@ shared! {
         /// In a group's `pending`: only members can add members now.
         CLOSED: u64 = 1 << 63;
 
+        /// The room that a scope needs in its thread's frame.
+        GROUP_WORDS: usize = size_of::<Group>() / 8;
         /// The room that a wait needs in its thread's frame, aligned to 16.
         WAITER_BYTES: usize = 64;
         TIMED_WAITER_BYTES: usize = 96;

@@ -1,29 +1,21 @@
 //! A `repeat` of short grids runs many rounds as one job. `fast/grid_loop.h` explains it.
 
+use hipthreads_abi::records::Field;
+use hipthreads_abi::records::grid_loop::{Grid, GridLoop};
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::{intrinsic, library};
 
 use super::interpreter::{Launch, Step};
 use super::program::{NOWHERE, Place, Program};
-use crate::bridge;
 use crate::error::Result;
 use crate::library::builtin;
 use crate::thread::intrinsics::{self as threads, place};
 
-const LAYOUT: Layout = Layout { size: 67 * 128, align: 128 };
+const LAYOUT: Layout = Layout { size: size_of::<GridLoop>(), align: align_of::<GridLoop>() };
 const LARGEST_COUNT: u64 = 1 << 24;
 
 /// The nanoseconds above which a grid gains more from jobs, which even out its load.
 pub(super) const SHORT_GRID: u64 = 150_000;
-
-#[library]
-struct Grid {
-    entry: u64,
-    count: u64,
-    columns: u64,
-    rows: u64,
-    arguments: [u8; 128],
-}
 
 /// The record of a grid loop that runs these steps, or [`NOWHERE`] if they are not all plain grids.
 pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
@@ -47,12 +39,17 @@ pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
         _ => None,
     });
     let grids: Vec<Grid> = grids.collect::<Option<_>>().unwrap_or_default();
-    let Some(largest @ 1..=LARGEST_COUNT) = grids.iter().map(|grid| grid.count).max() else {
+    let Some(largest_count @ 1..=LARGEST_COUNT) = grids.iter().map(|grid| grid.count).max() else {
         return Ok(NOWHERE);
     };
-    let header = [grids.len() as u64, largest, program.constants(&grids)?];
-    let grid_loop = program.reserve(LAYOUT)?;
-    bridge::encode(&header, program.image_at(grid_loop));
+    let table =
+        program.reserve(Layout { size: size_of_val(&*grids), align: align_of::<Grid>() })?;
+    for (grid, bytes) in grids.iter().zip(program.image_at(table).chunks_mut(size_of::<Grid>())) {
+        grid.write_to(bytes);
+    }
+    let (grid_loop, grid_count) = (program.reserve(LAYOUT)?, grids.len() as u64);
+    GridLoop { grid_count, largest_count, grids: table, ..GridLoop::default() }
+        .write_to(program.image_at(grid_loop));
     Ok(grid_loop)
 }
 

@@ -1,6 +1,7 @@
 //! The device thread that runs a list of steps. Its types are erased, so one compiled copy serves
 //! every sender. All addresses are in the program's memory, unless they are said to be the host's.
 
+use hipthreads_abi::records::threads::GROUP_WORDS;
 use hipthreads_macros::{intrinsic, library};
 
 use super::grid_loop::{SHORT_GRID, run_grid_loop};
@@ -148,7 +149,7 @@ impl Mailbox {
 #[library]
 pub(super) struct Group {
     /// The scheduler's record of a scope.
-    scope: [u64; 4],
+    scope: [u64; GROUP_WORDS],
     outcome: u64,
     stopped: u64,
 }

@@ -5,6 +5,7 @@ use core::sync::atomic::{
     AtomicU32, AtomicU64, AtomicUsize, Ordering,
 };
 
+use hipthreads_abi::records::atomics::*;
 use hipthreads_kernels::describe::Describer;
 use hipthreads_kernels::types::{Layout, TypeRef};
 use hipthreads_macros::{intrinsic, library};
@@ -12,24 +13,6 @@ use hipthreads_macros::{intrinsic, library};
 use super::builtin::{self, address_of, cast, into_mirror, transmute, wrapping_sub};
 use crate::bridge::private::{Decoder, Encoder, mirror, sized_referent};
 use crate::{Capture, DeviceType};
-
-// The numbers of `atomic.h`. The union of two orders is at least as strong as each.
-const RELAXED: u32 = 0;
-const ACQUIRE: u32 = 1;
-const RELEASE: u32 = 2;
-const ACQUIRE_RELEASE: u32 = 3;
-const SEQUENTIAL: u32 = 7;
-
-const SWAP: u32 = 0;
-const ADD: u32 = 1;
-const AND: u32 = 2;
-const OR: u32 = 3;
-const XOR: u32 = 4;
-const NAND: u32 = 5;
-const MAX: u32 = 6;
-const MIN: u32 = 7;
-const SIGNED_MAX: u32 = 8;
-const SIGNED_MIN: u32 = 9;
 
 #[intrinsic]
 fn atomic_load<T>(at: *mut T, order: u32) -> T;

@@ -16,28 +16,25 @@
 //! # Ok::<(), hipthreads::Error>(())
 //! ```
 
+use hipthreads_abi::records::collectives::{
+    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, NUMBER_SHIFT, SCAN,
+    SHUFFLE, SIGNED, SOURCE_SHIFT, UNSIGNED,
+};
 use hipthreads_macros::library;
 
 use super::intrinsics::{self, place};
 use super::this_thread::{fiber_id, width};
 use crate::library::builtin;
 
-// As in `core/teams.h`. The kernel compares the low 16 bits between fibers.
-const BALLOT: u32 = 0;
-const SHUFFLE: u32 = 1;
-const SUM: u32 = 2;
-const MINIMUM: u32 = 2 | 1 << 4;
-const MAXIMUM: u32 = 2 | 2 << 4;
-const BARRIER: u32 = 3;
-const END: u32 = 3 | 1 << 4;
-const NUMBER_SHIFT: u32 = 8;
-const SOURCE_SHIFT: u32 = 16;
+const SUM: u32 = SCAN | collectives::SUM << COMBINE_SHIFT;
+const MINIMUM: u32 = SCAN | collectives::MINIMUM << COMBINE_SHIFT;
+const MAXIMUM: u32 = SCAN | collectives::MAXIMUM << COMBINE_SHIFT;
 
 mod sealed {
     /// A number as the kernel carries it between lanes.
     #[hipthreads_macros::library(both)]
     pub trait Word: Copy {
-        /// Unsigned, signed, `f32` or `f64`, from 0.
+        /// How the kernel combines it.
         const CLASS: u32;
 
         fn into_word(self) -> u64;
@@ -50,7 +47,7 @@ use sealed::Word;
 pub trait Value: Word {}
 
 macro_rules! integers {
-    ($class:literal: $($ty:ty)*) => {$(
+    ($class:ident: $($ty:ty)*) => {$(
         impl Value for $ty {}
 
         #[library(both)]
@@ -68,11 +65,11 @@ macro_rules! integers {
     )*};
 }
 
-integers!(0: u8 u16 u32 u64 usize);
-integers!(1: i8 i16 i32 i64 isize);
+integers!(UNSIGNED: u8 u16 u32 u64 usize);
+integers!(SIGNED: i8 i16 i32 i64 isize);
 
 macro_rules! floats {
-    ($($class:literal: $ty:ident $bits:ty;)*) => {$(
+    ($($class:ident: $ty:ident $bits:ty;)*) => {$(
         impl Value for $ty {}
 
         #[library]
@@ -101,8 +98,8 @@ macro_rules! floats {
 }
 
 floats! {
-    2: f32 u32;
-    3: f64 u64;
+    FLOAT_32: f32 u32;
+    FLOAT_64: f64 u64;
 }
 
 /// With one fiber, every collective gives back what it is given.
@@ -128,7 +125,7 @@ fn meet(operation: u32, word: u64) -> u64 {
 /// Waits until every fiber has nothing left to run, and panics if one has failed.
 #[library]
 pub(super) fn end_together() {
-    meet(END, 0);
+    meet(LAST_BARRIER, 0);
 }
 
 /// Applies an operation to all fibers' values, and reads what that leaves in fiber `source`.

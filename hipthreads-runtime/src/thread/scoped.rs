@@ -7,6 +7,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use hipthreads_abi::records::threads::GROUP_WORDS;
 use hipthreads_macros::library;
 
 use super::handle::{Handle, detach_on_drop, handle_methods};
@@ -130,7 +131,7 @@ pub fn scope<'env, F, T>(body: F) -> Result<T>
 where
     F: for<'scope> FnOnce(Scope<'scope, 'env>) -> T,
 {
-    let memory: [u64; 4] = builtin::uninit();
+    let memory: [u64; GROUP_WORDS] = builtin::uninit();
     let group = bytes_of(&memory);
     let address = intrinsics::open_scope(group);
     let value =

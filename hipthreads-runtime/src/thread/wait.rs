@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use hipthreads_abi::records::threads::{TIMED_OUT, TIMED_WAITER_BYTES, WAITER_BYTES, WOKEN};
 use hipthreads_macros::library;
 
 use super::intrinsics::{self, bytes_of, place};
@@ -29,7 +30,7 @@ pub(crate) fn now() -> u64 {
 
 #[library]
 pub(crate) fn wait(address: *const u32, expected: u32) {
-    let waiter: [u128; 4] = builtin::uninit();
+    let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, false, place());
     builtin::suspend();
 }
@@ -37,7 +38,7 @@ pub(crate) fn wait(address: *const u32, expected: u32) {
 /// A wait that only [`wake_all`] ends, and that stays fast with millions of waiters.
 #[library]
 pub(crate) fn wait_unordered(address: *const u32, expected: u32) {
-    let waiter: [u128; 4] = builtin::uninit();
+    let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, true, place());
     builtin::suspend();
     intrinsics::end_unordered_wait(address);
@@ -51,7 +52,7 @@ pub(crate) fn wait_until(
     deadline: u64,
     stoppable: bool,
 ) -> Wakeup {
-    let waiter: [u128; 6] = builtin::uninit();
+    let waiter: [u128; TIMED_WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_timed_wait(
         bytes_of(&waiter),
         address,
@@ -62,8 +63,8 @@ pub(crate) fn wait_until(
     );
     builtin::suspend();
     match intrinsics::end_timed_wait(bytes_of(&waiter)) {
-        0 => Wakeup::Woken,
-        1 => Wakeup::TimedOut,
+        WOKEN => Wakeup::Woken,
+        TIMED_OUT => Wakeup::TimedOut,
         _ => Wakeup::Stopped,
     }
 }
