@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
-use crate::types::{Field, Scalar, Type, TypeRef, Types, Variant};
+use crate::ir::types::{Field, Scalar, Type, TypeRef, Types, Variant};
 
 /// One instance of one device function.
 #[derive(Clone, Copy, Debug)]

@@ -1,17 +1,22 @@
-//! Everything that becomes device code: the IR, its passes, the C++ emitter and the scheduler.
+//! Everything that becomes device code: the compiler, and the scheduler's C++.
+//!
+//! `translate` writes the typed `ir`, the `passes` lower it to the flat one, and `emit` prints that
+//! as C++. `docs/lowering.md` follows a function all the way.
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
 
 mod bit_set;
 pub mod describe;
-pub mod emit;
+mod emit;
+mod generator;
 pub mod headers;
 pub mod ir;
 mod passes;
-
 mod program;
 mod translate;
-pub mod types;
 
 pub use describe::Callee;
-pub use program::{Message, MessageKind, Program, TranslateError};
+pub use generator::{Generated, Generator};
+pub use ir::types;
+pub use program::{Message, Program, TranslateError};
+pub use translate::MessageKind;

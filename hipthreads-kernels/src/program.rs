@@ -4,13 +4,15 @@ use std::fmt;
 use std::panic::catch_unwind;
 
 use crate::describe::Callee;
-use crate::ir::{EntryId, Location, Module};
-use crate::translate::{PANIC_SITE, Site, Translator};
+use crate::generator::{Generated, Generator};
+use crate::ir::{EntryId, Location};
+use crate::translate::{MessageKind, PANIC_SITE, Site, Translator};
 
 /// The thread bodies that a process has used. It only grows, so ids stay valid.
 #[derive(Debug, Default)]
 pub struct Program {
     translator: Translator,
+    generator: Generator,
 }
 
 /// Why a thread body cannot run on a device.
@@ -24,17 +26,6 @@ impl fmt::Display for TranslateError {
 }
 
 impl std::error::Error for TranslateError {}
-
-/// Where a message goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MessageKind {
-    /// To whoever joins the thread.
-    Panic,
-    /// To standard output.
-    Stdout,
-    /// To standard error.
-    Stderr,
-}
 
 /// Something that device code said.
 #[derive(Clone, Debug)]
@@ -61,14 +52,9 @@ impl Program {
         &self.translator.entries()[entry.index()].name
     }
 
-    /// Its IR.
-    pub fn module(&self) -> Module {
-        self.translator.module()
-    }
-
-    /// The generated part of its C++ source.
-    pub fn source(&self) -> String {
-        crate::emit::source(&self.module())
+    /// Compiles every body so far. Fails if live threads could not go on in the result.
+    pub fn generate(&mut self, with_ir: bool) -> Result<Generated, String> {
+        self.generator.generate(&self.translator.module(), with_ir)
     }
 
     /// The location that device code means by this number.

@@ -2,8 +2,8 @@
 
 use super::text::write_line;
 use super::types::TypeNames;
-use crate::passes::Thread;
-use crate::types::{Scalar, Type, TypeRef, Types};
+use crate::ir::flat::Thread;
+use crate::ir::types::{Scalar, Type, TypeRef, Types};
 
 /// How many views `each_view` visits at most.
 const MOST_VIEWS: usize = 8;

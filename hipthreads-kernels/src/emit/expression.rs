@@ -5,10 +5,9 @@
 
 use super::statics::StaticNames;
 use super::types::{kind_name, scalar_name};
+use crate::ir::flat::{Address, Function, Kind, Operation, Value};
+use crate::ir::types::Scalar;
 use crate::ir::{BinaryOp, UnaryOp};
-use crate::passes::code::{Address, Function, Kind, Operation, Value};
-use crate::passes::fold::extend;
-use crate::types::Scalar;
 
 pub struct Expressions<'a, 'module> {
     pub function: &'a Function,
@@ -153,7 +152,7 @@ fn displace(pointer: String, offset: i64) -> String {
 
 fn constant(kind: Kind, bits: u128) -> String {
     let Kind::Scalar(scalar) = kind else { return format!("(u8*){bits}ull") };
-    let (name, signed) = (scalar_name(scalar), extend(kind, bits) as i128);
+    let (name, signed) = (scalar_name(scalar), kind.extend(bits) as i128);
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::U32 => format!("{bits}u"),

@@ -8,11 +8,10 @@ use std::collections::HashMap;
 use super::expression::Expressions;
 use super::text::{file_name, write_line};
 use super::types::{TypeNames, kind_name};
+use crate::ir::flat::graph::never_runs;
+use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
+use crate::ir::flat::{Action, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value};
 use crate::ir::{FunctionId, Generic, Location, LocationId};
-use crate::passes::Finished;
-use crate::passes::code::{Action, Call, Exit, Intrinsic, Kind, Label, Passing, Value};
-use crate::passes::graph::never_runs;
-use crate::passes::loops::{doomed_blocks, unbounded_loops};
 
 /// How to call a function that has been printed.
 pub struct Signature {
@@ -85,7 +84,7 @@ impl Printer<'_, '_> {
                 call.unwind.iter().for_each(|&(_, next)| jumped_to[next] = true);
             }
         }
-        let (unbounded, doomed) = (unbounded_loops(function), doomed_blocks(function));
+        let (unbounded, panics) = (unbounded_loops(function), panicking_blocks(function));
         for (label, block) in function.blocks.iter().enumerate() {
             if jumped_to[label] {
                 let keep = if unbounded[label] { " HT_KEEP_LOOP;" } else { "" };
@@ -96,7 +95,7 @@ impl Printer<'_, '_> {
                 let statement = self.action(&instruction.action);
                 self.statement(&statement, instruction.location);
             }
-            let exit = self.exit(&block.exit, label + 1, &doomed);
+            let exit = self.exit(&block.exit, label + 1, &panics);
             self.statement(&exit, None);
         }
         write_line!(self.output, "}}\n");
@@ -210,7 +209,7 @@ impl Printer<'_, '_> {
     }
 
     /// `following` is the block that is printed next.
-    fn exit(&mut self, exit: &Exit, following: Label, doomed: &[bool]) -> String {
+    fn exit(&mut self, exit: &Exit, following: Label, panics: &[bool]) -> String {
         let function = self.expressions.function;
         let jump =
             |next: Label| if next == following { String::new() } else { format!("goto b{next};") };
@@ -218,7 +217,7 @@ impl Printer<'_, '_> {
             Exit::Goto(next) => jump(next),
             Exit::Branch(condition, yes, no) => {
                 let condition = self.expressions.value(condition);
-                let condition = match (doomed[yes], doomed[no]) {
+                let condition = match (panics[yes], panics[no]) {
                     (true, false) => format!("HT_UNLIKELY({condition})"),
                     (false, true) => format!("HT_LIKELY({condition})"),
                     _ => condition,

@@ -17,10 +17,8 @@ use self::function::{Printer, Signature};
 use self::statics::StaticNames;
 use self::text::identifier;
 use self::types::TypeNames;
-use crate::ir::{EntryId, FunctionId, Generic, Module};
-use crate::passes::code::{Action, Function};
-use crate::passes::{Finished, Thread, lower};
-use crate::types::Type;
+use crate::ir::flat::{Finished, Function, Lowered, Thread};
+use crate::ir::{EntryId, FunctionId, Module};
 
 const CREATE_SHIFT: Declaration = Declaration::named("create_grid_loop");
 
@@ -33,14 +31,13 @@ const HEAVY: usize = 400;
 /// The part of a translation unit that goes between the scheduler's headers and its kernel.
 ///
 /// The same module always gives the same text.
-pub fn source(module: &Module) -> String {
-    let lowered = lower(module);
+pub fn source(module: &Module, lowered: &Lowered) -> String {
     let mut emitter = Emitter {
         module,
         types: TypeNames::new(&module.types),
         statics: StaticNames::new(module),
         signatures: HashMap::new(),
-        weights: HashMap::new(),
+        sizes: HashMap::new(),
         spawned: HashMap::new(),
         entries: String::new(),
         functions: String::new(),
@@ -66,14 +63,12 @@ pub fn source(module: &Module) -> String {
 }
 
 fn calls_intrinsic(function: &Function, callee: Declaration) -> bool {
-    function
-        .actions()
-        .any(|action| matches!(action, Action::Intrinsic(it) if it.callee.name == callee.name))
+    function.intrinsics().any(|call| call.callee.name == callee.name)
 }
 
 /// How many statements a function has with its callees.
 #[derive(Clone, Copy)]
-struct Weight {
+struct Size {
     /// Counting those that may be inlined.
     inlined: usize,
     total: usize,
@@ -84,7 +79,7 @@ struct Emitter<'a> {
     types: TypeNames<'a>,
     statics: StaticNames<'a>,
     signatures: HashMap<FunctionId, Signature>,
-    weights: HashMap<FunctionId, Weight>,
+    sizes: HashMap<FunctionId, Size>,
     spawned: HashMap<FunctionId, HashSet<EntryId>>,
     /// The specialisations of `Entry`.
     entries: String,
@@ -92,28 +87,18 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn weigh(&self, function: &Function) -> Weight {
-        let mut weight = Weight { inlined: function.size(), total: function.size() };
-        for callee in function.calls().map(|call| self.weights[&call.function]) {
-            weight.inlined += if callee.inlined < OUT_OF_LINE { callee.inlined } else { 0 };
-            weight.total = weight.total.saturating_add(callee.total);
+    fn size_with_callees(&self, function: &Function) -> Size {
+        let mut size = Size { inlined: function.size(), total: function.size() };
+        for callee in function.calls().map(|call| self.sizes[&call.function]) {
+            size.inlined += if callee.inlined < OUT_OF_LINE { callee.inlined } else { 0 };
+            size.total = size.total.saturating_add(callee.total);
         }
-        weight
+        size
     }
 
     /// The thread bodies that a function or its callees name in an intrinsic.
     fn spawned_by(&self, function: &Function) -> HashSet<EntryId> {
-        let generics = function.actions().flat_map(|action| match action {
-            Action::Intrinsic(intrinsic) => &intrinsic.generics[..],
-            _ => &[],
-        });
-        let own = generics.filter_map(|generic| match *generic {
-            Generic::Type(ty) => match self.module.types[ty] {
-                Type::Body(entry) => Some(entry),
-                _ => None,
-            },
-            Generic::Number(_) => None,
-        });
+        let own = function.intrinsics().flat_map(|call| call.entries(&self.module.types));
         own.chain(function.calls().flat_map(|call| &self.spawned[&call.function]).copied())
             .collect()
     }
@@ -134,12 +119,12 @@ impl Emitter<'_> {
     }
 
     fn helper(&mut self, id: FunctionId, function: &Finished) {
-        let weight = self.weigh(&function.body);
-        let qualifier = if weight.inlined < OUT_OF_LINE { "HT_DEVICE" } else { "HT_NOINLINE" };
+        let size = self.size_with_callees(&function.body);
+        let qualifier = if size.inlined < OUT_OF_LINE { "HT_DEVICE" } else { "HT_NOINLINE" };
         let name = identifier('f', id.index(), &function.body.name);
         let signature = self.print(name, qualifier, function);
         self.signatures.insert(id, signature);
-        self.weights.insert(id, weight);
+        self.sizes.insert(id, size);
         self.spawned.insert(id, self.spawned_by(&function.body));
     }
 
@@ -159,7 +144,7 @@ impl Emitter<'_> {
             let call = callee.call(["(u8*)&arguments".into(), "(u8*)&output".into()]);
             if callee.unwinds { format!("return !{call};") } else { call + "; return true;" }
         });
-        let heavy = self.weigh(&function.body).total >= HEAVY;
+        let heavy = self.size_with_callees(&function.body).total >= HEAVY;
         let hints =
             Hints { heavy, spawns_itself: self.spawned_by(&function.body).contains(&thread.id) };
         let (declaration, definition) =

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::text::write_line;
 use super::types::kind_name;
+use crate::ir::flat::Kind;
+use crate::ir::types::{Layout, Type, TypeRef};
 use crate::ir::{Module, StaticId, Value};
-use crate::passes::code::Kind;
-use crate::types::{Layout, Type, TypeRef};
 
 /// The address of something zero-sized, as in flat code.
 const DANGLING: u64 = 16;
@@ -42,13 +42,13 @@ impl<'a> StaticNames<'a> {
             let data = &self.module.statics[id.index()];
             let layout = self.module.types.layout(data.ty);
             let mut image = Image { bytes: vec![0; layout.size], addresses: BTreeMap::new() };
-            self.draw(&mut image, 0, data.ty, &data.value);
+            self.write(&mut image, 0, data.ty, &data.value);
             self.declare(&name, &image, layout);
         }
         name
     }
 
-    fn draw(&mut self, image: &mut Image, offset: usize, ty: TypeRef, value: &Value) {
+    fn write(&mut self, image: &mut Image, offset: usize, ty: TypeRef, value: &Value) {
         let types = &self.module.types;
         match (value, &types[ty]) {
             (Value::Bits(bits), _) => image.put(offset, types.layout(ty).size.min(16), *bits),
@@ -68,24 +68,24 @@ impl<'a> StaticNames<'a> {
             (Value::Aggregate(_, elements), &Type::Array(element, _)) => {
                 let size = types.layout(element).size;
                 for (index, value) in elements.iter().enumerate() {
-                    self.draw(image, offset + index * size, element, value);
+                    self.write(image, offset + index * size, element, value);
                 }
             }
             (Value::Repeat(value, _), shape) => {
                 let &Type::Array(element, _) = shape else { unreachable!("only an array repeats") };
                 let size = types.layout(element).size;
                 for start in (0..types.layout(ty).size).step_by(size.max(1)) {
-                    self.draw(image, offset + start, element, value);
+                    self.write(image, offset + start, element, value);
                 }
             }
             (Value::Aggregate(variant, values), shape) => {
                 if let Type::Enum { variants, .. } = shape {
-                    let tag = crate::types::Scalar::tag_for(variants.len());
+                    let tag = crate::ir::types::Scalar::tag_for(variants.len());
                     image.put(offset, tag.size(), (*variant).into());
                 }
                 for ((index, field), value) in (0..).zip(types.fields(ty, *variant)).zip(values) {
                     let start = offset + types.field_offset(ty, *variant, index);
-                    self.draw(image, start, field.ty, value);
+                    self.write(image, start, field.ty, value);
                 }
             }
         }

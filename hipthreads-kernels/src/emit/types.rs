@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use super::text::{identifier, write_line};
-use crate::passes::code::Kind;
-use crate::types::{Field, Layout, Scalar, Type, TypeRef, Types};
+use crate::ir::flat::Kind;
+use crate::ir::types::{Field, Layout, Scalar, Type, TypeRef, Types};
 
 pub fn scalar_name(scalar: Scalar) -> &'static str {
     match scalar {

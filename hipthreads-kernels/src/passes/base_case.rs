@@ -3,10 +3,11 @@
 //! Half the threads of a divide-and-conquer program take such a path. It has no effect that anyone
 //! could see, so `join` tries it in the parent, and makes a thread only if that gives up.
 
-use super::code::{Action, Address, Block, Exit, Function, Value};
-use super::graph::{loop_headers, predecessors, tidy};
-use super::loops::reaching;
 use super::optimiser::simplify;
+use super::tidy::tidy;
+use crate::ir::flat::graph::{loop_headers, predecessors, reaching};
+use crate::ir::flat::{Action, Address, Block, Exit, Function, Value};
+use crate::ir::verify;
 
 /// The most statements that are worth running twice.
 const LARGEST: usize = 48;
@@ -14,6 +15,7 @@ const LARGEST: usize = 48;
 /// A copy of a thread's wrapper that unwinds with `SUSPENDED` where the original would do anything
 /// more. `None` if it always would.
 pub fn base_case(wrapper: &Function) -> Option<Function> {
+    verify!(before("base_case", wrapper, &[Sorted]));
     let mut function = wrapper.clone();
     let output = Value::Variable(function.parameters[1]);
     let is_private = |to: &Address| to.base == output || to.in_slot().is_some();
@@ -45,6 +47,7 @@ pub fn base_case(wrapper: &Function) -> Option<Function> {
             *block = give_up();
         }
     }
+    verify!(after("base_case", &function, &[NoSuspension]));
     simplify(&mut function);
     (function.size() <= LARGEST).then_some(function)
 }

@@ -1,10 +1,11 @@
 //! Removes copies by giving their source and destination one name, where they never both matter.
 
-use super::code::{Action, Function, Operation, Value, Variable};
-use super::liveness::live_variables;
 use super::storage::{Conflicts, Storage};
-use super::visit::Rename;
 use crate::bit_set::BitSet;
+use crate::ir::flat::liveness::live_variables;
+use crate::ir::flat::visit::Rename;
+use crate::ir::flat::{Action, Function, Operation, Value, Variable};
+use crate::ir::verify;
 
 /// Groups of names, none of which conflicts with another in its group.
 struct Groups {
@@ -73,6 +74,7 @@ pub fn coalesce_slots(function: &mut Function) {
         });
     }
     function.compact();
+    verify!(after("coalesce_slots", function, &[]));
 }
 
 /// Removes copies between variables, so that a frame holds each value once.
@@ -134,4 +136,5 @@ pub fn coalesce_variables(function: &mut Function) {
     for block in &mut function.blocks {
         block.instructions.retain(|each| copied(&each.action).is_none_or(|(to, from)| to != from));
     }
+    verify!(after("coalesce_variables", function, &[]));
 }

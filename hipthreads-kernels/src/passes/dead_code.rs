@@ -1,10 +1,10 @@
 //! Removes computations whose results nothing needs.
 
-use super::code::{Action, Function, Instruction, Value, Variable};
-use super::liveness::live_variables;
+use crate::ir::flat::liveness::live_variables;
+use crate::ir::flat::{Action, Function, Instruction, Value, Variable};
+use crate::ir::verify;
 
-/// Returns whether it removed any.
-pub fn remove_dead_code(function: &mut Function) -> bool {
+pub fn remove_dead_code(function: &mut Function) {
     let useful = useful_variables(function);
     for block in &mut function.blocks {
         block.instructions.retain(|each| match each.action {
@@ -20,7 +20,6 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
     // Going backwards, and updating each block's live set, clears a chain of blocks in one sweep.
     let mut live_in = live_variables(function);
     let mut live_at = vec![usize::MAX; function.variables.len()];
-    let mut removed = false;
     for (label, block) in function.blocks.iter_mut().enumerate().rev() {
         let mut seen = Vec::new();
         let mut mark = |live_at: &mut [usize], variable: Variable| {
@@ -44,10 +43,7 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
                 live_at[variable] = usize::MAX;
                 match action {
                     Action::Intrinsic(intrinsic) if dead => intrinsic.result = None,
-                    Action::Assign(..) if dead => {
-                        removed = true;
-                        return false;
-                    }
+                    Action::Assign(..) if dead => return false,
                     _ => {}
                 }
             }
@@ -58,7 +54,7 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
         seen.retain(|&variable| live_at[variable] == label);
         live_in[label] = seen;
     }
-    removed
+    verify!(after("remove_dead_code", function, &[]));
 }
 
 /// The variables that some side effect depends on. This finds dead cycles, which liveness cannot.
@@ -99,4 +95,5 @@ pub fn define_variables(function: &mut Function) {
     let define = |variable| Action::copy(variable, Value::Undefined(function.variables[variable]));
     let definitions: Vec<Instruction> = unset.map(|variable| define(variable).into()).collect();
     function.blocks[0].instructions.splice(0..0, definitions);
+    verify!(after("define_variables", function, &[Defined]));
 }

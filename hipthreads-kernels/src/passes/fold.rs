@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::code::{Kind, Operation, Value};
+use crate::ir::flat::{Kind, Operation, Value};
 use crate::ir::{BinaryOp, UnaryOp};
 
 /// The value of an operation that gives a `kind`, if it is known or is one of the inputs.
@@ -19,7 +19,7 @@ pub fn fold(operation: Operation, kind: Kind, variables: &[Kind]) -> Option<Valu
                 Some(constant(bits))
             }
             Value::Constant(..) if kind.scalar().is_float() => None,
-            Value::Constant(..) => integer(value).map(|(from, bits)| constant(extend(from, bits))),
+            Value::Constant(..) => integer(value).map(|(from, bits)| constant(from.extend(bits))),
         },
         Operation::Unary(op, value) => integer(value).map(|(_, bits)| match op {
             UnaryOp::Neg => constant(bits.wrapping_neg()),
@@ -54,12 +54,6 @@ fn integer(value: Value) -> Option<(Kind, u128)> {
     }
 }
 
-/// Extends to 128 bits, with the sign if there is one.
-pub fn extend(kind: Kind, bits: u128) -> u128 {
-    let spare = 128 - 8 * kind.size();
-    if kind.scalar().is_signed() { ((bits << spare) as i128 >> spare) as u128 } else { bits }
-}
-
 fn commutes(op: BinaryOp) -> bool {
     use BinaryOp::{Add, BitAnd, BitOr, BitXor, Eq, Mul, Ne};
     matches!(op, Add | Mul | BitAnd | BitOr | BitXor | Eq | Ne)
@@ -80,7 +74,7 @@ fn with_constant(op: BinaryOp, value: Value, kind: Kind, bits: u128) -> Option<V
 fn binary(op: BinaryOp, kind: Kind, a: u128, b: u128) -> Option<u128> {
     let signed = kind.scalar().is_signed();
     let count = (b % (8 * kind.size() as u128)) as u32;
-    let (a, b) = (extend(kind, a), extend(kind, b));
+    let (a, b) = (kind.extend(a), kind.extend(b));
     let order = if signed { (a as i128).cmp(&(b as i128)) } else { a.cmp(&b) };
     let compare = |holds: fn(Ordering) -> bool| holds(order).into();
     Some(match op {
@@ -107,7 +101,7 @@ fn binary(op: BinaryOp, kind: Kind, a: u128, b: u128) -> Option<u128> {
 }
 
 fn overflows(op: BinaryOp, kind: Kind, a: u128, b: u128) -> bool {
-    let (a, b) = (extend(kind, a), extend(kind, b));
+    let (a, b) = (kind.extend(a), kind.extend(b));
     let exact = match (op, kind.scalar().is_signed()) {
         (BinaryOp::Add, true) => (a as i128).checked_add(b as i128).map(|exact| exact as u128),
         (BinaryOp::Sub, true) => (a as i128).checked_sub(b as i128).map(|exact| exact as u128),
@@ -116,5 +110,5 @@ fn overflows(op: BinaryOp, kind: Kind, a: u128, b: u128) -> bool {
         (BinaryOp::Sub, false) => a.checked_sub(b),
         (_, false) => a.checked_mul(b),
     };
-    exact.is_none_or(|exact| extend(kind, exact & kind.mask()) != exact)
+    exact.is_none_or(|exact| kind.extend(exact & kind.mask()) != exact)
 }

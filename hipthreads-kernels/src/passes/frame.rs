@@ -1,21 +1,22 @@
 //! Decides what a function keeps in its frame, and where.
 //!
-//! A *crossing* is an exit that registers and the C++ stack do not survive: a suspension, a call
+//! A *save point* is an exit that registers and the C++ stack do not survive: a suspension, a call
 //! that may suspend, or a recursive call. A slot that is live across one is in the frame for good.
 //! A variable only has a home there, which it is saved to and restored from. Two things share bytes
 //! if they are never needed at once.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::mem::take;
 use std::ops::Range;
 
-use super::code::{
-    Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Slot, Value, Variable,
-};
-use super::liveness::live_variables;
 use super::saves::Saves;
 use super::storage::Storage;
 use crate::bit_set::BitSet;
-use crate::types::Layout;
+use crate::ir::flat::liveness::live_variables;
+use crate::ir::flat::{
+    Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Slot, Value, Variable,
+};
+use crate::ir::types::Layout;
 
 /// How many bytes of slots one function may keep on the stack. A GPU sets aside the deepest stack
 /// for every lane that it can hold, and its compilers reject a very large one.
@@ -33,7 +34,7 @@ pub fn oversized_slots(function: &Function) -> BitSet {
     slots.into_iter().skip_while(fits).collect()
 }
 
-pub struct Crossing {
+pub struct SavePoint {
     /// The block that it ends.
     pub label: Label,
     variables: Vec<Variable>,
@@ -49,16 +50,23 @@ pub struct Frame {
     pub layout: Layout,
     /// Where the number that says how to go on is, unless there is only one way.
     state: Option<(usize, Kind)>,
+    /// A hash of what each byte and each state means, here and in every frame that this one holds.
+    pub digest: u64,
 }
 
 impl Frame {
     /// A frame with some data, and after it a state that can tell `states` apart.
-    pub fn new(data: Layout, states: usize) -> Self {
+    pub fn new(data: Layout, states: usize, digest: u64) -> Self {
         let kind = if states <= 256 { Kind::unsigned(1) } else { Kind::U32 };
         let fields = [data, kind.layout()];
         let state = (states > 1).then_some((Layout::offset(&fields, 1), kind));
         let stateless = state.is_none() && data.size > 0;
-        Self { layout: Layout::record(&fields[..if stateless { 1 } else { 2 }]), state }
+        Self { layout: Layout::record(&fields[..if stateless { 1 } else { 2 }]), state, digest }
+    }
+
+    /// Takes in the digest of frames that it keeps on the heap.
+    pub fn holding(self, heap_frames: u64) -> Self {
+        Self { digest: self.digest ^ heap_frames.rotate_left(1), ..self }
     }
 
     pub fn aligned_to(self, align: usize) -> Self {
@@ -90,14 +98,14 @@ impl Frame {
     }
 }
 
-pub struct Plan {
+pub struct FramePlan {
     /// The bytes that it needs. The size is not padded to the alignment.
     pub data: Layout,
-    pub crossings: Vec<Crossing>,
+    pub save_points: Vec<SavePoint>,
     variables: Vec<Option<usize>>,
     slots: Vec<Option<usize>>,
-    /// The variables whose home a slot overwrites between crossings.
-    displaced: BitSet,
+    /// The variables whose home a slot overwrites between save points.
+    overwritten: BitSet,
 }
 
 #[derive(Clone, Copy)]
@@ -110,8 +118,8 @@ enum Owner {
 struct Item {
     owner: Owner,
     layout: Layout,
-    /// The crossings that it is needed at.
-    crossings: BitSet,
+    /// The save points that it is needed at.
+    save_points: BitSet,
     offset: usize,
 }
 
@@ -121,40 +129,40 @@ impl Item {
     }
 }
 
-impl Plan {
-    /// `crosses` gives, for each exit that is a crossing, the room that its callee needs.
-    /// The `supplied` variables are given anew after each crossing. The `forced` slots are in the
-    /// frame even if they cross nothing.
+impl FramePlan {
+    /// `room_at` gives, for each exit that is a save point, the room that its callee needs.
+    /// The `supplied` variables are given anew after each save point. The `forced` slots are in the
+    /// frame even if they are live at none.
     pub fn new(
         function: &Function,
-        crosses: impl Fn(&Exit) -> Option<Layout>,
+        room_at: impl Fn(&Exit) -> Option<Layout>,
         supplied: &[Variable],
         forced: &BitSet,
     ) -> Self {
         let (live, storage) = (live_variables(function), Storage::new(function));
         let mut variable_needs = vec![BitSet::default(); function.variables.len()];
         let mut slot_needs = vec![BitSet::default(); function.slots.len()];
-        let (mut crossings, mut items) = (Vec::new(), Vec::new());
-        let mut add = |owner, layout: Layout, crossings: BitSet| {
+        let (mut save_points, mut items) = (Vec::new(), Vec::new());
+        let mut add = |owner, layout: Layout, save_points: BitSet| {
             let is_forced = matches!(owner, Owner::Slot(slot) if forced.contains(slot));
-            if layout.size > 0 && (is_forced || !crossings.is_empty()) {
-                items.push(Item { owner, layout, crossings, offset: 0 });
+            if layout.size > 0 && (is_forced || !save_points.is_empty()) {
+                items.push(Item { owner, layout, save_points, offset: 0 });
             }
         };
         for (label, block) in function.blocks.iter().enumerate() {
-            let Some(room) = crosses(&block.exit) else { continue };
+            let Some(room) = room_at(&block.exit) else { continue };
             let mut across = BitSet::default();
             block.exit.labels(|&next| live[next].iter().for_each(|&it| _ = across.insert(it)));
             block.exit.targets(|&variable| across.remove(variable));
             let variables: Vec<Variable> =
                 across.iter().filter(|v| !supplied.contains(v)).collect();
-            let number = crossings.len();
+            let number = save_points.len();
             variables.iter().for_each(|&variable| _ = variable_needs[variable].insert(number));
             for slot in storage.held_across(label, &variables).iter() {
                 slot_needs[slot].insert(number);
             }
             add(Owner::Callee(number), room, [number].into_iter().collect());
-            crossings.push(Crossing { label, variables, callee: 0, occupied: Vec::new() });
+            save_points.push(SavePoint { label, variables, callee: 0, occupied: Vec::new() });
         }
         for (slot, needs) in slot_needs.into_iter().enumerate() {
             add(Owner::Slot(slot), function.slots[slot], needs);
@@ -170,34 +178,53 @@ impl Plan {
         }
         let mut plan = Self {
             data: pack(&mut items, &conflicts.sets),
-            crossings,
+            save_points,
             variables: vec![None; function.variables.len()],
             slots: vec![None; function.slots.len()],
-            displaced: BitSet::default(),
+            overwritten: BitSet::default(),
         };
         let slots: Vec<&Item> =
             items.iter().filter(|item| matches!(item.owner, Owner::Slot(_))).collect();
         for item in &items {
             if !matches!(item.owner, Owner::Variable(_)) {
-                let occupy = |at: usize| plan.crossings[at].occupied.push(item.offset..item.end());
-                item.crossings.iter().for_each(occupy);
+                let occupy =
+                    |at: usize| plan.save_points[at].occupied.push(item.offset..item.end());
+                item.save_points.iter().for_each(occupy);
             }
             match item.owner {
                 Owner::Variable(variable) => {
                     plan.variables[variable] = Some(item.offset);
                     if slots.iter().any(|slot| slot.offset < item.end() && item.offset < slot.end())
                     {
-                        plan.displaced.insert(variable);
+                        plan.overwritten.insert(variable);
                     }
                 }
                 Owner::Slot(slot) => plan.slots[slot] = Some(item.offset),
-                Owner::Callee(number) => plan.crossings[number].callee = item.offset,
+                Owner::Callee(number) => plan.save_points[number].callee = item.offset,
             }
         }
         plan
     }
 
-    /// Moves slots into the frame, saves variables and one of `states` before each crossing, and
+    /// Hashes where each state resumes, and what is then where.
+    pub fn hash(&self, function: &Function, hasher: &mut DefaultHasher) {
+        let mut write = |numbers: &[usize]| numbers.iter().for_each(|&it| hasher.write_usize(it));
+        write(&[self.data.size, self.data.align, self.save_points.len()]);
+        for point in &self.save_points {
+            write(&[point.label, point.callee, point.variables.len()]);
+            for &variable in &point.variables {
+                let kind = function.variables[variable].scalar();
+                write(&[variable, kind as usize, self.variables[variable].unwrap_or(0)]);
+            }
+        }
+        for (slot, offset) in self.slots.iter().enumerate() {
+            if let Some(offset) = *offset {
+                write(&[slot, offset, function.slots[slot].size]);
+            }
+        }
+    }
+
+    /// Moves slots into the frame, saves variables and one of `states` before each save point, and
     /// restores the variables after it.
     ///
     /// A variable that has not changed since it was restored is not saved again. Restores that this
@@ -213,10 +240,10 @@ impl Plan {
         let offset = |variable: Variable| self.variables[variable].expect("it has a home");
         let home = |variable| base.plus(offset(variable));
         let changes = self.changed_variables(function);
-        for ((crossing, changed), state) in self.crossings.iter().zip(changes).zip(states) {
-            let mut occupied = crossing.occupied.clone();
+        for ((point, changed), state) in self.save_points.iter().zip(changes).zip(states) {
+            let mut occupied = point.occupied.clone();
             let mut values: Vec<(usize, Value)> = shape.state(state).into_iter().collect();
-            for &variable in &crossing.variables {
+            for &variable in &point.variables {
                 let start = offset(variable);
                 if changed.contains(variable) {
                     values.push((start, Value::Variable(variable)));
@@ -224,28 +251,28 @@ impl Plan {
                     occupied.push(start..start + function.variables[variable].size());
                 }
             }
-            let (label, align) = (crossing.label, shape.layout.align);
+            let (label, align) = (point.label, shape.layout.align);
             Saves { function, label, frame: base, align, occupied }.store(values);
 
             let restore = |&each: &Variable| Action::Assign(each, Operation::Load(home(each)));
-            let mut exit = take(&mut function.blocks[crossing.label].exit);
+            let mut exit = take(&mut function.blocks[point.label].exit);
             exit.labels_mut(|next| {
-                let restores = crossing.variables.iter().map(restore).collect();
+                let restores = point.variables.iter().map(restore).collect();
                 *next = function.block(restores, Exit::Goto(*next));
             });
-            function.blocks[crossing.label].exit = exit;
+            function.blocks[point.label].exit = exit;
         }
         self.relocate_slots(function, frame);
     }
 
-    /// For each crossing, the variables whose home may not hold their value on the way in.
+    /// For each save point, the variables whose home may not hold their value on the way in.
     fn changed_variables(&self, function: &Function) -> Vec<BitSet> {
         let mut numbers = vec![None; function.blocks.len()];
-        for (number, crossing) in self.crossings.iter().enumerate() {
-            numbers[crossing.label] = Some(number);
+        for (number, point) in self.save_points.iter().enumerate() {
+            numbers[point.label] = Some(number);
         }
         let has_home = |variable: &Variable| matches!(self.variables.get(*variable), Some(Some(_)));
-        let mut at_crossings = vec![BitSet::default(); self.crossings.len()];
+        let mut at_points = vec![BitSet::default(); self.save_points.len()];
         let mut at_starts = vec![BitSet::default(); function.blocks.len()];
         at_starts[0] = (0..self.variables.len()).filter(has_home).collect();
         let mut grew = true;
@@ -255,13 +282,13 @@ impl Plan {
                 let targets = block.instructions.iter().filter_map(|each| each.action.target());
                 targets.filter(has_home).for_each(|variable| _ = changed.insert(variable));
                 if let Some(number) = numbers[label] {
-                    at_crossings[number] = std::mem::replace(&mut changed, self.displaced.clone());
+                    at_points[number] = std::mem::replace(&mut changed, self.overwritten.clone());
                 }
                 block.exit.targets(|&variable| _ = changed.insert(variable));
                 block.exit.labels(|&next| grew |= at_starts[next].union(&changed));
             }
         }
-        at_crossings
+        at_points
     }
 
     fn relocate_slots(&self, function: &mut Function, frame: Variable) {
@@ -299,7 +326,7 @@ impl Plan {
 fn pack(items: &mut [Item], slot_conflicts: &[BitSet]) -> Layout {
     // Variables come last, beside the state, so that one store can save several.
     items.sort_by_key(|item| {
-        let rank = (item.layout.align, item.crossings.iter().count(), item.layout.size);
+        let rank = (item.layout.align, item.save_points.iter().count(), item.layout.size);
         (matches!(item.owner, Owner::Variable(_)), std::cmp::Reverse(rank))
     });
     let (mut size, mut align) = (0, 1);
@@ -307,7 +334,7 @@ fn pack(items: &mut [Item], slot_conflicts: &[BitSet]) -> Layout {
         let (placed, [item, ..]) = items.split_at_mut(index) else { unreachable!() };
         let conflicts = |other: &&Item| match (item.owner, other.owner) {
             (Owner::Slot(a), Owner::Slot(b)) if slot_conflicts[a].contains(b) => true,
-            _ => item.crossings.meets(&other.crossings),
+            _ => item.save_points.meets(&other.save_points),
         };
         let mut taken: Vec<(usize, usize)> =
             placed.iter().filter(conflicts).map(|other| (other.offset, other.end())).collect();

@@ -2,8 +2,8 @@
 
 use std::mem::take;
 
-use super::code::{Action, Exit, Function, Label, Value, Variable};
-use super::visit::Rename;
+use crate::ir::flat::visit::Rename;
+use crate::ir::flat::{Action, Exit, Function, Label, Value, Variable};
 
 /// Where the names of one function begin after it was copied into another.
 pub struct Placement {
@@ -14,28 +14,29 @@ pub struct Placement {
     pub epilogue: Vec<Action>,
 }
 
-/// Appends the blocks, variables and slots of `guest` to `host`. Nothing jumps to them yet.
-pub fn append(host: &mut Function, guest: &Function) -> Placement {
-    let (variables, slots, start) = (host.variables.len(), host.slots.len(), host.blocks.len());
-    host.variables.extend(&guest.variables);
-    host.slots.extend(&guest.slots);
+/// Appends the blocks, variables and slots of `callee` to `caller`. Nothing jumps to them yet.
+pub fn append(caller: &mut Function, callee: &Function) -> Placement {
+    let (variables, slots, start) =
+        (caller.variables.len(), caller.slots.len(), caller.blocks.len());
+    caller.variables.extend(&callee.variables);
+    caller.slots.extend(&callee.slots);
     let mut names = Rename(|variable| variable + variables, |slot| slot + slots);
-    for block in &guest.blocks {
+    for block in &callee.blocks {
         let mut block = block.clone();
         block.rename(&mut names);
         block.exit.labels_mut(|label| *label += start);
-        host.blocks.push(block);
+        caller.blocks.push(block);
     }
-    let mut held = vec![true; guest.slots.len()];
-    for action in guest.actions() {
+    let mut held = vec![true; callee.slots.len()];
+    for action in callee.actions() {
         if let Action::End(slot) = *action {
             held[slot] = false;
         }
     }
     let held = (0..held.len()).filter(|&slot| held[slot]);
     Placement {
-        labels: start..host.blocks.len(),
-        parameters: guest.parameters.iter().map(|parameter| parameter + variables).collect(),
+        labels: start..caller.blocks.len(),
+        parameters: callee.parameters.iter().map(|parameter| parameter + variables).collect(),
         epilogue: held.map(|slot| Action::End(slot + slots)).collect(),
     }
 }

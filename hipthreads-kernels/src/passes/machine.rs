@@ -4,13 +4,15 @@
 //! with the code `SUSPENDED`, and is resumed by being called again, with any arguments. The frame
 //! of a callee that is also a machine is part of the caller's.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::mem::{replace, take};
 
-use super::code::{Action, Address, Exit, Function, Kind, Label, Operation, Value, Variable};
-use super::frame::{Frame, Plan, oversized_slots};
+use super::frame::{Frame, FramePlan, oversized_slots};
 use super::inline::assign_all;
+use crate::ir::flat::{Action, Address, Exit, Function, Kind, Label, Operation, Value, Variable};
+use crate::ir::types::Layout;
+use crate::ir::verify;
 use crate::ir::{BinaryOp, FunctionId};
-use crate::types::Layout;
 
 /// How a machine is told to start from the top.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,33 +32,41 @@ pub fn build_machine(
     role: Role,
     frame_of: impl Fn(FunctionId) -> Option<Frame>,
 ) -> Frame {
+    verify!(before("build_machine", function, &[Resolved]));
     let room = |exit: &Exit| match exit {
         Exit::Suspend(_) => Some(Layout::EMPTY),
         Exit::Call(call) => frame_of(call.function).map(|frame| frame.layout),
         _ => None,
     };
     let supplied = (role == Role::Thread).then(|| function.parameters[1]);
-    let mut plan = Plan::new(function, room, supplied.as_slice(), &oversized_slots(function));
+    let mut plan = FramePlan::new(function, room, supplied.as_slice(), &oversized_slots(function));
     let (first, align) = match role {
         Role::Callee => (1, plan.data.align),
         Role::Thread => (0, THREAD_ALIGN),
     };
-    let states = first..first + plan.crossings.len();
-    let shape = Frame::new(plan.data, states.end).aligned_to(align);
+    let states = first..first + plan.save_points.len();
+    let mut digest = DefaultHasher::new();
+    plan.hash(function, &mut digest);
+    for call in function.calls() {
+        if let Some(callee) = frame_of(call.function) {
+            digest.write_u64(callee.digest);
+        }
+    }
+    let shape = Frame::new(plan.data, states.end, digest.finish()).aligned_to(align);
     let pointer = function.parameter(Kind::Pointer);
     let frame = Address::from(Value::Variable(pointer));
-    for crossing in &mut plan.crossings {
-        if let Exit::Call(call) = &function.blocks[crossing.label].exit {
-            let callee = frame_of(call.function).expect("a call that crosses is to a machine");
-            crossing.label = drive(function, crossing.label, callee, frame.plus(crossing.callee));
+    for point in &mut plan.save_points {
+        if let Exit::Call(call) = &function.blocks[point.label].exit {
+            let callee =
+                frame_of(call.function).expect("a call that is a save point is to a machine");
+            point.label = call_until_done(function, point.label, callee, frame.plus(point.callee));
         }
     }
     plan.apply(function, pointer, shape, states);
 
     let mut targets = Vec::new();
-    for crossing in &plan.crossings {
-        let exit =
-            replace(&mut function.blocks[crossing.label].exit, Exit::Unwind(Value::SUSPENDED));
+    for point in &plan.save_points {
+        let exit = replace(&mut function.blocks[point.label].exit, Exit::Unwind(Value::SUSPENDED));
         targets.extend(exit.successors());
     }
     let (top, start) = (take(&mut function.blocks[0]), function.blocks.len());
@@ -72,14 +82,15 @@ pub fn build_machine(
         targets.insert(0, start);
     }
     shape.dispatch(function, dispatch, frame, targets);
+    verify!(after("build_machine", function, &[NoSuspension]));
     shape
 }
 
 /// Makes the call that ends a block repeat until the callee is done. Returns the block that
 /// suspends in between.
-fn drive(function: &mut Function, site: Label, callee: Frame, frame: Address) -> Label {
+fn call_until_done(function: &mut Function, site: Label, callee: Frame, frame: Address) -> Label {
     let Exit::Call(mut call) = take(&mut function.blocks[site].exit) else {
-        unreachable!("only a call is driven");
+        unreachable!("the block ends with a call");
     };
     let kinds: Vec<Kind> = call.arguments.iter().map(|&value| function.kind_of(value)).collect();
     let arguments: Vec<Variable> = kinds.iter().map(|&kind| function.variable(kind)).collect();

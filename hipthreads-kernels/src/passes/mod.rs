@@ -4,16 +4,12 @@
 
 mod base_case;
 mod coalesce;
-pub(crate) mod code;
 mod cycles;
 mod dead_code;
 mod flatten;
-pub(crate) mod fold;
+mod fold;
 mod frame;
-pub(crate) mod graph;
 mod inline;
-mod liveness;
-pub(crate) mod loops;
 mod machine;
 mod optimiser;
 mod pointers;
@@ -25,56 +21,49 @@ mod saves;
 mod shapes;
 mod sink;
 mod storage;
-mod visit;
+mod tidy;
 
 use std::collections::HashMap;
+use std::fmt;
 
+use hipthreads_abi::intrinsics::Declaration;
+
+use self::base_case::base_case;
 use self::coalesce::coalesce_variables;
-use self::code::{Action, Address, Call, Exit, Function, Kind, Operation, Value, Variable};
 use self::frame::Frame;
 use self::machine::{Role, build_machine};
 use self::optimiser::{Optimiser, effects, simplify};
-use crate::ir::{EntryId, FunctionId, Module};
-use crate::types::{Layout, TypeRef};
+use self::tidy::tidy;
+use crate::ir::flat::{
+    Action, Address, Call, Exit, Finished, Function, Kind, Lowered, Operation, Thread, Value,
+    Variable,
+};
+use crate::ir::verify;
+use crate::ir::{EntryId, FunctionId, Module, print};
 
-/// A function that is ready to be printed.
-pub struct Finished {
-    pub body: Function,
-    pub uses_lane: bool,
-    /// It returns an error code, or `SUSPENDED`, beside its results.
-    pub unwinds: bool,
-}
+const TRY_BASE_CASE: Declaration = Declaration::named("try_base_case");
 
-pub struct Thread {
-    pub id: EntryId,
-    pub arguments: TypeRef,
-    pub output: TypeRef,
-    /// Takes the addresses of the arguments, of the output, and of the frame if there is one.
-    /// A machine resumes if the first is null.
-    pub function: Finished,
-    /// Takes the same first two. It gives the output if that takes only a few steps with no other
-    /// effect, and otherwise unwinds.
-    pub base_case: Option<Finished>,
-    /// `None` if it cannot block.
-    pub frame: Option<Layout>,
-    /// The arguments are copied as a block of memory, not read into variables.
-    pub large_arguments: bool,
-}
-
-pub struct Lowered {
-    /// Each comes after its callees.
-    pub functions: Vec<(FunctionId, Finished)>,
-    pub threads: Vec<Thread>,
-}
-
-pub fn lower(module: &Module) -> Lowered {
-    let optimiser = Optimiser::new(module);
+/// `simplified` receives the text of each function as it is before it becomes a state machine.
+pub fn lower(module: &Module, simplified: Option<&mut String>) -> Lowered {
+    let (optimiser, frames, functions) = (Optimiser::new(module), HashMap::new(), Vec::new());
     let mut lowering =
-        Lowering { module, optimiser, frames: HashMap::new(), functions: Vec::new() };
-    let entries = (0..).map(EntryId).zip(&module.entries);
-    let threads =
-        entries.filter_map(|(id, entry)| Some(lowering.thread(id, entry.function?))).collect();
-    Lowered { functions: lowering.functions, threads }
+        Lowering { module, optimiser, frames, functions, tried: Vec::new(), simplified };
+    let mut wrappers = Vec::new();
+    for (index, entry) in module.entries.iter().enumerate() {
+        let Some(body) = entry.function else { continue };
+        let wrapper = lowering.wrapper(body);
+        lowering.finish_callees(&wrapper);
+        lowering.note(format_args!("entry {index}"), &wrapper);
+        wrappers.push((EntryId(index as u32), body, wrapper));
+    }
+    // Only now is it known whose base cases are tried.
+    let mut threads = Vec::new();
+    for (id, body, wrapper) in wrappers {
+        threads.push(lowering.thread(id, body, wrapper));
+    }
+    let lowered = Lowered { functions: lowering.functions, threads };
+    verify!(linked(module, &lowered));
+    lowered
 }
 
 struct Lowering<'a> {
@@ -83,9 +72,24 @@ struct Lowering<'a> {
     /// Every finished function, with its frame if it is a machine.
     frames: HashMap<FunctionId, Option<Frame>>,
     functions: Vec<(FunctionId, Finished)>,
+    /// The thread bodies whose base case some function tries.
+    tried: Vec<EntryId>,
+    simplified: Option<&'a mut String>,
 }
 
 impl Lowering<'_> {
+    /// Looks at a simplified function that will be in the output.
+    fn note(&mut self, title: fmt::Arguments, function: &Function) {
+        for call in function.intrinsics() {
+            if call.callee.name == TRY_BASE_CASE.name {
+                self.tried.append(&mut call.entries(&self.module.types));
+            }
+        }
+        if let Some(text) = &mut self.simplified {
+            **text += &format!("// {title}\n{}\n", print::flat::function(function));
+        }
+    }
+
     fn finish_callees(&mut self, caller: &Function) {
         for id in caller.calls().map(|call| call.function) {
             if self.frames.contains_key(&id) {
@@ -94,7 +98,9 @@ impl Lowering<'_> {
             let callee = self.optimiser.function(id);
             let mut body = callee.body.clone();
             self.finish_callees(&body);
-            let frame = callee.effects.blocks.then(|| self.machine(&mut body, Role::Callee));
+            self.note(format_args!("f{}", id.0), &body);
+            let machine = || self.machine(&mut body, Role::Callee).holding(callee.heap_frames);
+            let frame = callee.effects.blocks.then(machine);
             self.frames.insert(id, frame);
             // Callers were compiled against these effects, even if less is left by now.
             let unwinds = callee.effects.panics || callee.effects.blocks;
@@ -108,28 +114,30 @@ impl Lowering<'_> {
         build_machine(function, role, |callee| self.frames[&callee])
     }
 
-    fn thread(&mut self, id: EntryId, body: FunctionId) -> Thread {
+    fn thread(&mut self, id: EntryId, body: FunctionId, mut function: Function) -> Thread {
         let source = &self.module.functions[body.index()];
         let (output, arguments) = (source.locals[0], source.locals[1]);
-        let mut function = self.wrapper(body, arguments, output);
-        self.finish_callees(&function);
-        let base_case = base_case::base_case(&function).map(finish);
-        let blocks = effects(&function).blocks;
-        let frame = blocks.then(|| self.machine(&mut function, Role::Thread).layout);
-        let large_arguments = self.optimiser.shapes.of(arguments).pieces.is_none();
+        let base_case =
+            if self.tried.contains(&id) { base_case(&function).map(finish) } else { None };
+        let (blocks, heap_frames) =
+            (effects(&function).blocks, self.optimiser.function(body).heap_frames);
+        let frame = blocks.then(|| self.machine(&mut function, Role::Thread).holding(heap_frames));
         Thread {
             id,
             arguments,
             output,
             function: finish(function),
             base_case,
-            frame,
-            large_arguments,
+            frame: frame.map(|frame| frame.layout),
+            frame_digest: frame.map_or(0, |frame| frame.digest),
+            large_arguments: self.optimiser.shapes.of(arguments).pieces.is_none(),
         }
     }
 
     /// A thread's body between code that reads its arguments and code that writes its output.
-    fn wrapper(&mut self, id: FunctionId, arguments: TypeRef, output: TypeRef) -> Function {
+    fn wrapper(&mut self, id: FunctionId) -> Function {
+        let source = &self.module.functions[id.index()];
+        let (output, arguments) = (source.locals[0], source.locals[1]);
         let body = self.optimiser.function(id);
         let [arguments, output] = [arguments, output].map(|ty| self.optimiser.shapes.of(ty));
         let mut function = Function { name: body.body.name.clone(), ..Function::default() };
@@ -162,6 +170,7 @@ impl Lowering<'_> {
         function.blocks[run].exit = Exit::Call(Box::new(call));
         function.blocks[done].exit = Exit::Return(Vec::new());
         inline::inline(&mut function, run, &body.body);
+        verify!(after("inline", &function, &[Resolved]));
         simplify(&mut function);
         function
     }
@@ -171,15 +180,16 @@ fn finish(mut body: Function) -> Finished {
     for block in &mut body.blocks {
         block.instructions.retain(|each| !each.action.is_marker());
     }
-    graph::tidy(&mut body);
+    tidy(&mut body);
     propagate::propagate(&mut body);
-    graph::tidy(&mut body);
+    tidy(&mut body);
     dead_code::remove_dead_code(&mut body);
     sink::sink_past_checks(&mut body);
     dead_code::define_variables(&mut body);
     coalesce_variables(&mut body);
-    graph::tidy(&mut body);
+    tidy(&mut body);
     body.compact();
+    verify!(after("finish", &body, &[Sorted, Defined, Resolved, NoSuspension, NoMarkers]));
     let effects = effects(&body);
     Finished { body, uses_lane: effects.uses_lane, unwinds: effects.panics }
 }

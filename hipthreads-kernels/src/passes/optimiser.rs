@@ -7,12 +7,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::coalesce::coalesce_slots;
-use super::code::{Action, Effects, Exit, Function};
 use super::cycles::find_cycles;
 use super::dead_code::{define_variables, remove_dead_code};
 use super::flatten::flatten;
 use super::frame::oversized_slots;
-use super::graph::tidy;
 use super::inline::inline;
 use super::pointers::Pointers;
 use super::polling::{insert_yields, polls};
@@ -20,6 +18,9 @@ use super::promote::promote;
 use super::propagate::propagate;
 use super::recursion::merge_cycle;
 use super::shapes::Shapes;
+use super::tidy::tidy;
+use crate::ir::flat::{Effects, Exit, Function};
+use crate::ir::verify;
 use crate::ir::{FunctionId, Module};
 
 /// Each round undoes one level of pointers to locals. Few functions need more than three.
@@ -42,6 +43,8 @@ pub struct Optimised {
     size: usize,
     /// It stands for a recursive cycle.
     merged: bool,
+    /// The digest of the frames of its recursive calls, or 0.
+    pub heap_frames: u64,
 }
 
 pub struct Optimiser<'a> {
@@ -62,15 +65,15 @@ impl<'a> Optimiser<'a> {
             return done.clone();
         }
         let cycle = self.cycles.get(&id).cloned();
-        let mut body = match &cycle {
+        let (mut body, heap_frames) = match &cycle {
             Some(cycle) => self.merged(id, cycle),
-            None => self.prepared(id, &[]),
+            None => (self.prepared(id, &[]), 0),
         };
         if cycle.is_none() {
             insert_yields(&mut body, false);
         }
         let (effects, size) = (effects(&body), body.size());
-        let done = Rc::new(Optimised { body, effects, size, merged: cycle.is_some() });
+        let done = Rc::new(Optimised { body, effects, size, merged: cycle.is_some(), heap_frames });
         self.done[id.index()] = Some(done.clone());
         done
     }
@@ -97,12 +100,13 @@ impl<'a> Optimiser<'a> {
                 inline(&mut function, label, &callee.body);
             }
         }
+        verify!(after("inline", &function, &[]));
         simplify(&mut function);
         function
     }
 
-    /// A whole cycle as one function, to be entered at `root`.
-    fn merged(&mut self, root: FunctionId, cycle: &[FunctionId]) -> Function {
+    /// A whole cycle as one function, to be entered at `root`, and the digest of its frames.
+    fn merged(&mut self, root: FunctionId, cycle: &[FunctionId]) -> (Function, u64) {
         let order = std::iter::once(&root).chain(cycle.iter().filter(|&&id| id != root));
         let mut members: Vec<_> = order.map(|&id| (id, self.prepared(id, cycle))).collect();
 
@@ -123,6 +127,7 @@ impl<'a> Optimiser<'a> {
                     }
                 }
                 if caller.blocks.len() > length {
+                    verify!(after("inline", caller, &[]));
                     simplify(caller);
                 }
             }
@@ -131,11 +136,11 @@ impl<'a> Optimiser<'a> {
         let any_polls = members.iter().any(|member| polls(&member.1, false));
         members.iter_mut().for_each(|member| insert_yields(&mut member.1, any_polls));
         if members[0].1.calls().all(|call| call.effects.is_some()) {
-            return members.swap_remove(0).1;
+            return (members.swap_remove(0).1, 0);
         }
-        let mut merged = merge_cycle(members);
+        let (mut merged, digest) = merge_cycle(members);
         simplify(&mut merged);
-        merged
+        (merged, digest)
     }
 }
 
@@ -167,19 +172,20 @@ pub fn simplify(function: &mut Function) {
     coalesce_slots(function);
     define_variables(function);
     function.compact();
+    verify!(after("simplify", function, &[Sorted, Defined]));
 }
 
 pub fn effects(function: &Function) -> Effects {
     let (borrows, borrows_contents) = Pointers::borrowed_parameters(function);
     let ends = |test: fn(&Exit) -> bool| function.blocks.iter().any(|block| test(&block.exit));
     let calls = |test: fn(Effects) -> bool| function.calls().any(|it| it.effects.is_some_and(test));
-    let on_lane = |action: &Action| matches!(action, Action::Intrinsic(call) if call.takes_lane());
     Effects {
         blocks: ends(|exit| matches!(exit, Exit::Suspend(_)))
             || calls(|callee| callee.blocks)
             || !oversized_slots(function).is_empty(),
         panics: ends(|exit| matches!(exit, Exit::Unwind(_))),
-        uses_lane: function.actions().any(on_lane) || calls(|callee| callee.uses_lane),
+        uses_lane: function.intrinsics().any(|call| call.takes_lane())
+            || calls(|callee| callee.uses_lane),
         polls: polls(function, false),
         borrows,
         borrows_contents,

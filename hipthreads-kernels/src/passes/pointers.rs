@@ -6,10 +6,10 @@
 
 use std::mem::take;
 
-use super::code::{
+use crate::bit_set::BitSet;
+use crate::ir::flat::{
     Action, Address, Call, Exit, Function, Intrinsic, Kind, Operation, Passing, Value, Variable,
 };
-use crate::bit_set::BitSet;
 
 /// Objects are numbered: first the slots, then for each parameter what it points to and all that
 /// can be reached from there.
@@ -29,7 +29,7 @@ impl<'a> Pointers<'a> {
         Self::solve(function, &[])
     }
 
-    /// The values of [`Effects::borrows`](super::code::Effects) and `borrows_contents`.
+    /// The values of [`Effects::borrows`](crate::ir::flat::Effects) and `borrows_contents`.
     pub fn borrowed_parameters(function: &'a Function) -> (u64, u64) {
         let parameters = &function.parameters[..function.parameters.len().min(64)];
         let escaped = Self::solve(function, parameters).escaped;

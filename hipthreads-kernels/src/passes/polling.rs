@@ -4,10 +4,12 @@ use std::mem::take;
 
 use hipthreads_abi::intrinsics::{Declaration, Effects, OVERTAKES, YIELDS};
 
-use super::code::{Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value};
-use super::graph::{Dominators, predecessors, tidy};
-use super::loops::{Loop, find_loops, reaching};
+use super::tidy::tidy;
 use crate::bit_set::BitSet;
+use crate::ir::flat::graph::{Dominators, predecessors, reaching};
+use crate::ir::flat::loops::{Loop, find_loops};
+use crate::ir::flat::{Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value};
+use crate::ir::verify;
 
 const SHOULD_YIELD: Declaration = Declaration::named("should_yield");
 const PREPARE_YIELD: Declaration = Declaration::named("prepare_yield");
@@ -28,18 +30,19 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
     if !polls(function, recursion) {
         return;
     }
+    verify!(before("insert_yields", function, &[Sorted]));
     let predecessors = predecessors(function);
     let dominators = Dominators::new(&predecessors);
     let returns = |label: &Label| matches!(function.blocks[*label].exit, Exit::Return(_));
     let can_return = reaching(&predecessors, (0..function.blocks.len()).filter(returns), None);
 
     let mut waiting = Vec::new();
-    for Loop { header, latches, body, spine } in find_loops(&predecessors, &dominators) {
+    for Loop { header, latches, body, every_round } in find_loops(&predecessors, &dominators) {
         let must_yield = body.iter().any(|label| overtakes(&function.blocks[label]));
         let yields = |block: &Block| {
             uses(block, YIELDS) || (!must_yield && matches!(block.exit, Exit::Suspend(_)))
         };
-        if (Suspect { function, body, spine, recursion }).waits(&can_return) {
+        if (PollingLoop { function, body, every_round, recursion }).waits(&can_return) {
             let gives_way = |&latch: &Label| {
                 let mut before = dominators.chain(latch).take_while(|&label| label >= header);
                 before.any(|label| yields(&function.blocks[label]))
@@ -61,6 +64,7 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
             function.blocks[latch].exit.labels_mut(redirect);
         }
     }
+    verify!(after("insert_yields", function, &[]));
     tidy(function);
 }
 
@@ -76,10 +80,10 @@ fn overtakes(block: &Block) -> bool {
 }
 
 /// A loop that may be waiting.
-struct Suspect<'a> {
+struct PollingLoop<'a> {
     function: &'a Function,
     body: BitSet,
-    spine: BitSet,
+    every_round: BitSet,
     recursion: bool,
 }
 
@@ -88,7 +92,7 @@ struct Suspect<'a> {
 struct Taint {
     variables: BitSet,
     memory: bool,
-    /// Some branch does, and so may everything off the spine.
+    /// Some branch does, and so may everything that not every round runs.
     control: bool,
     grew: bool,
 }
@@ -107,7 +111,7 @@ impl Taint {
     }
 }
 
-impl Suspect<'_> {
+impl PollingLoop<'_> {
     /// Whether another thread may decide when it ends.
     ///
     /// A way out that only leads to a panic, such as a bounds check on a claimed index, does not
@@ -126,7 +130,7 @@ impl Suspect<'_> {
             .collect();
         ways_out.is_empty()
             || ways_out.into_iter().any(|label| {
-                (taint.control && !self.spine.contains(label))
+                (taint.control && !self.every_round.contains(label))
                     || self.exit_is_tainted(&blocks[label].exit, &taint)
             })
     }
@@ -145,7 +149,7 @@ impl Suspect<'_> {
         while take(&mut taint.grew) {
             for label in self.body.iter() {
                 let block = &self.function.blocks[label];
-                let conditional = taint.control && !self.spine.contains(label);
+                let conditional = taint.control && !self.every_round.contains(label);
                 for instruction in &block.instructions {
                     spread(&instruction.action, conditional, &mut taint);
                 }

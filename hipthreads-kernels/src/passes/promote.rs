@@ -2,8 +2,11 @@
 
 use std::mem::take;
 
-use super::code::{Action, Address, Function, Instruction, Kind, Operation, Slot, Value, Variable};
 use super::shapes::{Piece, cover};
+use crate::ir::flat::{
+    Action, Address, Function, Instruction, Kind, Operation, Slot, Value, Variable,
+};
+use crate::ir::verify;
 use crate::ir::{BinaryOp, LocationId};
 
 #[derive(Clone)]
@@ -40,6 +43,7 @@ pub fn promote(function: &mut Function) -> bool {
         promoter.function.blocks[label].instructions = take(&mut promoter.output);
     }
     function.compact();
+    verify!(after("promote", function, &[]));
     true
 }
 

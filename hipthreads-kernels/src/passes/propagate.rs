@@ -6,12 +6,13 @@
 
 use std::mem::take;
 
-use super::code::{
+use super::fold::fold;
+use crate::ir::flat::graph::loop_headers;
+use crate::ir::flat::liveness::live_variables;
+use crate::ir::flat::{
     Action, Address, Block, Exit, Function, Instruction, Kind, Label, Operation, Value, Variable,
 };
-use super::fold::fold;
-use super::graph::loop_headers;
-use super::liveness::live_variables;
+use crate::ir::verify;
 
 /// How many blocks, instructions and real computations threading may copy for one edge.
 const THREADED_BLOCKS: usize = 8;
@@ -30,6 +31,7 @@ type Facts = Vec<(Variable, Fact)>;
 
 /// Returns whether the control flow changed.
 pub fn propagate(function: &mut Function) -> bool {
+    verify!(before("propagate", function, &[Sorted]));
     let live = live_variables(function);
     let mut state = State::new(&function.variables);
     let starts = analyse(function, &live, &mut state);
@@ -72,6 +74,7 @@ pub fn propagate(function: &mut Function) -> bool {
         });
         blocks[label] = block;
     }
+    verify!(after("propagate", function, &[]));
     changed
 }
 

@@ -6,19 +6,21 @@
 //! before it. One empty segment is kept, so that a loop at a segment's edge does not allocate.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hasher};
 use std::mem::take;
 
 use hipthreads_abi::intrinsics::Declaration;
 
-use super::code::{
+use super::frame::{Frame, FramePlan};
+use super::inline::{Placement, append, assign_all};
+use crate::bit_set::BitSet;
+use crate::ir::flat::visit::Rename;
+use crate::ir::flat::{
     Action, Call, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,
 };
-use super::frame::{Frame, Plan};
-use super::inline::{Placement, append, assign_all};
-use super::visit::Rename;
-use crate::bit_set::BitSet;
+use crate::ir::types::Layout;
+use crate::ir::verify;
 use crate::ir::{BinaryOp, FunctionId};
-use crate::types::Layout;
 
 const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const FRAME_UNAVAILABLE: Declaration = Declaration::named("frame_unavailable");
@@ -39,8 +41,8 @@ struct Member {
     sites: Vec<Label>,
 }
 
-/// The first member is the one that is called from outside.
-pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> Function {
+/// The first member is the one that is called from outside. Also gives the digest of the frames.
+pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> (Function, u64) {
     let root = &members[0].1;
     let mut merged =
         Function { name: root.name.clone(), results: root.results.clone(), ..Function::default() };
@@ -49,18 +51,24 @@ pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> Function {
         [Kind::Pointer, Kind::Pointer, Kind::U64, Kind::U64].map(|kind| merged.variable(kind));
     let recurses = |exit: &Exit| matches!(exit, Exit::Call(call) if call.effects.is_none());
     let none = BitSet::default();
-    let plan = |body| Plan::new(body, |exit| recurses(exit).then_some(Layout::EMPTY), &[], &none);
-    let plans: Vec<Plan> = members.iter().map(|(_, body)| plan(body)).collect();
+    let plan =
+        |body| FramePlan::new(body, |exit| recurses(exit).then_some(Layout::EMPTY), &[], &none);
+    let plans: Vec<FramePlan> = members.iter().map(|(_, body)| plan(body)).collect();
     let data = Layout {
         size: plans.iter().map(|plan| plan.data.size).max().unwrap_or(0),
         align: plans.iter().map(|plan| plan.data.align).max().unwrap_or(1),
     };
-    let shape = Frame::new(data, plans.iter().map(|plan| plan.crossings.len()).sum());
+    let mut digest = DefaultHasher::new();
+    for ((_, body), plan) in members.iter().zip(&plans) {
+        plan.hash(body, &mut digest);
+    }
+    let states = plans.iter().map(|plan| plan.save_points.len()).sum();
+    let shape = Frame::new(data, states, digest.finish());
     let shape = shape.aligned_to(shape.layout.size.next_power_of_two().min(LINK_BYTES));
 
     // A frame's state counts the calls to the callee that come before the one in progress.
     let mut earlier_calls: HashMap<FunctionId, usize> = HashMap::new();
-    let adopt_member = |((id, mut body), plan): ((FunctionId, Function), Plan)| {
+    let add_member = |((id, mut body), plan): ((FunctionId, Function), FramePlan)| {
         let number = |call: &Call| {
             let count = earlier_calls.entry(call.function).or_default();
             std::mem::replace(count, *count + 1)
@@ -69,9 +77,9 @@ pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> Function {
             body.calls().filter(|it| it.effects.is_none()).map(number).collect();
         let own_frame = body.parameter(Kind::Pointer);
         plan.apply(&mut body, own_frame, shape, states);
-        adopt(&mut merged, id, &body, &plan, frame)
+        copy_in(&mut merged, id, &body, &plan, frame)
     };
-    let members: Vec<Member> = members.into_iter().zip(plans).map(adopt_member).collect();
+    let members: Vec<Member> = members.into_iter().zip(plans).map(add_member).collect();
 
     let size = shape.layout.size;
     let frames = 1 << ((SEGMENT_BYTES - LINK_BYTES) / size).max(1).ilog2();
@@ -82,15 +90,16 @@ pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> Function {
 
     let mut stack = Stack { function: merged, frame, spare, depth, code, shape, frames };
     stack.connect(&members);
-    stack.function
+    verify!(after("merge_cycle", &stack.function, &[Resolved]));
+    (stack.function, shape.digest)
 }
 
 /// Copies in a function whose last parameter is its frame.
-fn adopt(
+fn copy_in(
     merged: &mut Function,
     id: FunctionId,
     body: &Function,
-    plan: &Plan,
+    plan: &FramePlan,
     frame: Variable,
 ) -> Member {
     let mut placement = append(merged, body);
@@ -98,7 +107,7 @@ fn adopt(
     let mut names = Rename(|old| if old == own_frame { frame } else { old }, |slot| slot);
     merged.blocks[placement.labels.clone()].iter_mut().for_each(|block| block.rename(&mut names));
     let results = body.results.iter().map(|&kind| merged.variable(kind)).collect();
-    let sites = plan.crossings.iter().map(|each| placement.labels.start + each.label).collect();
+    let sites = plan.save_points.iter().map(|each| placement.labels.start + each.label).collect();
     Member { id, placement, results, sites }
 }
 

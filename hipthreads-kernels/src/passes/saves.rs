@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::code::{Action, Address, Function, Kind, Label, Operation, Value};
 use crate::ir::BinaryOp;
+use crate::ir::flat::{Action, Address, Function, Kind, Label, Operation, Value};
 
 pub struct Saves<'a> {
     pub function: &'a mut Function,

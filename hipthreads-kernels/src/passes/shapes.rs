@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::code::Kind;
-use crate::types::{Layout, Scalar, Type, TypeRef, Types};
+use crate::ir::flat::Kind;
+use crate::ir::types::{Layout, Scalar, Type, TypeRef, Types};
 
 /// A type with more pieces than this is copied and passed as a block of memory.
 const MOST_PIECES: usize = 24;

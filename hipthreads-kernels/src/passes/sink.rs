@@ -5,24 +5,25 @@
 
 use hipthreads_abi::intrinsics::LOADS;
 
-use super::code::{Action, Exit, Function, Instruction, Operation, Value, Variable};
-use super::graph::predecessors;
-use super::liveness::live_variables;
-use super::loops::doomed_blocks;
+use crate::ir::flat::graph::predecessors;
+use crate::ir::flat::liveness::live_variables;
+use crate::ir::flat::loops::panicking_blocks;
+use crate::ir::flat::{Action, Exit, Function, Instruction, Operation, Value, Variable};
+use crate::ir::verify;
 
 /// Each one that is put off keeps its inputs in registers.
 const MOST_DEFERRED: usize = 8;
 
 pub fn sink_past_checks(function: &mut Function) {
-    let (doomed, predecessors) = (doomed_blocks(function), predecessors(function));
+    let (panics, predecessors) = (panicking_blocks(function), predecessors(function));
     let live = live_variables(function);
     let mut is_loaded = vec![false; function.variables.len()];
     for label in 0..function.blocks.len() {
         let block = &mut function.blocks[label];
         block.instructions.iter().for_each(|each| note_loaded(&each.action, &mut is_loaded));
         let Exit::Branch(condition, yes, no) = block.exit else { continue };
-        let (failed, next) = if doomed[yes] { (yes, no) } else { (no, yes) };
-        if !doomed[failed] || doomed[next] || predecessors[next].len() != 1 {
+        let (failed, next) = if panics[yes] { (yes, no) } else { (no, yes) };
+        if !panics[failed] || panics[next] || predecessors[next].len() != 1 {
             continue;
         }
 
@@ -55,6 +56,7 @@ pub fn sink_past_checks(function: &mut Function) {
         }
         function.blocks[next].instructions.splice(..0, deferred.into_iter().rev());
     }
+    verify!(after("sink_past_checks", function, &[]));
 }
 
 fn variable(value: &Value) -> Option<Variable> {

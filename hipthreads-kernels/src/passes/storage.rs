@@ -5,13 +5,13 @@
 
 use std::mem::take;
 
-use super::code::{Action, Address, Function, Label, Slot, Value, Variable};
 use super::pointers::Pointers;
 use crate::bit_set::BitSet;
+use crate::ir::flat::{Action, Address, Function, Label, Slot, Value, Variable};
 
 /// What one instruction, or the exit of a block, does to slots.
 #[derive(Default)]
-struct Touch {
+struct SlotUse {
     /// The slots that it may read, or write in part.
     used: BitSet,
     /// A slot that it overwrites whole.
@@ -23,7 +23,7 @@ struct Touch {
     discards: bool,
 }
 
-impl Touch {
+impl SlotUse {
     fn start(&self, started: &mut BitSet) {
         started.union(&self.used);
         self.replaced.into_iter().for_each(|slot| _ = started.insert(slot));
@@ -39,7 +39,7 @@ impl Touch {
 pub struct Storage<'a> {
     pub pointers: Pointers<'a>,
     /// For each block, what its instructions do and then what its exit does.
-    touches: Vec<Vec<Touch>>,
+    uses: Vec<Vec<SlotUse>>,
     /// For each block, the slots that may have been mentioned before it starts.
     started: Vec<BitSet>,
     /// For each block, the slots whose contents may be used after it ends.
@@ -59,47 +59,48 @@ pub struct Conflicts {
 impl<'a> Storage<'a> {
     pub fn new(function: &'a Function) -> Self {
         let pointers = Pointers::of_slots(function);
-        let mut touches = Vec::new();
+        let mut uses = Vec::new();
         for block in &function.blocks {
             let actions = block.instructions.iter().map(|each| &each.action);
-            let mut list: Vec<Touch> = actions.map(|it| touch(function, &pointers, it)).collect();
+            let mut list: Vec<SlotUse> =
+                actions.map(|it| slot_use(function, &pointers, it)).collect();
             let mut used = BitSet::default();
             block.exit.values(|value| pointers.add_targets(value, &mut used));
-            list.push(Touch { used: pointers.reach(used), ..Touch::default() });
-            touches.push(list);
+            list.push(SlotUse { used: pointers.reach(used), ..SlotUse::default() });
+            uses.push(list);
         }
 
-        let mut started = vec![BitSet::default(); touches.len()];
+        let mut started = vec![BitSet::default(); uses.len()];
         let mut changed = true;
         while take(&mut changed) {
             for (label, block) in function.blocks.iter().enumerate() {
                 let mut slots = started[label].clone();
-                touches[label].iter().for_each(|touch| touch.start(&mut slots));
+                uses[label].iter().for_each(|each| each.start(&mut slots));
                 block.exit.labels(|&next| changed |= started[next].union(&slots) && next <= label);
             }
         }
 
-        let mut needed = vec![BitSet::default(); touches.len()];
+        let mut needed = vec![BitSet::default(); uses.len()];
         let mut needed_before = needed.clone();
         changed = true;
         while take(&mut changed) {
             for (label, block) in function.blocks.iter().enumerate().rev() {
                 block.exit.labels(|&next| _ = needed[label].union(&needed_before[next]));
                 let mut slots = needed[label].clone();
-                touches[label].iter().rev().for_each(|touch| touch.need(&mut slots));
+                uses[label].iter().rev().for_each(|each| each.need(&mut slots));
                 changed |= needed_before[label].union(&slots);
             }
         }
-        Self { pointers, touches, started, needed }
+        Self { pointers, uses, started, needed }
     }
 
     /// The slots that must stay where they are while a block's exit runs, given the variables that
     /// are live across it.
     pub fn held_across(&self, label: Label, variables: &[Variable]) -> BitSet {
         let mut started = self.started[label].clone();
-        self.touches[label].iter().for_each(|touch| touch.start(&mut started));
+        self.uses[label].iter().for_each(|each| each.start(&mut started));
         let mut held = self.needed[label].clone();
-        held.union(&self.touches[label].last().expect("a block has an exit").used);
+        held.union(&self.uses[label].last().expect("a block has an exit").used);
         held.union(&self.pointers.escaped);
         for &variable in variables {
             self.pointers.add_targets(&Value::Variable(variable), &mut held);
@@ -113,32 +114,31 @@ impl<'a> Storage<'a> {
     pub fn conflicts(&self, slots: usize) -> Conflicts {
         let mut sets = vec![BitSet::default(); slots];
         let (mut moves, mut idle_discards) = (Vec::new(), Vec::new());
-        for (label, touches) in self.touches.iter().enumerate() {
+        for (label, uses) in self.uses.iter().enumerate() {
             let mut needed = self.needed[label].clone();
             let mut needed_after = Vec::new();
-            for touch in touches.iter().rev() {
-                let matters = touch.replaced.is_some() || !touch.used.is_empty();
+            for each in uses.iter().rev() {
+                let matters = each.replaced.is_some() || !each.used.is_empty();
                 needed_after.push(matters.then(|| needed.clone()));
-                touch.need(&mut needed);
+                each.need(&mut needed);
             }
             let mut started = self.started[label].clone();
-            for (index, (touch, live)) in touches.iter().zip(needed_after.iter().rev()).enumerate()
-            {
-                touch.start(&mut started);
+            for (index, (each, live)) in uses.iter().zip(needed_after.iter().rev()).enumerate() {
+                each.start(&mut started);
                 let Some(mut live) = live.clone() else { continue };
                 live.union(&self.pointers.escaped);
                 live.intersect(&started);
-                if touch.discards && touch.replaced.is_some_and(|slot| !live.contains(slot)) {
+                if each.discards && each.replaced.is_some_and(|slot| !live.contains(slot)) {
                     idle_discards.push((label, index));
                     continue;
                 }
-                if let (Some(to), Some(from)) = (touch.replaced, touch.source) {
+                if let (Some(to), Some(from)) = (each.replaced, each.source) {
                     moves.push((to, from));
                     sets[to].union(&live);
                     continue;
                 }
-                live.union(&touch.used);
-                for slot in touch.used.iter().chain(touch.replaced) {
+                live.union(&each.used);
+                for slot in each.used.iter().chain(each.replaced) {
                     sets[slot].union(&live);
                 }
             }
@@ -152,34 +152,34 @@ impl<'a> Storage<'a> {
     }
 }
 
-fn touch(function: &Function, pointers: &Pointers, action: &Action) -> Touch {
+fn slot_use(function: &Function, pointers: &Pointers, action: &Action) -> SlotUse {
     let whole = |address: Address, size: usize| match address.in_slot() {
         Some((slot, 0)) if size >= function.slots[slot].size => Some(slot),
         _ => None,
     };
-    let mut touch = Touch::default();
-    let mut mention = |value: &Value| pointers.add_targets(value, &mut touch.used);
+    let mut found = SlotUse::default();
+    let mut mention = |value: &Value| pointers.add_targets(value, &mut found.used);
     match *action {
-        Action::End(slot) => touch.ended = Some(slot),
+        Action::End(slot) => found.ended = Some(slot),
         Action::Discard(address, size) => {
-            (touch.replaced, touch.discards) = (whole(address, size), true);
-            if touch.replaced.is_none() {
+            (found.replaced, found.discards) = (whole(address, size), true);
+            if found.replaced.is_none() {
                 mention(&address.base);
             }
         }
         Action::Store(address, value) => {
-            touch.replaced = whole(address, function.kind_of(value).size());
-            if touch.replaced.is_some() { mention(&value) } else { action.values(mention) }
+            found.replaced = whole(address, function.kind_of(value).size());
+            if found.replaced.is_some() { mention(&value) } else { action.values(mention) }
         }
         Action::Move(to, from, layout) => {
-            (touch.replaced, touch.source) = (whole(to, layout.size), whole(from, layout.size));
-            if touch.replaced.is_some() { mention(&from.base) } else { action.values(mention) }
+            (found.replaced, found.source) = (whole(to, layout.size), whole(from, layout.size));
+            if found.replaced.is_some() { mention(&from.base) } else { action.values(mention) }
         }
         _ => action.values(mention),
     }
     // Only an intrinsic follows pointers further by itself.
     if matches!(action, Action::Intrinsic(_)) {
-        touch.used = pointers.reach(touch.used);
+        found.used = pointers.reach(found.used);
     }
-    touch
+    found
 }

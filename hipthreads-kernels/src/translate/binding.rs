@@ -1,29 +1,29 @@
 //! Matches a pattern and binds its variables. It is tested in full, and its guard run, before
 //! anything is moved.
 
-use super::builder::{Builder, Spot};
+use super::builder::{Builder, TypedPlace};
 use super::pattern::{Access, Binding, Test, Variants};
 use super::scope::{Exit, ScopeKind};
 use super::syntax::{BindingMode, Expr, Pattern};
 use super::{Flow, Stop, reached};
+use crate::ir::types::TypeRef;
 use crate::ir::{Rvalue, Terminator};
-use crate::types::TypeRef;
 
 /// A place that is being matched.
 pub struct Subject {
-    spot: Spot,
+    typed: TypedPlace,
     /// Each set of variants that an earlier pattern takes, whatever else the place holds.
     covered: Vec<Variants>,
 }
 
-impl From<Spot> for Subject {
-    fn from(spot: Spot) -> Self {
-        Self { spot, covered: Vec::new() }
+impl From<TypedPlace> for Subject {
+    fn from(typed: TypedPlace) -> Self {
+        Self { typed, covered: Vec::new() }
     }
 }
 
 impl Builder<'_> {
-    pub fn bind_irrefutable(&mut self, pattern: &Pattern, subject: &Spot) -> Flow<()> {
+    pub fn bind_irrefutable(&mut self, pattern: &Pattern, subject: &TypedPlace) -> Flow<()> {
         if let Pattern::Bind(variable, BindingMode::Default | BindingMode::Value, None) = pattern {
             self.variables.insert(*variable, subject.clone());
             return Ok(());
@@ -77,7 +77,7 @@ impl Builder<'_> {
         scope: usize,
     ) -> Flow<()> {
         let mut test = Test::new(mismatch.block);
-        self.test(pattern, subject.spot.clone(), Access::Value, &mut test)?;
+        self.test(pattern, subject.typed.clone(), Access::Value, &mut test)?;
         // rustc leaves out what cannot match, so its moves must not count.
         if subject.covered.iter().any(|earlier| earlier.iter().all(|it| test.variants.contains(it)))
         {
@@ -86,15 +86,16 @@ impl Builder<'_> {
         } else if guard.is_none() && test.asks_only_variants {
             subject.covered.push(test.variants.clone());
         }
-        let homes: Vec<Spot> = test.bindings.iter().map(|it| self.declare(it, scope)).collect();
+        let homes: Vec<TypedPlace> =
+            test.bindings.iter().map(|it| self.declare(it, scope)).collect();
         for (binding, home) in test.bindings.iter().zip(&homes) {
             match binding.access {
                 Access::Reference { .. } => {
-                    self.assign(home.place.clone(), Rvalue::AddressOf(binding.spot.place.clone()));
+                    self.assign(home.place.clone(), Rvalue::AddressOf(binding.typed.place.clone()));
                 }
                 // The guard sees the value where it lies.
                 Access::Value => {
-                    drop(self.variables.insert(binding.variable, binding.spot.clone()))
+                    drop(self.variables.insert(binding.variable, binding.typed.clone()))
                 }
             }
         }
@@ -104,8 +105,8 @@ impl Builder<'_> {
         guarded?;
         for (binding, home) in test.bindings.iter().zip(homes) {
             if binding.access == Access::Value {
-                self.assign(home.place.clone(), Rvalue::Use(binding.spot.operand()));
-                for source in binding.pieces.iter().chain([&binding.spot]) {
+                self.assign(home.place.clone(), Rvalue::Use(binding.typed.operand()));
+                for source in binding.pieces.iter().chain([&binding.typed]) {
                     self.mark_taken(source, home.place.local);
                 }
                 self.own(home.place.local, scope);
@@ -119,7 +120,9 @@ impl Builder<'_> {
         // The test gives the variables' types.
         let subject = self.new_local(ty);
         let mut test = Test::new(self.new_block());
-        self.unreached(|this| this.test(pattern, this.spot(subject), Access::Value, &mut test))?;
+        self.unreached(|this| {
+            this.test(pattern, this.typed_place(subject), Access::Value, &mut test)
+        })?;
         // Without a value, variables are declared as they are written, which is how they are numbered.
         test.bindings.sort_by_key(|it| it.variable.0);
         for binding in &test.bindings {
@@ -129,16 +132,16 @@ impl Builder<'_> {
     }
 
     /// A variable's own local, which all alternatives of its pattern share.
-    fn declare(&mut self, binding: &Binding, scope: usize) -> Spot {
+    fn declare(&mut self, binding: &Binding, scope: usize) -> TypedPlace {
         let ty = match binding.access {
-            Access::Value => binding.spot.ty,
-            Access::Reference { mutable } => self.types().pointer(binding.spot.ty, mutable),
+            Access::Value => binding.typed.ty,
+            Access::Reference { mutable } => self.types().pointer(binding.typed.ty, mutable),
         };
-        let known = self.variables.get(&binding.variable).map(|spot| spot.place.local);
+        let known = self.variables.get(&binding.variable).map(|typed| typed.place.local);
         let local = known.unwrap_or_else(|| self.new_local(ty));
-        self.variables.insert(binding.variable, self.spot(local));
+        self.variables.insert(binding.variable, self.typed_place(local));
         self.schedule(local, scope);
-        self.spot(local)
+        self.typed_place(local)
     }
 }
 

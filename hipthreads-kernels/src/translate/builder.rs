@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::captures::Surroundings;
+use super::captures::OuterVariables;
 use super::control::Target;
 use super::scope::{Hint, Scope, ScopeKind};
 use super::syntax::{CallKind, Expr, FactId, Parameter, VariableId};
 use super::{Flow, Instance, Stop, Translator, reached, type_in, unexpected};
 use crate::describe::{Callee, Fact};
+use crate::ir::types::{Scalar, Type, TypeRef, Types};
 use crate::ir::{
     BinaryOp, BlockId, Function, Local, Location, LocationId, Operand, Place, Rvalue, Statement,
     Step, Terminator,
 };
-use crate::types::{Scalar, Type, TypeRef, Types};
 
 /// A function that tracks its caller takes that location as this hidden variable.
 pub const CALLER: VariableId = VariableId(usize::MAX);
@@ -66,12 +66,12 @@ pub struct Value {
 
 /// A place and its type.
 #[derive(Clone, Debug)]
-pub struct Spot {
+pub struct TypedPlace {
     pub place: Place,
     pub ty: TypeRef,
 }
 
-impl Spot {
+impl TypedPlace {
     pub fn then(&self, step: Step, ty: TypeRef) -> Self {
         let mut place = self.place.clone();
         place.path.push(step);
@@ -102,8 +102,8 @@ pub struct Builder<'t> {
     pub end: Option<BlockId>,
     /// Holds the error code while the function unwinds.
     pub error: Option<Local>,
-    pub variables: HashMap<VariableId, Spot>,
-    pub surroundings: Surroundings,
+    pub variables: HashMap<VariableId, TypedPlace>,
+    pub outer_variables: OuterVariables,
     /// The trait through which this code calls a type, where a bound says so.
     pub call_bounds: HashMap<TypeRef, CallKind>,
     pub targets: Vec<Target>,
@@ -137,7 +137,7 @@ impl<'t> Builder<'t> {
             end: None,
             error: None,
             variables: HashMap::new(),
-            surroundings: Surroundings::default(),
+            outer_variables: OuterVariables::default(),
             call_bounds: HashMap::new(),
             targets: Vec::new(),
             output,
@@ -163,7 +163,7 @@ impl<'t> Builder<'t> {
         let mut builder =
             Self::new(translator, Some(instance.clone()), &parameters, Some(instance.output));
         if code.tracks_caller {
-            builder.variables.insert(CALLER, builder.spot(Local(builder.parameters)));
+            builder.variables.insert(CALLER, builder.typed_place(Local(builder.parameters)));
         }
         builder.note_bounds(&code.call_bounds);
         builder.open_scope(ScopeKind::Temporaries);
@@ -179,10 +179,11 @@ impl<'t> Builder<'t> {
     ) -> Result<Function, String> {
         let captures = translator.describer.tuple(&instance.parameters);
         let mut builder = Self::new(translator, None, &[captures], Some(instance.output));
-        let flow = builder.call_with_tuple(body, &builder.spot(Local(1))).and_then(|result| {
-            builder.assign(RETURN_VALUE.into(), Rvalue::Use(result.operand));
-            builder.end_block(Terminator::Return)
-        });
+        let flow =
+            builder.call_with_tuple(body, &builder.typed_place(Local(1))).and_then(|result| {
+                builder.assign(RETURN_VALUE.into(), Rvalue::Use(result.operand));
+                builder.end_block(Terminator::Return)
+            });
         builder.finish(instance.header.name, flow)
     }
 
@@ -190,7 +191,7 @@ impl<'t> Builder<'t> {
     pub fn body(&mut self, parameters: &[Parameter], first: u32, code: &Expr) -> Flow<()> {
         for (parameter, local) in parameters.iter().zip((first..).map(Local)) {
             self.own(local, self.scopes.len() - 1);
-            self.bind_irrefutable(&parameter.pattern, &self.spot(local))?;
+            self.bind_irrefutable(&parameter.pattern, &self.typed_place(local))?;
         }
         let value = self.value_in(code, Hint::NONE.with_type(self.output), true)?;
         self.set_result(value);
@@ -286,8 +287,8 @@ impl<'t> Builder<'t> {
         Local(self.locals.len() as u32 - 1)
     }
 
-    pub fn spot(&self, local: Local) -> Spot {
-        Spot { place: local.into(), ty: self.locals[local.index()] }
+    pub fn typed_place(&self, local: Local) -> TypedPlace {
+        TypedPlace { place: local.into(), ty: self.locals[local.index()] }
     }
 
     /// A block that is unreachable until it is given a terminator.
@@ -298,7 +299,7 @@ impl<'t> Builder<'t> {
     }
 
     pub fn emit(&mut self, mut instruction: Instruction) {
-        self.surroundings.note_uses(&mut instruction);
+        self.outer_variables.note_uses(&mut instruction);
         self.blocks[self.current.index()].instructions.push(instruction);
     }
 
@@ -353,8 +354,8 @@ impl<'t> Builder<'t> {
     /// Runs `body` on each element of an array or slice.
     pub fn for_each_element(
         &mut self,
-        sequence: &Spot,
-        body: impl FnOnce(&mut Self, Spot) -> Flow<()>,
+        sequence: &TypedPlace,
+        body: impl FnOnce(&mut Self, TypedPlace) -> Flow<()>,
     ) -> Flow<()> {
         let Some(element) = self.element_type(sequence.ty) else { return unexpected(sequence) };
         let length = self.length(sequence);
@@ -372,9 +373,9 @@ impl<'t> Builder<'t> {
     /// Runs `body` on each field of a struct, or of the variant that an enum holds.
     pub fn for_each_field(
         &mut self,
-        record: &Spot,
+        record: &TypedPlace,
         wanted: impl Fn(&Self, TypeRef) -> bool,
-        mut body: impl FnMut(&mut Self, Spot) -> Flow<()>,
+        mut body: impl FnMut(&mut Self, TypedPlace) -> Flow<()>,
     ) -> Flow<()> {
         let variants = match self.shape(record.ty) {
             Type::Enum { variants, .. } => Some(variants.len() as u32),
@@ -397,7 +398,7 @@ impl<'t> Builder<'t> {
         Ok(())
     }
 
-    pub fn fields(&self, record: &Spot, variant: u32) -> Vec<Spot> {
+    pub fn fields(&self, record: &TypedPlace, variant: u32) -> Vec<TypedPlace> {
         let fields = self.translator.describer.types.fields(record.ty, variant);
         (0..)
             .zip(fields)
@@ -405,7 +406,7 @@ impl<'t> Builder<'t> {
             .collect()
     }
 
-    pub fn holds_variant(&mut self, subject: &Spot, variant: u32) -> Operand {
+    pub fn holds_variant(&mut self, subject: &TypedPlace, variant: u32) -> Operand {
         let held = self.scalar_local(Scalar::U32, Rvalue::VariantOf(subject.place.clone()));
         self.compare(BinaryOp::Eq, read(held), Operand::Scalar(Scalar::U32, variant.into()))
     }
@@ -438,7 +439,7 @@ impl<'t> Builder<'t> {
     /// The id of the location that a panic here is reported at, as a `u32`.
     pub fn reported_location(&mut self) -> Operand {
         // A closure of the user's reports its own lines.
-        if (self.library || !self.surroundings.is_closure)
+        if (self.library || !self.outer_variables.is_closure)
             && let Some(caller) = self.variable(CALLER)
         {
             return caller.operand();

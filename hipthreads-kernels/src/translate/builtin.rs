@@ -6,8 +6,8 @@ use super::builder::{Builder, Value, number, read};
 use super::syntax::FactId;
 use super::{Flow, Instance, fail, type_in, unexpected};
 use crate::describe::Fact;
+use crate::ir::types::Scalar;
 use crate::ir::{BinaryOp, Operand, Rvalue, Terminator};
-use crate::types::Scalar;
 
 impl Builder<'_> {
     pub fn builtin(

@@ -2,15 +2,15 @@
 
 use hipthreads_abi::intrinsics::Declaration;
 
-use super::builder::{Builder, Spot, Value};
+use super::builder::{Builder, TypedPlace, Value};
 use super::scope::Hint;
 use super::syntax::{Expr, FactId, Implementation};
 use super::{Flow, Instance, Stop, fail, unexpected, without_generics};
 use crate::describe::{Callee, Fact, is_of_a_trait};
+use crate::ir::types::{Type, TypeRef};
 use crate::ir::{
     BlockId, Call, FunctionId, Generic, Intrinsic, Local, Operand, Rvalue, Terminator,
 };
-use crate::types::{Type, TypeRef};
 
 impl Builder<'_> {
     pub fn call(
@@ -93,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// Calls a function with the fields of a tuple.
-    pub fn call_with_tuple(&mut self, callee: Callee, tuple: &Spot) -> Flow<Value> {
+    pub fn call_with_tuple(&mut self, callee: Callee, tuple: &TypedPlace) -> Flow<Value> {
         let arguments =
             self.fields(tuple, 0).iter().map(|it| self.take(it)).collect::<Flow<_>>()?;
         self.call_values(callee, arguments)

@@ -4,17 +4,17 @@
 use std::collections::HashMap;
 
 use super::Flow;
-use super::builder::{Builder, Instruction, Spot};
+use super::builder::{Builder, Instruction, TypedPlace};
 use super::syntax::{CallKind, FactId, VariableId};
+use crate::ir::types::{Type, TypeRef};
 use crate::ir::{Local, Operand, Place, Rvalue, Statement, Step, Terminator};
-use crate::types::{Type, TypeRef};
 
 /// Up to this many bytes, copying what a closure only reads is cheaper than pointing to it.
 const CHEAP_BYTES: usize = 16;
 
 /// What a closure's body knows of the variables outside it.
 #[derive(Debug, Default)]
-pub struct Surroundings {
+pub struct OuterVariables {
     pub is_closure: bool,
     types: HashMap<VariableId, TypeRef>,
     stand_ins: HashMap<Local, VariableId>,
@@ -71,11 +71,11 @@ pub enum Mode {
 pub struct Capture {
     pub variable: VariableId,
     /// The stand-in and the path from it.
-    pub spot: Spot,
+    pub typed: TypedPlace,
     pub mode: Mode,
 }
 
-impl Surroundings {
+impl OuterVariables {
     fn note_order(&mut self, local: Local) {
         if self.stand_ins.contains_key(&local) && !self.order.contains(&local) {
             self.order.push(local);
@@ -90,36 +90,36 @@ impl Surroundings {
 }
 
 impl Builder<'_> {
-    pub fn variable(&mut self, id: VariableId) -> Option<Spot> {
+    pub fn variable(&mut self, id: VariableId) -> Option<TypedPlace> {
         if !self.variables.contains_key(&id) {
-            let stand_in = self.new_local(*self.surroundings.types.get(&id)?);
-            self.surroundings.stand_ins.insert(stand_in, id);
-            self.variables.insert(id, self.spot(stand_in));
+            let stand_in = self.new_local(*self.outer_variables.types.get(&id)?);
+            self.outer_variables.stand_ins.insert(stand_in, id);
+            self.variables.insert(id, self.typed_place(stand_in));
         }
         self.variables.get(&id).cloned()
     }
 
-    pub fn surroundings_of_closure(&self) -> Surroundings {
-        let mut types = self.surroundings.types.clone();
-        types.extend(self.variables.iter().map(|(id, spot)| (*id, spot.ty)));
-        Surroundings { is_closure: true, types, ..Surroundings::default() }
+    pub fn outer_variables_of_closure(&self) -> OuterVariables {
+        let mut types = self.outer_variables.types.clone();
+        types.extend(self.variables.iter().map(|(id, typed)| (*id, typed.ty)));
+        OuterVariables { is_closure: true, types, ..OuterVariables::default() }
     }
 
     /// Counts a place as used from here on, ahead of the instruction that uses it.
-    pub fn note_order(&mut self, spot: &Spot) {
-        self.surroundings.note_order(spot.place.local);
+    pub fn note_order(&mut self, typed: &TypedPlace) {
+        self.outer_variables.note_order(typed.place.local);
     }
 
-    pub fn note_copies(&mut self, spot: &Spot, fact: FactId) -> Flow<()> {
+    pub fn note_copies(&mut self, typed: &TypedPlace, fact: FactId) -> Flow<()> {
         if let known @ (0 | 1) = self.number_fact(fact)? {
-            self.surroundings.copies.insert(spot.place.clone(), known == 1);
+            self.outer_variables.copies.insert(typed.place.clone(), known == 1);
         }
         Ok(())
     }
 
     /// Whether reading a place leaves it as it is. `to` is the local that its value goes to.
     fn is_copy(&self, place: &Place, to: Option<Local>) -> bool {
-        let copies = &self.surroundings.copies;
+        let copies = &self.outer_variables.copies;
         let is_within_copy = (0..place.path.len()).any(|end| {
             place.path[end] == Step::Deref || copies.get(&start(place, end)) == Some(&true)
         });
@@ -132,7 +132,7 @@ impl Builder<'_> {
     pub fn captures(&mut self, is_move: bool, edition: u64) -> (Vec<Capture>, CallKind) {
         let mut accesses = Vec::new();
         self.visit_places(&mut |place, access| accesses.push((place.clone(), access)));
-        accesses.retain(|(place, _)| self.surroundings.stand_ins.contains_key(&place.local));
+        accesses.retain(|(place, _)| self.outer_variables.stand_ins.contains_key(&place.local));
         let mut uses: Vec<Use> = accesses
             .into_iter()
             .map(|(place, access)| self.use_of(place, access, is_move))
@@ -140,7 +140,7 @@ impl Builder<'_> {
         if edition < 2021 {
             let whole =
                 |local: &Local| Use { place: (*local).into(), need: Need::Part, mutates: false };
-            uses.extend(self.surroundings.stand_ins.keys().map(whole));
+            uses.extend(self.outer_variables.stand_ins.keys().map(whole));
         }
         let kind = match uses.iter().any(|it| it.need == Need::Ownership) {
             true => CallKind::FnOnce,
@@ -155,7 +155,7 @@ impl Builder<'_> {
             let inside;
             (inside, rest) = rest.split_at(rest.iter().take_while(is_inside).count());
             let capture = self.capture_of(root, inside, is_move);
-            if captures.iter().all(|it| it.spot.place != capture.spot.place) {
+            if captures.iter().all(|it| it.typed.place != capture.typed.place) {
                 captures.push(capture);
             }
         }
@@ -164,7 +164,7 @@ impl Builder<'_> {
 
     /// Sorts variables by their first use, and their parts as they are declared.
     fn position(&self, place: &Place) -> (usize, Local, Vec<u32>) {
-        let order = self.surroundings.order.iter().position(|local| *local == place.local);
+        let order = self.outer_variables.order.iter().position(|local| *local == place.local);
         let index = |step: &Step| if let Step::Field { index, .. } = step { *index } else { 0 };
         (order.unwrap_or(usize::MAX), place.local, place.path.iter().map(index).collect())
     }
@@ -211,10 +211,10 @@ impl Builder<'_> {
 
     /// The capture that serves all uses of `root` and of the places inside it.
     fn capture_of(&self, root: &Place, uses: &[Use], is_move: bool) -> Capture {
-        let variable = self.surroundings.stand_ins[&root.local];
+        let variable = self.outer_variables.stand_ins[&root.local];
         let capture = |place: Place, mode| Capture {
             variable,
-            spot: Spot { ty: self.type_of(&place), place },
+            typed: TypedPlace { ty: self.type_of(&place), place },
             mode,
         };
         // What is borrowed through a reference is held by a copy of that reference.

@@ -10,8 +10,8 @@ use super::scope::{Hint, ScopeKind};
 use super::syntax::{CallKind, Closure};
 use super::{Flow, Stop, reached, unexpected};
 use crate::describe::Fact;
+use crate::ir::types::{Field, Type, TypeRef};
 use crate::ir::{Local, Operand, Place, Rvalue, Statement, Step};
-use crate::types::{Field, Type, TypeRef};
 
 /// The closure's first parameter, a pointer to its captures.
 const ENVIRONMENT: Local = Local(1);
@@ -48,18 +48,18 @@ impl Builder<'_> {
         let output = closure.output.map(|it| self.type_fact(it)).transpose()?;
         let all = [&[self.types().pointer(ty, true)], &parameters[..]].concat();
 
-        let (instance, surroundings) = (self.instance(), self.surroundings_of_closure());
-        let outer = (surroundings, self.location, self.call_bounds.clone());
+        let (instance, outer_variables) = (self.instance(), self.outer_variables_of_closure());
+        let outer = (outer_variables, self.location, self.call_bounds.clone());
         let mut inner = Builder::new(self.translator, Some(instance.clone()), &all, output);
-        (inner.surroundings, inner.location, inner.call_bounds) = outer;
+        (inner.outer_variables, inner.location, inner.call_bounds) = outer;
         // A closure that moves a capture takes them all into this local, and drops the rest.
         let owned = inner.new_local(ty);
         inner.open_scope(ScopeKind::Temporaries);
         inner.scopes[0].owned.push(owned);
         reached(inner.body(&closure.parameters, 2, &closure.body))?;
         for (variable, fact) in &closure.parts {
-            if let Some(spot) = inner.variable(*variable) {
-                inner.note_copies(&spot, *fact)?;
+            if let Some(typed) = inner.variable(*variable) {
+                inner.note_copies(&typed, *fact)?;
             }
         }
         let (captures, kind) = inner.captures(closure.moves, inner.number_fact(closure.edition)?);
@@ -78,16 +78,16 @@ impl Builder<'_> {
     }
 
     /// Evaluates one capture, where the closure is made.
-    fn capture(&mut self, Capture { variable, spot: inside, mode }: Capture) -> Flow<Value> {
-        let Some(mut spot) = self.variable(variable) else { return unexpected(&variable) };
-        spot.place.path.extend(inside.place.path);
-        spot.ty = inside.ty;
+    fn capture(&mut self, Capture { variable, typed: inside, mode }: Capture) -> Flow<Value> {
+        let Some(mut typed) = self.variable(variable) else { return unexpected(&variable) };
+        typed.place.path.extend(inside.place.path);
+        typed.ty = inside.ty;
         Ok(match mode {
-            Mode::Copy => self.peek(&spot),
-            Mode::Borrow { mutable } => self.borrow(&spot, mutable),
+            Mode::Copy => self.peek(&typed),
+            Mode::Borrow { mutable } => self.borrow(&typed, mutable),
             Mode::Move => {
-                self.surroundings.copies.insert(spot.place.clone(), false);
-                self.take(&spot)?
+                self.outer_variables.copies.insert(typed.place.clone(), false);
+                self.take(&typed)?
             }
         })
     }
@@ -97,8 +97,8 @@ impl Builder<'_> {
         let field = |(index, capture): (usize, &Capture)| Field {
             name: index.to_string(),
             ty: match capture.mode {
-                Mode::Borrow { mutable } => self.types().pointer(capture.spot.ty, mutable),
-                Mode::Copy | Mode::Move => capture.spot.ty,
+                Mode::Borrow { mutable } => self.types().pointer(capture.typed.ty, mutable),
+                Mode::Copy | Mode::Move => capture.typed.ty,
             },
         };
         let fields = captures.iter().enumerate().map(field).collect();
@@ -109,14 +109,15 @@ impl Builder<'_> {
         let home = owned.map_or(pointee.clone(), Place::from);
         self.visit_places(&mut |place, _| {
             let holds = |(_, it): &(u32, &Capture)| {
-                it.spot.place.local == place.local && place.path.starts_with(&it.spot.place.path)
+                it.typed.place.local == place.local && place.path.starts_with(&it.typed.place.path)
             };
             let holders = (0..).zip(captures).filter(holds);
-            if let Some((index, capture)) = holders.max_by_key(|(_, it)| it.spot.place.path.len()) {
+            if let Some((index, capture)) = holders.max_by_key(|(_, it)| it.typed.place.path.len())
+            {
                 let mut path = home.path.clone();
                 path.push(Step::Field { variant: 0, index });
                 path.extend(matches!(capture.mode, Mode::Borrow { .. }).then_some(Step::Deref));
-                path.extend(&place.path[capture.spot.place.path.len()..]);
+                path.extend(&place.path[capture.typed.place.path.len()..]);
                 *place = Place { local: home.local, path };
             }
         });

@@ -1,11 +1,11 @@
 //! Literals, and constants that rustc evaluated.
 
-use super::builder::{Builder, Spot, Value};
+use super::builder::{Builder, TypedPlace, Value};
 use super::syntax::{Literal, LiteralType};
 use super::{Flow, Translator, unexpected};
 use crate::describe::{Behaviour, Fact};
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{self, Operand, Rvalue, Static, StaticId};
-use crate::types::{Scalar, Type, TypeRef};
 
 /// Up to this many bytes, a constant is built in registers instead of being read from memory.
 const INLINE_BYTES: usize = 64;
@@ -36,17 +36,17 @@ impl Builder<'_> {
     }
 
     /// The one read-only copy of a constant, if that can stand for a fresh one.
-    pub fn shared_constant(&mut self, fact: &Fact, mutable: bool) -> Flow<Option<Spot>> {
+    pub fn shared_constant(&mut self, fact: &Fact, mutable: bool) -> Flow<Option<TypedPlace>> {
         let (Fact::Constant { ty, bytes }, false) = (fact, mutable) else { return Ok(None) };
         let value = self.translator.parse_constant(*ty, bytes)?;
         Ok(self.translator.is_shareable(*ty, &value).then(|| self.static_spot(*ty, value)))
     }
 
-    pub fn static_spot(&mut self, ty: TypeRef, value: ir::Value) -> Spot {
+    pub fn static_spot(&mut self, ty: TypeRef, value: ir::Value) -> TypedPlace {
         let id = self.translator.intern_static(Static { ty, value });
         let pointer = self.types().pointer(ty, false);
         let local = self.store(pointer, Rvalue::Static(id));
-        self.spot(local).then(ir::Step::Deref, ty)
+        self.typed_place(local).then(ir::Step::Deref, ty)
     }
 
     fn constant_operand(&mut self, ty: TypeRef, value: ir::Value) -> Operand {
@@ -58,7 +58,7 @@ impl Builder<'_> {
                     Type::Array(element, length) if target != to => {
                         let whole = self.types().pointer(target, false);
                         let array = self.store(whole, Rvalue::Static(id));
-                        let array = self.spot(array).then(ir::Step::Deref, target);
+                        let array = self.typed_place(array).then(ir::Step::Deref, target);
                         Rvalue::SlicePointer(
                             self.first_element(&array, element),
                             super::builder::number(length),

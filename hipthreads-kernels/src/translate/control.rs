@@ -1,12 +1,12 @@
 //! Blocks, conditions, loops and jumps.
 
-use super::builder::{Builder, Instruction, RETURN_VALUE, Spot, Value};
+use super::builder::{Builder, Instruction, RETURN_VALUE, TypedPlace, Value};
 use super::place::Extension;
 use super::scope::{Exit, Hint, ScopeKind};
 use super::syntax::{Arm, BindingMode, Expr, FactId, Label, Pattern, Statement};
 use super::{Flow, Stop, reached, unexpected};
+use crate::ir::types::{Scalar, TypeRef};
 use crate::ir::{BlockId, Rvalue, Terminator};
-use crate::types::{Scalar, TypeRef};
 
 /// One of the paths that meet after an expression.
 #[derive(Debug)]
@@ -20,7 +20,7 @@ struct Path {
 
 /// The paths through an expression, and the block where they meet.
 #[derive(Debug)]
-struct Meeting {
+struct Merge {
     after: Exit,
     paths: Vec<Path>,
 }
@@ -31,7 +31,7 @@ pub struct Target {
     label: Label,
     head: Exit,
     hint: Hint,
-    exits: Meeting,
+    exits: Merge,
 }
 
 impl Builder<'_> {
@@ -112,11 +112,16 @@ impl Builder<'_> {
     }
 
     /// What a `let` matches. A place stays one unless its type has to change.
-    fn coerced_subject(&mut self, value: &Expr, ty: Option<TypeRef>, scope: usize) -> Flow<Spot> {
+    fn coerced_subject(
+        &mut self,
+        value: &Expr,
+        ty: Option<TypeRef>,
+        scope: usize,
+    ) -> Flow<TypedPlace> {
         if value.is_place() && !ty.is_some_and(|ty| self.is_unique_reference(ty)) {
-            let spot = self.place(value, false, Extension::NONE)?;
-            let Some(ty) = ty.filter(|ty| *ty != spot.ty) else { return Ok(spot) };
-            let value = self.peek(&spot);
+            let typed = self.place(value, false, Extension::NONE)?;
+            let Some(ty) = ty.filter(|ty| *ty != typed.ty) else { return Ok(typed) };
+            let value = self.peek(&typed);
             let value = self.coerce(value, ty)?;
             return Ok(self.materialize(value, None));
         }
@@ -130,7 +135,7 @@ impl Builder<'_> {
         subject: &Expr,
         patterns: impl IntoIterator<Item = &'p Pattern> + Clone,
         extension: Extension,
-    ) -> Flow<Spot> {
+    ) -> Flow<TypedPlace> {
         let mutable = patterns.clone().into_iter().any(Pattern::borrows_mutably);
         let subject = match patterns.into_iter().any(Pattern::borrows) {
             true => self.borrowable(subject, mutable, extension)?,
@@ -167,7 +172,7 @@ impl Builder<'_> {
             Expr::Let(pattern, subject) => {
                 let subject = self.subject(subject, [&**pattern], Extension::NONE)?;
                 // Unlike a `match`, this has a closure capture all of its subject.
-                if self.surroundings.is_closure {
+                if self.outer_variables.is_closure {
                     self.borrow(&subject, false);
                 }
                 self.bind(pattern, &mut subject.into(), None, otherwise, self.scopes.len() - 1)
@@ -183,15 +188,15 @@ impl Builder<'_> {
 
     /// `&&` or `||` as a `bool`.
     pub fn condition_value(&mut self, condition: &Expr) -> Flow<Value> {
-        let (mut meeting, otherwise) = (self.new_meeting(), self.new_exit());
+        let (mut merge, otherwise) = (self.new_merge(), self.new_exit());
         if reached(self.condition(condition, otherwise))?.is_some() {
             let holds = self.scalar(Scalar::Bool, 1);
-            self.arrive(&mut meeting, holds);
+            self.arrive(&mut merge, holds);
         }
         self.current = otherwise.block;
         let fails = self.scalar(Scalar::Bool, 0);
-        self.arrive(&mut meeting, fails);
-        self.meet(meeting)
+        self.arrive(&mut merge, fails);
+        self.finish_merge(merge)
     }
 
     /// Translates one branch: `enter` tests for it and binds its variables, and takes the exit that
@@ -199,7 +204,7 @@ impl Builder<'_> {
     fn branch(
         &mut self,
         kind: ScopeKind,
-        meeting: &mut Meeting,
+        merge: &mut Merge,
         mut enter: impl FnMut(&mut Self, Exit) -> Flow<()>,
         body: &Expr,
         hint: Hint,
@@ -211,7 +216,7 @@ impl Builder<'_> {
             _ => {
                 let value =
                     this.scoped_value(ScopeKind::Temporaries, |this| this.value(body, hint))?;
-                this.arrive(meeting, value);
+                this.arrive(merge, value);
                 Ok(())
             }
         });
@@ -228,43 +233,43 @@ impl Builder<'_> {
         no: Option<&Expr>,
         hint: Hint,
     ) -> Flow<Value> {
-        let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
+        let (mut merge, hint) = (self.new_merge(), Hint { is_uncoerced: false, ..hint });
         let enter = |this: &mut Self, otherwise| this.condition(condition, otherwise);
-        self.branch(self.scope_by_edition(edition)?, &mut meeting, enter, yes, hint)?;
+        self.branch(self.scope_by_edition(edition)?, &mut merge, enter, yes, hint)?;
         let otherwise =
             self.scoped_value(ScopeKind::Temporaries, |this| this.value_or_unit(no, hint));
         if let Some(value) = reached(otherwise)? {
-            self.arrive(&mut meeting, value);
+            self.arrive(&mut merge, value);
         }
-        self.meet(meeting)
+        self.finish_merge(merge)
     }
 
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], hint: Hint) -> Flow<Value> {
         let subject = self.subject(subject, arms.iter().map(|it| &it.pattern), Extension::NONE)?;
         let mut subject = subject.into();
-        let (mut meeting, hint) = (self.new_meeting(), Hint { is_uncoerced: false, ..hint });
+        let (mut merge, hint) = (self.new_merge(), Hint { is_uncoerced: false, ..hint });
         for Arm { pattern, guard, body } in arms {
             let enter = |this: &mut Self, otherwise| {
                 this.bind(pattern, &mut subject, guard.as_ref(), otherwise, this.scopes.len() - 1)
             };
-            self.branch(ScopeKind::Temporaries, &mut meeting, enter, body, hint)?;
+            self.branch(ScopeKind::Temporaries, &mut merge, enter, body, hint)?;
         }
-        self.meet(meeting)
+        self.finish_merge(merge)
     }
 
-    fn new_meeting(&mut self) -> Meeting {
-        Meeting { after: self.new_exit(), paths: Vec::new() }
+    fn new_merge(&mut self) -> Merge {
+        Merge { after: self.new_exit(), paths: Vec::new() }
     }
 
     /// Ends a path that runs to the end of its scopes. Unlike a jump, it has drops of its own.
-    fn arrive(&mut self, meeting: &mut Meeting, value: Value) {
+    fn arrive(&mut self, merge: &mut Merge, value: Value) {
         let value = self.release(value);
-        self.drop_down_to(meeting.after.depth);
-        meeting.paths.push(Path { end: self.current, value, next: meeting.after.block });
+        self.drop_down_to(merge.after.depth);
+        merge.paths.push(Path { end: self.current, value, next: merge.after.block });
     }
 
     /// Brings paths together, with their values in one temporary.
-    fn meet(&mut self, Meeting { after, paths }: Meeting) -> Flow<Value> {
+    fn finish_merge(&mut self, Merge { after, paths }: Merge) -> Flow<Value> {
         let ty = paths.iter().map(|path| path.value.ty).reduce(|a, b| self.common_type(a, b));
         let ty = ty.ok_or(Stop::Diverged)?;
         let result = self.new_local(ty);
@@ -284,7 +289,7 @@ impl Builder<'_> {
         hint: Hint,
         body: impl FnOnce(&mut Self, BlockId) -> Flow<Value>,
     ) -> Flow<Value> {
-        let (head, exits) = (self.new_exit(), self.new_meeting());
+        let (head, exits) = (self.new_exit(), self.new_merge());
         self.continue_in(Terminator::Goto(head.block), head.block);
         self.targets.push(Target { label, head, hint: Hint::NONE.with_type(hint.ty), exits });
         let end = body(self, head.block);
@@ -292,7 +297,7 @@ impl Builder<'_> {
         if let Some(value) = reached(end)? {
             self.arrive(&mut exits, value);
         }
-        self.meet(exits)
+        self.finish_merge(exits)
     }
 
     pub fn labelled(&mut self, label: Label, body: &Expr, hint: Hint) -> Flow<Value> {

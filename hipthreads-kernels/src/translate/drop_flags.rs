@@ -2,10 +2,10 @@
 //! dropped where it may or may not hold a value.
 
 use super::Flow;
-use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, number, read};
+use super::builder::{Builder, DropSite, Instruction, OnPanic, TypedPlace, number, read};
 use super::ownership::{Parts, State, is_owned};
+use crate::ir::types::{Scalar, Type};
 use crate::ir::{BinaryOp, Block, BlockId, Local, Operand, Place, Rvalue, Step, Terminator};
-use crate::types::{Scalar, Type};
 
 struct Flags {
     parts: Parts,
@@ -33,8 +33,8 @@ impl Builder<'_> {
                     Instruction::Filled(place) => self.set_flags(place, &flags, true),
                     Instruction::Moved(place) => self.set_flags(place, &flags, false),
                     Instruction::Drop(place, site) => {
-                        let spot = Spot { ty: self.type_of(place), place: place.clone() };
-                        self.drop_what_is_left(&spot, (&flags, &state), site)?;
+                        let typed = TypedPlace { ty: self.type_of(place), place: place.clone() };
+                        self.drop_what_is_left(&typed, (&flags, &state), site)?;
                     }
                 }
                 flags.parts.apply(&instruction, &mut state);
@@ -82,20 +82,20 @@ impl Builder<'_> {
 
     fn drop_what_is_left(
         &mut self,
-        spot: &Spot,
+        typed: &TypedPlace,
         known @ (flags, state): (&Flags, &State),
         site: &DropSite,
     ) -> Flow<()> {
-        if !is_owned(&spot.place) {
-            return self.call_destructor(spot, site);
+        if !is_owned(&typed.place) {
+            return self.call_destructor(typed, site);
         }
-        if flags.parts.is_empty(&spot.place, state) {
+        if flags.parts.is_empty(&typed.place, state) {
             return Ok(());
         }
         // The parts that follow one whose destructor panics must still be dropped.
         let error = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
-        self.drop_part(spot, known, &site.caller, error)?;
-        self.set_flags(&spot.place, flags, false);
+        self.drop_part(typed, known, &site.caller, error)?;
+        self.set_flags(&typed.place, flags, false);
         let OnPanic::Unwind(edge) = site.on_panic else { return Ok(()) };
         let failed = self.compare(BinaryOp::Ne, read(error), number(0));
         self.when(failed, |this| this.unwind_along(edge, read(error)))
@@ -103,29 +103,29 @@ impl Builder<'_> {
 
     fn drop_part(
         &mut self,
-        spot: &Spot,
+        typed: &TypedPlace,
         known @ (flags, state): (&Flags, &State),
         caller: &Operand,
         error: Local,
     ) -> Flow<()> {
-        let within = flags.parts.within(&spot.place);
+        let within = flags.parts.within(&typed.place);
         if !within.iter().any(|part| state.may_be_empty(*part)) {
-            return self.drop_despite_panic(spot, caller, error);
+            return self.drop_despite_panic(typed, caller, error);
         }
-        if flags.parts.is_empty(&spot.place, state) {
+        if flags.parts.is_empty(&typed.place, state) {
             return Ok(());
         }
-        let drop_all = |this: &mut Self| match *this.shape(spot.ty) {
-            _ if within.len() == 1 => this.drop_despite_panic(spot, caller, error),
+        let drop_all = |this: &mut Self| match *this.shape(typed.ty) {
+            _ if within.len() == 1 => this.drop_despite_panic(typed, caller, error),
             Type::Array(element, length) => {
                 let elements: Vec<_> =
-                    (0..length).map(|it| spot.then(Step::Element(it), element)).collect();
+                    (0..length).map(|it| typed.then(Step::Element(it), element)).collect();
                 // rustc drops the runs between moved elements last first.
-                let is_whole = |it: &Spot| flags.parts.within(&it.place).is_empty();
+                let is_whole = |it: &TypedPlace| flags.parts.within(&it.place).is_empty();
                 let runs = elements.chunk_by(|a, b| is_whole(a) && is_whole(b));
                 runs.rev().flatten().try_for_each(|it| this.drop_part(it, known, caller, error))
             }
-            _ => this.for_each_field(spot, Self::needs_drop, |this, it| {
+            _ => this.for_each_field(typed, Self::needs_drop, |this, it| {
                 this.drop_part(&it, known, caller, error)
             }),
         };
@@ -135,12 +135,12 @@ impl Builder<'_> {
         }
     }
 
-    fn call_destructor(&mut self, spot: &Spot, site: &DropSite) -> Flow<()> {
+    fn call_destructor(&mut self, typed: &TypedPlace, site: &DropSite) -> Flow<()> {
         match site.on_panic {
-            OnPanic::Unwind(edge) => self.call_drop_glue(spot, &site.caller, edge),
+            OnPanic::Unwind(edge) => self.call_drop_glue(typed, &site.caller, edge),
             OnPanic::Ignore => {
                 let ignored = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
-                self.drop_despite_panic(spot, &site.caller, ignored)?;
+                self.drop_despite_panic(typed, &site.caller, ignored)?;
             }
         }
         Ok(())

@@ -1,9 +1,9 @@
 //! The function that drops a value of a given type: its destructor, then its parts in order.
 
-use super::builder::{Builder, Spot, number, read};
+use super::builder::{Builder, TypedPlace, number, read};
 use super::{Flow, Glue, Translator};
+use crate::ir::types::{Scalar, TypeRef};
 use crate::ir::{BinaryOp, BlockId, FunctionId, Local, Operand, Rvalue, Terminator};
-use crate::types::{Scalar, TypeRef};
 
 const CALLER: Local = Local(2);
 
@@ -39,7 +39,7 @@ impl Translator {
 
 impl Builder<'_> {
     fn drop_value(&mut self) -> Flow<()> {
-        let value = self.deref(&self.spot(Local(1)), true)?;
+        let value = self.deref(&self.typed_place(Local(1)), true)?;
         let behaviour =
             self.translator.describer.behaviours.get(&value.ty).cloned().unwrap_or_default();
         let error = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
@@ -53,8 +53,9 @@ impl Builder<'_> {
                 this.emit_call(function, arguments, instance.output, Some(edge));
             })?;
         }
-        let drop_part =
-            |this: &mut Self, part: Spot| this.drop_despite_panic(&part, &read(CALLER), error);
+        let drop_part = |this: &mut Self, part: TypedPlace| {
+            this.drop_despite_panic(&part, &read(CALLER), error)
+        };
         if self.element_type(value.ty).is_some() {
             self.for_each_element(&value, drop_part)?;
         } else if !behaviour.forgets_fields {
@@ -68,19 +69,24 @@ impl Builder<'_> {
     /// Drops the whole of a value, and goes to `edge` if that panics.
     pub fn call_drop_glue(
         &mut self,
-        spot: &Spot,
+        typed: &TypedPlace,
         caller: &Operand,
         edge: Option<(Local, BlockId)>,
     ) {
-        if self.needs_drop(spot.ty) {
-            let function = self.translator.drop_glue(spot.ty);
-            let (pointer, unit) = (self.borrow(spot, true).operand, self.unit().ty);
+        if self.needs_drop(typed.ty) {
+            let function = self.translator.drop_glue(typed.ty);
+            let (pointer, unit) = (self.borrow(typed, true).operand, self.unit().ty);
             self.emit_call(function, vec![pointer, caller.clone()], unit, edge);
         }
     }
 
-    pub fn drop_despite_panic(&mut self, spot: &Spot, caller: &Operand, error: Local) -> Flow<()> {
-        self.despite_panic(error, |this, edge| this.call_drop_glue(spot, caller, Some(edge)))
+    pub fn drop_despite_panic(
+        &mut self,
+        typed: &TypedPlace,
+        caller: &Operand,
+        error: Local,
+    ) -> Flow<()> {
+        self.despite_panic(error, |this, edge| this.call_drop_glue(typed, caller, Some(edge)))
     }
 
     /// Makes a call, and goes on even if it panics. `error` keeps the code of the first panic.

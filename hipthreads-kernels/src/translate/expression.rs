@@ -5,8 +5,8 @@ use super::place::Extension;
 use super::scope::Hint;
 use super::syntax::{Expr, VariantName};
 use super::{Flow, Stop, unexpected};
+use crate::ir::types::{Type, TypeRef};
 use crate::ir::{Location, Operand, Rvalue, Step};
-use crate::types::{Type, TypeRef};
 
 impl Builder<'_> {
     /// Evaluates an expression, and coerces it to the hint's type.
@@ -80,8 +80,8 @@ impl Builder<'_> {
             }
             Expr::Borrow(mutable, inner) => {
                 let extension = Extension { of_place: hint.extend_to, of_borrows: hint.extend_to };
-                let spot = self.borrowable(inner, *mutable, extension)?;
-                Ok(self.borrow(&spot, *mutable))
+                let typed = self.borrowable(inner, *mutable, extension)?;
+                Ok(self.borrow(&typed, *mutable))
             }
             Expr::Unary(op, fact, inner) => self.unary(*op, *fact, inner),
             Expr::Binary(op, fact, left, right) => self.binary(*op, *fact, left, right),
@@ -117,10 +117,10 @@ impl Builder<'_> {
 
     fn read_place(&mut self, expression: &Expr, hint: Hint) -> Flow<Value> {
         let is_borrowed_again = hint.ty.is_some_and(|ty| self.is_unique_reference(ty));
-        let spot = self.place(expression, is_borrowed_again, Extension::NONE)?;
-        match self.is_unique_reference(spot.ty) && (hint.ty.is_some() || !hint.is_uncoerced) {
-            true => Ok(self.peek(&spot)),
-            false => self.take(&spot),
+        let typed = self.place(expression, is_borrowed_again, Extension::NONE)?;
+        match self.is_unique_reference(typed.ty) && (hint.ty.is_some() || !hint.is_uncoerced) {
+            true => Ok(self.peek(&typed)),
+            false => self.take(&typed),
         }
     }
 
@@ -173,7 +173,7 @@ impl Builder<'_> {
         };
         let mut values = vec![None; fields.len()];
         let mut rest = None;
-        self.with_waiting_operands(|this, room| {
+        self.with_waiting_operands(|this, owner| {
             this.in_order(written.len() + usize::from(base.is_some()), |this, at| {
                 let Some(((_, expression), &index)) = written.get(at).zip(indices.get(at)) else {
                     rest = base.map(|it| this.place(it, false, Extension::NONE)).transpose()?;
@@ -181,7 +181,7 @@ impl Builder<'_> {
                 };
                 let value = this.value(expression, hint.with_type(Some(fields[index].ty)))?;
                 let is_last = at + 1 == written.len() && base.is_none();
-                values[index] = Some(if is_last { value } else { this.keep_waiting(value, room) });
+                values[index] = Some(if is_last { value } else { this.keep_waiting(value, owner) });
                 Ok(())
             })
         })?;
@@ -201,7 +201,7 @@ impl Builder<'_> {
     fn assignment(&mut self, left: &Expr, right: &Expr) -> Flow<Value> {
         // The right side runs first, but is coerced to the type of the left.
         let ty = self.place_type(left)?;
-        let (value, spot) = self.with_waiting_operands(|this, room| {
+        let (value, typed) = self.with_waiting_operands(|this, owner| {
             let value = this.value(right, Hint::NONE.with_type(ty))?;
             // rustc builds a tuple or an array only once it has the place.
             let is_apart = matches!(right, Expr::Tuple(_) | Expr::Array(..));
@@ -211,15 +211,15 @@ impl Builder<'_> {
             };
             if parts.is_empty() {
                 return Ok((
-                    this.keep_waiting(value, room),
+                    this.keep_waiting(value, owner),
                     this.place(left, true, Extension::NONE)?,
                 ));
             }
-            let parts = parts.into_iter().map(|it| this.keep_waiting(it, room)).collect();
-            let spot = this.place(left, true, Extension::NONE)?;
-            Ok((this.aggregate(value.ty, 0, parts), spot))
+            let parts = parts.into_iter().map(|it| this.keep_waiting(it, owner)).collect();
+            let typed = this.place(left, true, Extension::NONE)?;
+            Ok((this.aggregate(value.ty, 0, parts), typed))
         })?;
-        self.overwrite(&spot, value)?;
+        self.overwrite(&typed, value)?;
         Ok(self.unit())
     }
 

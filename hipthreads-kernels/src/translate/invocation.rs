@@ -7,7 +7,7 @@ use super::syntax::{CallKind, Expr, FactId};
 use super::{Flow, Instance, fail, type_in};
 use crate::describe::Callee;
 use crate::ir::FunctionId;
-use crate::types::TypeRef;
+use crate::ir::types::TypeRef;
 
 /// What calling a value does.
 #[derive(Clone, Debug)]
@@ -82,20 +82,20 @@ impl Builder<'_> {
     pub fn invoke(&mut self, callee: &Expr, arguments: &[Expr]) -> Flow<Value> {
         let known = if callee.is_place() { self.place_type(callee)? } else { None };
         let is_mutable = known.is_some_and(|ty| self.call_kind(ty) == CallKind::FnMut);
-        let mut spot = self.place(callee, is_mutable, Extension::NONE)?;
-        let mut kind = self.call_kind(spot.ty);
+        let mut typed = self.place(callee, is_mutable, Extension::NONE)?;
+        let mut kind = self.call_kind(typed.ty);
         let callable = loop {
-            if let Some(callable) = self.translator.callables.get(&spot.ty) {
+            if let Some(callable) = self.translator.callables.get(&typed.ty) {
                 break callable.clone();
             }
-            if self.translator.describer.undefined.contains(&spot.ty) {
+            if self.translator.describer.undefined.contains(&typed.ty) {
                 return fail(
                     "this calls something that is not a closure or function of device code",
                 );
             }
             // A reference may be passed as `FnOnce`, but what it points to stays where it is.
             kind = kind.min(CallKind::FnMut);
-            spot = self.deref(&spot, kind == CallKind::FnMut)?;
+            typed = self.deref(&typed, kind == CallKind::FnMut)?;
         };
         let parameters = match &callable {
             Callable::Function(callee) => self.translator.instance(*callee)?.parameters.clone(),
@@ -108,8 +108,8 @@ impl Builder<'_> {
         let takes = consumes || kind == CallKind::FnOnce;
         let count = 1 + arguments.len().min(parameters.len());
         let mut values = self.operands(count, |this, at| match at {
-            0 if takes => this.take(&spot),
-            0 => Ok(this.borrow(&spot, kind == CallKind::FnMut)),
+            0 if takes => this.take(&typed),
+            0 => Ok(this.borrow(&typed, kind == CallKind::FnMut)),
             _ => this.value(&arguments[at - 1], Hint::of(parameters[at - 1])),
         })?;
         let closure = values.remove(0);

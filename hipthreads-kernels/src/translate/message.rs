@@ -7,14 +7,13 @@ use std::cell::RefCell;
 
 use hipthreads_abi::intrinsics::Declaration;
 
-use super::builder::{Builder, RETURN_VALUE, Spot, Value, number, read};
+use super::builder::{Builder, RETURN_VALUE, TypedPlace, Value, number, read};
 use super::place::Extension;
 use super::syntax::{Expr, FactId};
 use super::{Flow, Glue, unexpected};
 use crate::describe::{Fact, Formatter};
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Intrinsic, Local, Operand, Rvalue, Terminator};
-use crate::program::MessageKind;
-use crate::types::{Scalar, Type, TypeRef};
 
 const REPORT: Declaration = Declaration::named("report");
 const MESSAGE_BEGIN: Declaration = Declaration::named("message_begin");
@@ -25,7 +24,18 @@ const THREAD_ID: Declaration = Declaration::named("thread_id");
 /// Set in the id of a site that panics.
 pub const PANIC_SITE: u32 = 1 << 31;
 
-/// Something that device code can say.
+/// Where a message goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageKind {
+    /// To whoever joins the thread.
+    Panic,
+    /// To standard output.
+    Stdout,
+    /// To standard error.
+    Stderr,
+}
+
+/// Something that device code can print or panic with.
 #[derive(Clone, Debug)]
 pub enum Site {
     Text(MessageKind, String),
@@ -96,13 +106,13 @@ impl Builder<'_> {
         }
     }
 
-    fn payload(&mut self, arguments: &[Expr]) -> Flow<Spot> {
-        let spots = self.in_order(arguments.len(), |this, at| {
+    fn payload(&mut self, arguments: &[Expr]) -> Flow<TypedPlace> {
+        let places = self.in_order(arguments.len(), |this, at| {
             this.place(&arguments[at], false, Extension::NONE).inspect(|it| this.note_order(it))
         })?;
         let mut list = self.unit();
-        for spot in spots.iter().rev() {
-            let reference = self.borrow_copy(spot);
+        for typed in places.iter().rev() {
+            let reference = self.borrow_copy(typed);
             let ty = self.types().tuple(&[reference.ty, list.ty]);
             list = self.aggregate(ty, 0, vec![reference, list]);
         }
@@ -110,29 +120,30 @@ impl Builder<'_> {
     }
 
     /// A reference to a copy, because a variable whose address is sent cannot stay in a register.
-    fn borrow_copy(&mut self, spot: &Spot) -> Value {
-        if matches!(self.shape(spot.ty), Type::Slice(_)) || self.types().layout(spot.ty).size > 64 {
-            return self.borrow(spot, false);
+    fn borrow_copy(&mut self, typed: &TypedPlace) -> Value {
+        if matches!(self.shape(typed.ty), Type::Slice(_)) || self.types().layout(typed.ty).size > 64
+        {
+            return self.borrow(typed, false);
         }
-        let copy = self.store(spot.ty, Rvalue::Use(spot.operand()));
-        self.borrow(&self.spot(copy), false)
+        let copy = self.store(typed.ty, Rvalue::Use(typed.operand()));
+        self.borrow(&self.typed_place(copy), false)
     }
 
-    fn send(&mut self, site: Site, payload: &Spot) -> Flow<Operand> {
+    fn send(&mut self, site: Site, payload: &TypedPlace) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
-        let speaker = self.reaches_cell(payload.ty, &RefCell::default()).then(|| {
+        let thread_id = self.reaches_cell(payload.ty, &RefCell::default()).then(|| {
             let call = Intrinsic { callee: THREAD_ID, generics: Vec::new(), arguments: Vec::new() };
             let id = self.scalar_local(Scalar::U64, Rvalue::Intrinsic(call));
-            self.spot(id)
+            self.typed_place(id)
         });
         let state = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
-        speaker.iter().for_each(|id| self.pass_bytes(Pass::Measure, id, state));
+        thread_id.iter().for_each(|id| self.pass_bytes(Pass::Measure, id, state));
         self.walk_referent(Pass::Measure, pointer.clone(), state);
         let arguments = vec![self.site(site), self.reported_location(), read(state)];
         let cursor = self.intrinsic(MESSAGE_BEGIN, arguments);
         self.assign(state.into(), Rvalue::Use(cursor));
         self.walk_referent(Pass::Send, pointer, state);
-        speaker.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
+        thread_id.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
         Ok(self.intrinsic(MESSAGE_END, vec![read(state)]))
     }
 
@@ -144,7 +155,8 @@ impl Builder<'_> {
         };
         let word = self.types().scalar(Scalar::U64);
         let function = self.translator.glue(key, name, &[pointer.ty, word], word, |builder| {
-            let (referent, state) = (builder.deref(&builder.spot(Local(1)), false)?, Local(2));
+            let (referent, state) =
+                (builder.deref(&builder.typed_place(Local(1)), false)?, Local(2));
             builder.pass_bytes(pass, &referent, state);
             builder.walk_references(pass, &referent, state)?;
             builder.assign(RETURN_VALUE.into(), Rvalue::Use(read(state)));
@@ -154,10 +166,10 @@ impl Builder<'_> {
         self.assign(state.into(), Rvalue::Use(read(result)));
     }
 
-    fn pass_bytes(&mut self, pass: Pass, spot: &Spot, state: Local) {
-        let mut bytes = number(self.types().layout(spot.ty).size as u64);
-        if matches!(self.shape(spot.ty), Type::Slice(_)) {
-            let length = self.length(spot);
+    fn pass_bytes(&mut self, pass: Pass, typed: &TypedPlace, state: Local) {
+        let mut bytes = number(self.types().layout(typed.ty).size as u64);
+        if matches!(self.shape(typed.ty), Type::Slice(_)) {
+            let length = self.length(typed);
             bytes =
                 read(self.scalar_local(Scalar::U64, Rvalue::Binary(BinaryOp::Mul, bytes, length)));
         }
@@ -165,24 +177,24 @@ impl Builder<'_> {
             Pass::Measure => Rvalue::Binary(BinaryOp::Add, read(state), bytes),
             Pass::Send => {
                 let byte = self.types().scalar(Scalar::U8);
-                let data = self.first_element(spot, byte);
+                let data = self.first_element(typed, byte);
                 Rvalue::Use(self.intrinsic(MESSAGE_PUT, vec![read(state), data, bytes]))
             }
         };
         self.assign(state.into(), next);
     }
 
-    fn walk_references(&mut self, pass: Pass, spot: &Spot, state: Local) -> Flow<()> {
-        let walk = |this: &mut Self, part: Spot| this.walk_references(pass, &part, state);
-        if self.translator.describer.referent(spot.ty).is_some() {
-            self.walk_referent(pass, Value { operand: spot.operand(), ty: spot.ty }, state);
+    fn walk_references(&mut self, pass: Pass, typed: &TypedPlace, state: Local) -> Flow<()> {
+        let walk = |this: &mut Self, part: TypedPlace| this.walk_references(pass, &part, state);
+        if self.translator.describer.referent(typed.ty).is_some() {
+            self.walk_referent(pass, Value { operand: typed.operand(), ty: typed.ty }, state);
             Ok(())
-        } else if !self.holds_references(spot.ty) {
+        } else if !self.holds_references(typed.ty) {
             Ok(())
-        } else if self.element_type(spot.ty).is_some() {
-            self.for_each_element(spot, walk)
+        } else if self.element_type(typed.ty).is_some() {
+            self.for_each_element(typed, walk)
         } else {
-            self.for_each_field(spot, Self::holds_references, walk)
+            self.for_each_field(typed, Self::holds_references, walk)
         }
     }
 

@@ -32,14 +32,15 @@ use std::sync::Arc;
 
 use self::builder::Builder;
 use self::invocation::Callable;
+pub use self::message::MessageKind;
 pub(crate) use self::message::{PANIC_SITE, Site};
 use self::syntax::{Code, Definition, FactId, Implementation};
 use crate::describe::{Callee, Describer, Fact, Header, Query};
+use crate::ir::types::{Type, TypeRef};
 use crate::ir::{
     Entry, EntryId, Function, FunctionId, Generic, Location, LocationId, Module, Rvalue, Static,
     StaticId, Terminator,
 };
-use crate::types::{Type, TypeRef};
 
 /// Why a piece of code yields no value.
 #[derive(Debug)]

@@ -1,14 +1,14 @@
 //! Operators and casts, with the checks that Rust makes.
 
-use super::builder::{Builder, Spot, Value, read};
+use super::builder::{Builder, TypedPlace, Value, read};
 use super::constant::truncate;
 use super::place::Extension;
 use super::scope::Hint;
 use super::syntax::{Expr, FactId};
 use super::{Flow, unexpected};
 use crate::describe::{Callee, Fact};
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Rvalue, UnaryOp};
-use crate::types::{Scalar, Type, TypeRef};
 
 /// An operator that is a call to a trait's method.
 struct Overload {
@@ -45,8 +45,8 @@ impl Builder<'_> {
             if let Some(scalar) = self.as_scalar(value.ty) {
                 return Ok((scalar, value.operand));
             }
-            let spot = self.pointee(value)?;
-            value = self.peek(&spot);
+            let typed = self.pointee(value)?;
+            value = self.peek(&typed);
         }
     }
 
@@ -83,7 +83,7 @@ impl Builder<'_> {
             let sides = self.in_order(2, |this, at| match [left, right][at] {
                 // Generic code compares by reference, which moves nothing into a closure.
                 side if is_comparison(op) && side.is_place() => {
-                    this.place(side, false, Extension::NONE).map(|spot| this.peek(&spot))
+                    this.place(side, false, Extension::NONE).map(|typed| this.peek(&typed))
                 }
                 side => this.value(side, Hint::NONE),
             })?;
@@ -99,8 +99,8 @@ impl Builder<'_> {
     }
 
     fn borrowed(&mut self, expression: &Expr, mutable: bool) -> Flow<Value> {
-        let spot = self.place(expression, mutable, Extension::NONE)?;
-        Ok(self.borrow(&spot, mutable))
+        let typed = self.place(expression, mutable, Extension::NONE)?;
+        Ok(self.borrow(&typed, mutable))
     }
 
     /// `left op= right`. Rust evaluates the right side first only if it knows both to be scalars
@@ -117,20 +117,20 @@ impl Builder<'_> {
                 vec![self.borrowed(left, true)?, self.value(right, Hint::of(overload.right))?];
             return self.call_values(overload.callee, arguments);
         }
-        let (spot, right) = if built_in.map(|it| self.number_fact(it)).transpose()? == Some(1) {
-            if self.surroundings.is_closure {
+        let (typed, right) = if built_in.map(|it| self.number_fact(it)).transpose()? == Some(1) {
+            if self.outer_variables.is_closure {
                 self.place_type(left)?;
             }
             let right = self.value(right, Hint::NONE)?;
             (self.place(left, true, Extension::NONE)?, right)
         } else {
-            let spot = self.place(left, true, Extension::NONE)?;
-            self.note_order(&spot);
-            (spot, self.value(right, Hint::NONE)?)
+            let typed = self.place(left, true, Extension::NONE)?;
+            self.note_order(&typed);
+            (typed, self.value(right, Hint::NONE)?)
         };
-        let left = self.peek(&spot);
+        let left = self.peek(&typed);
         let result = self.scalar_binary(op, left, right)?;
-        self.overwrite(&spot, result)?;
+        self.overwrite(&typed, result)?;
         Ok(self.unit())
     }
 
@@ -255,7 +255,7 @@ impl Builder<'_> {
     }
 
     /// An enum's discriminant, as the integer type `ty`.
-    pub fn discriminant(&mut self, subject: &Spot, ty: TypeRef) -> Flow<Value> {
+    pub fn discriminant(&mut self, subject: &TypedPlace, ty: TypeRef) -> Flow<Value> {
         let Some(scalar) = self.as_scalar(ty) else { return unexpected(self.shape(ty)) };
         let behaviour = self.translator.describer.behaviours.get(&subject.ty);
         let discriminants = behaviour.map(|it| it.discriminants.clone()).unwrap_or_default();

@@ -1,12 +1,12 @@
 //! Tests a place against a pattern, and finds the place of each variable.
 
-use super::builder::{Builder, Instruction, Spot, number, read};
+use super::builder::{Builder, Instruction, TypedPlace, number, read};
 use super::scope::Hint;
 use super::syntax::{BindingMode, Expr, Member, Pattern, VariableId};
 use super::{Flow, unexpected};
 use crate::describe::Fact;
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{self, BinaryOp, BlockId, Operand, Place, Rvalue, Step, Terminator};
-use crate::types::{Scalar, Type, TypeRef};
 
 /// How a variable gets its value from the matched place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,9 +19,9 @@ pub enum Access {
 pub struct Binding {
     pub variable: VariableId,
     pub access: Access,
-    pub spot: Spot,
-    /// The places that `spot` was copied from, for the middle of an array.
-    pub pieces: Vec<Spot>,
+    pub typed: TypedPlace,
+    /// The places that `typed` was copied from, for the middle of an array.
+    pub pieces: Vec<TypedPlace>,
 }
 
 /// Enums, each with the index of a variant.
@@ -47,7 +47,7 @@ impl Builder<'_> {
     pub fn test(
         &mut self,
         pattern: &Pattern,
-        mut spot: Spot,
+        mut typed: TypedPlace,
         mut access: Access,
         test: &mut Test,
     ) -> Flow<()> {
@@ -55,8 +55,8 @@ impl Builder<'_> {
             pattern,
             Pattern::Record(..) | Pattern::Slice(..) | Pattern::Equal(_) | Pattern::Range(..)
         ) {
-            while let Some((to, mutable)) = self.translator.describer.referent(spot.ty) {
-                spot = spot.then(Step::Deref, to);
+            while let Some((to, mutable)) = self.translator.describer.referent(typed.ty) {
+                typed = typed.then(Step::Deref, to);
                 access = Access::Reference {
                     mutable: mutable && access != Access::Reference { mutable: false },
                 };
@@ -64,34 +64,34 @@ impl Builder<'_> {
         }
         test.asks_only_variants &= match pattern {
             Pattern::Equal(_) | Pattern::Range(..) | Pattern::Either(_) => false,
-            Pattern::Slice(..) => matches!(self.shape(spot.ty), Type::Array(..)),
+            Pattern::Slice(..) => matches!(self.shape(typed.ty), Type::Array(..)),
             _ => true,
         };
         match pattern {
             Pattern::Wild => {}
             Pattern::Bind(variable, mode, inner) => {
                 if let Some(inner) = inner {
-                    self.test(inner, spot.clone(), access, test)?;
+                    self.test(inner, typed.clone(), access, test)?;
                 }
                 let access = mode.access(access);
                 test.bindings.push(Binding {
                     variable: *variable,
                     access,
-                    spot,
+                    typed,
                     pieces: Vec::new(),
                 });
             }
             Pattern::Reference(inner) => {
-                let target = self.deref(&spot, false)?;
+                let target = self.deref(&typed, false)?;
                 self.test(inner, target, Access::Value, test)?;
             }
             Pattern::Record(name, members) => {
-                let variant = self.variant(spot.ty, name)?;
-                self.require_variant(&spot, variant, test.mismatch);
-                test.variants.push((spot.place.clone(), variant));
-                let fields = self.fields(&spot, variant);
+                let variant = self.variant(typed.ty, name)?;
+                self.require_variant(&typed, variant, test.mismatch);
+                test.variants.push((typed.place.clone(), variant));
+                let fields = self.fields(&typed, variant);
                 for (member, inner) in members {
-                    let declared = self.types().fields(spot.ty, variant);
+                    let declared = self.types().fields(typed.ty, variant);
                     let index = match member {
                         Member::Named(name) => {
                             declared.iter().position(|field| field.name == *name)
@@ -103,22 +103,22 @@ impl Builder<'_> {
                 }
             }
             Pattern::Slice(before, rest, after) => {
-                self.test_sequence(&spot, (before, rest.as_deref(), after), access, test)?;
+                self.test_sequence(&typed, (before, rest.as_deref(), after), access, test)?;
             }
             Pattern::Equal(Expr::Item(fact)) => {
                 let fact = self.fact(*fact);
                 let Fact::Constant { ty, bytes } = &fact else { return unexpected(&fact) };
                 let value = self.translator.parse_constant(*ty, bytes)?;
-                self.test_constant(spot, &value, test.mismatch)?;
+                self.test_constant(typed, &value, test.mismatch)?;
             }
             Pattern::Equal(literal) => {
-                self.test_bound(&spot, BinaryOp::Eq, literal, test.mismatch)?
+                self.test_bound(&typed, BinaryOp::Eq, literal, test.mismatch)?
             }
             Pattern::Range(low, high, inclusive) => {
                 let below = if *inclusive { BinaryOp::Le } else { BinaryOp::Lt };
                 for (op, bound) in [(BinaryOp::Ge, low), (below, high)] {
                     if let Some(bound) = bound {
-                        self.test_bound(&spot, op, bound, test.mismatch)?;
+                        self.test_bound(&typed, op, bound, test.mismatch)?;
                     }
                 }
             }
@@ -127,7 +127,7 @@ impl Builder<'_> {
                 let sure = test.variants.len();
                 for alternative in alternatives {
                     test.mismatch = self.new_block();
-                    self.test(alternative, spot.clone(), access, test)?;
+                    self.test(alternative, typed.clone(), access, test)?;
                     self.continue_in(Terminator::Goto(matched), test.mismatch);
                 }
                 self.continue_in(Terminator::Goto(mismatch), matched);
@@ -138,7 +138,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn require_variant(&mut self, subject: &Spot, variant: u32, mismatch: BlockId) {
+    fn require_variant(&mut self, subject: &TypedPlace, variant: u32, mismatch: BlockId) {
         if matches!(self.shape(subject.ty), Type::Enum { variants, .. } if variants.len() > 1) {
             let holds = self.holds_variant(subject, variant);
             let (matched, differs) = (self.new_block(), self.new_block());
@@ -149,7 +149,13 @@ impl Builder<'_> {
         }
     }
 
-    fn require_length(&mut self, sequence: &Spot, op: BinaryOp, length: usize, mismatch: BlockId) {
+    fn require_length(
+        &mut self,
+        sequence: &TypedPlace,
+        op: BinaryOp,
+        length: usize,
+        mismatch: BlockId,
+    ) {
         if matches!(self.shape(sequence.ty), Type::Slice(_)) {
             let actual = self.length(sequence);
             let fits = self.compare(op, actual, number(length as u64));
@@ -159,7 +165,7 @@ impl Builder<'_> {
 
     fn test_bound(
         &mut self,
-        subject: &Spot,
+        subject: &TypedPlace,
         op: BinaryOp,
         bound: &Expr,
         mismatch: BlockId,
@@ -175,7 +181,7 @@ impl Builder<'_> {
 
     fn test_constant(
         &mut self,
-        mut subject: Spot,
+        mut subject: TypedPlace,
         value: &ir::Value,
         mismatch: BlockId,
     ) -> Flow<()> {
@@ -218,7 +224,7 @@ impl Builder<'_> {
 
     fn test_sequence(
         &mut self,
-        sequence: &Spot,
+        sequence: &TypedPlace,
         (before, rest, after): (&[Pattern], Option<&Pattern>, &[Pattern]),
         access: Access,
         test: &mut Test,
@@ -235,8 +241,8 @@ impl Builder<'_> {
         if let Some(Pattern::Bind(variable, mode, _)) = rest {
             let (skipped, access) =
                 ((before.len() as u64, after.len() as u64), mode.access(access));
-            let (spot, pieces) = self.middle(sequence, element, skipped, access);
-            test.bindings.push(Binding { variable: *variable, access, spot, pieces });
+            let (typed, pieces) = self.middle(sequence, element, skipped, access);
+            test.bindings.push(Binding { variable: *variable, access, typed, pieces });
         }
         // rustc binds these last first, and so drops them first to last.
         for (index, pattern) in after.iter().enumerate().rev() {
@@ -249,7 +255,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn length_less(&mut self, sequence: &Spot, less: u64) -> Operand {
+    fn length_less(&mut self, sequence: &TypedPlace, less: u64) -> Operand {
         match self.length(sequence) {
             Operand::Scalar(_, length) => number(length as u64 - less),
             length => read(
@@ -261,23 +267,23 @@ impl Builder<'_> {
     /// What `..` matches in an array or slice, and the elements that it was copied from, if it was.
     fn middle(
         &mut self,
-        sequence: &Spot,
+        sequence: &TypedPlace,
         element: TypeRef,
         (before, after): (u64, u64),
         access: Access,
-    ) -> (Spot, Vec<Spot>) {
+    ) -> (TypedPlace, Vec<TypedPlace>) {
         let length = self.length_less(sequence, before + after);
         let ty = match length {
             Operand::Scalar(_, length) => self.types().intern(Type::Array(element, length as u64)),
             _ => sequence.ty,
         };
         if let (Access::Value, Operand::Scalar(_, length)) = (access, &length) {
-            let pieces: Vec<Spot> = (0..*length as u64)
+            let pieces: Vec<TypedPlace> = (0..*length as u64)
                 .map(|i| sequence.then(Step::Element(before + i), element))
                 .collect();
-            let copy =
-                self.store(ty, Rvalue::Aggregate(0, pieces.iter().map(Spot::operand).collect()));
-            return (self.spot(copy), pieces);
+            let copy = self
+                .store(ty, Rvalue::Aggregate(0, pieces.iter().map(TypedPlace::operand).collect()));
+            return (self.typed_place(copy), pieces);
         }
         let first = self.first_element(sequence, element);
         let (thin, pointer) = (self.types().pointer(element, true), self.types().pointer(ty, true));
@@ -287,7 +293,7 @@ impl Builder<'_> {
             _ => Rvalue::Cast(start),
         };
         let local = self.store(pointer, value);
-        (self.spot(local).then(Step::Deref, ty), Vec::new())
+        (self.typed_place(local).then(Step::Deref, ty), Vec::new())
     }
 }
 

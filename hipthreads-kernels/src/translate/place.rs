@@ -1,12 +1,12 @@
 //! Places, and the dereferences, borrows and coercions that Rust leaves unwritten.
 
-use super::builder::{Builder, Spot, Value, number, read};
+use super::builder::{Builder, TypedPlace, Value, number, read};
 use super::scope::Hint;
 use super::syntax::{Expr, FactId};
 use super::{Flow, fail, unexpected};
 use crate::describe::Fact;
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Rvalue, Step};
-use crate::types::{Scalar, Type, TypeRef};
 
 /// The scopes that a `let` extends temporaries to.
 #[derive(Clone, Copy, Debug)]
@@ -33,38 +33,43 @@ impl Builder<'_> {
     /// Evaluates an expression as a place. One that is a value goes in a temporary.
     ///
     /// `mutable` chooses between `Deref` and `DerefMut`, and between `Index` and `IndexMut`.
-    pub fn place(&mut self, expression: &Expr, mutable: bool, extension: Extension) -> Flow<Spot> {
+    pub fn place(
+        &mut self,
+        expression: &Expr,
+        mutable: bool,
+        extension: Extension,
+    ) -> Flow<TypedPlace> {
         match expression {
             Expr::At(line, column, inner) => {
                 self.at(*line, *column, |this| this.place(inner, mutable, extension))
             }
             Expr::Variable(id) => self.variable(*id).map_or_else(|| unexpected(id), Ok),
             Expr::Copies(fact, inner) => {
-                let spot = self.place(inner, mutable, extension)?;
-                self.note_copies(&spot, *fact).map(|()| spot)
+                let typed = self.place(inner, mutable, extension)?;
+                self.note_copies(&typed, *fact).map(|()| typed)
             }
             Expr::Field(base, name, hidden) => {
                 let base = self.place(base, mutable, extension.of_base())?;
                 self.field(base, name, hidden, mutable)
             }
             Expr::Deref(inner) => {
-                let spot = self.place(inner, mutable, extension.of_base())?;
-                self.deref(&spot, mutable)
+                let typed = self.place(inner, mutable, extension.of_base())?;
+                self.deref(&typed, mutable)
             }
             Expr::Index(shared, unique, base, index) => {
                 let base = self.borrowable(base, mutable, extension.of_base())?;
                 self.index(&base, index, *shared, mutable.then_some(*unique))
             }
             Expr::Borrow(unique, inner) if extension.of_place.is_some() => {
-                let spot = self.borrowable(inner, *unique, extension)?;
-                let reference = self.borrow(&spot, *unique);
+                let typed = self.borrowable(inner, *unique, extension)?;
+                let reference = self.borrow(&typed, *unique);
                 Ok(self.materialize(reference, None))
             }
             _ => {
                 if let Expr::Item(fact) = expression
-                    && let Some(spot) = self.shared_constant(&self.fact(*fact), mutable)?
+                    && let Some(typed) = self.shared_constant(&self.fact(*fact), mutable)?
                 {
-                    return Ok(spot);
+                    return Ok(typed);
                 }
                 let hint = Hint { extend_to: extension.of_borrows, ..Hint::UNCOERCED };
                 let value = self.value(expression, hint)?;
@@ -79,9 +84,9 @@ impl Builder<'_> {
         expression: &Expr,
         mutable: bool,
         extension: Extension,
-    ) -> Flow<Spot> {
+    ) -> Flow<TypedPlace> {
         match (!mutable).then(|| self.promoted(expression)).flatten() {
-            Some(spot) => Ok(spot),
+            Some(typed) => Ok(typed),
             None => self.place(expression, mutable, extension),
         }
     }
@@ -89,15 +94,21 @@ impl Builder<'_> {
     /// The type of a place, without evaluating it.
     pub fn place_type(&mut self, expression: &Expr) -> Flow<Option<TypeRef>> {
         self.unreached(|this| {
-            let spot = this.place(expression, false, Extension::NONE)?;
-            this.note_order(&spot);
-            Ok(spot.ty)
+            let typed = this.place(expression, false, Extension::NONE)?;
+            this.note_order(&typed);
+            Ok(typed.ty)
         })
     }
 
     /// `base.name`. Code that knows a type only by its bounds cannot see its fields, so it finds
     /// those behind its `Deref`.
-    fn field(&mut self, mut base: Spot, name: &str, hides: &[FactId], mutable: bool) -> Flow<Spot> {
+    fn field(
+        &mut self,
+        mut base: TypedPlace,
+        name: &str,
+        hides: &[FactId],
+        mutable: bool,
+    ) -> Flow<TypedPlace> {
         let mut facts = hides.iter();
         loop {
             let has_deref = self.translator.describer.is(base.ty, |it| it.deref.is_some());
@@ -127,7 +138,7 @@ impl Builder<'_> {
     }
 
     /// A field of a struct, unless Rust would skip it as private and look through `Deref`.
-    fn visible_field(&self, record: &Spot, name: &str) -> Option<Spot> {
+    fn visible_field(&self, record: &TypedPlace, name: &str) -> Option<TypedPlace> {
         let Type::Struct { fields, .. } = self.shape(record.ty) else { return None };
         let index = fields.iter().position(|field| field.name == name)?;
         let here = self.instance().header.module;
@@ -146,35 +157,35 @@ impl Builder<'_> {
         self.translator.describer.referent(ty).is_some_and(|(_, mutable)| mutable)
     }
 
-    /// `*spot`, through a pointer or `Deref`.
-    pub fn deref(&mut self, spot: &Spot, mutable: bool) -> Flow<Spot> {
-        if let Type::Pointer { to, .. } = *self.shape(spot.ty) {
-            return Ok(spot.then(Step::Deref, to));
+    /// `*typed`, through a pointer or `Deref`.
+    pub fn deref(&mut self, typed: &TypedPlace, mutable: bool) -> Flow<TypedPlace> {
+        if let Type::Pointer { to, .. } = *self.shape(typed.ty) {
+            return Ok(typed.then(Step::Deref, to));
         }
-        let behaviour = self.translator.describer.behaviours.get(&spot.ty);
+        let behaviour = self.translator.describer.behaviours.get(&typed.ty);
         // Without `DerefMut` the write must be to something that the target points to.
         let unique = behaviour.and_then(|it| it.deref_mut).filter(|_| mutable);
         let Some(callee) = unique.or(behaviour.and_then(|it| it.deref)) else {
             return fail("this needs a `Deref` impl that has `#[device]`");
         };
-        let receiver = self.borrow(spot, unique.is_some());
+        let receiver = self.borrow(typed, unique.is_some());
         let target = self.call_values(callee, vec![receiver])?;
         self.pointee(target)
     }
 
     /// What an evaluated pointer points to.
-    pub fn pointee(&mut self, pointer: Value) -> Flow<Spot> {
-        let spot = self.materialize(pointer, None);
-        self.deref(&spot, false)
+    pub fn pointee(&mut self, pointer: Value) -> Flow<TypedPlace> {
+        let typed = self.materialize(pointer, None);
+        self.deref(&typed, false)
     }
 
-    pub fn borrow(&mut self, spot: &Spot, mutable: bool) -> Value {
-        let ty = self.types().pointer(spot.ty, mutable);
-        self.temporary(ty, Rvalue::AddressOf(spot.place.clone()))
+    pub fn borrow(&mut self, typed: &TypedPlace, mutable: bool) -> Value {
+        let ty = self.types().pointer(typed.ty, mutable);
+        self.temporary(ty, Rvalue::AddressOf(typed.place.clone()))
     }
 
     /// The length of an array or slice.
-    pub fn length(&mut self, sequence: &Spot) -> Operand {
+    pub fn length(&mut self, sequence: &TypedPlace) -> Operand {
         if let Type::Array(_, length) = self.shape(sequence.ty) {
             return number(*length);
         }
@@ -185,7 +196,7 @@ impl Builder<'_> {
     }
 
     /// A thin pointer to the first element of an array or slice.
-    pub fn first_element(&mut self, sequence: &Spot, element: TypeRef) -> Operand {
+    pub fn first_element(&mut self, sequence: &TypedPlace, element: TypeRef) -> Operand {
         let whole = self.borrow(sequence, false);
         let thin = self.types().pointer(element, true);
         read(self.store(thin, Rvalue::Cast(whole.operand)))
@@ -193,11 +204,11 @@ impl Builder<'_> {
 
     fn index(
         &mut self,
-        base: &Spot,
+        base: &TypedPlace,
         index: &Expr,
         shared: FactId,
         unique: Option<FactId>,
-    ) -> Flow<Spot> {
+    ) -> Flow<TypedPlace> {
         let unique = unique.map(|fact| self.fact(fact)).filter(|it| !matches!(it, Fact::Absent));
         let mutable = unique.is_some();
         let fact = unique.unwrap_or_else(|| self.fact(shared));
@@ -218,7 +229,12 @@ impl Builder<'_> {
         self.pointee(element)
     }
 
-    fn checked_element(&mut self, sequence: &Spot, element: TypeRef, index: Operand) -> Flow<Spot> {
+    fn checked_element(
+        &mut self,
+        sequence: &TypedPlace,
+        element: TypeRef,
+        index: Operand,
+    ) -> Flow<TypedPlace> {
         let length = self.length(sequence);
         if let (Operand::Scalar(_, index), Operand::Scalar(_, length)) = (&index, &length)
             && index < length
@@ -232,41 +248,46 @@ impl Builder<'_> {
     }
 
     /// Dereferences a place until it has type `wanted`, or is an array that is seen as that slice.
-    fn deref_until(&mut self, spot: &Spot, wanted: TypeRef, mutable: bool) -> Flow<Spot> {
-        let mut spot = spot.clone();
-        while spot.ty != wanted {
-            spot = match (self.shape(spot.ty), self.shape(wanted)) {
+    fn deref_until(
+        &mut self,
+        typed: &TypedPlace,
+        wanted: TypeRef,
+        mutable: bool,
+    ) -> Flow<TypedPlace> {
+        let mut typed = typed.clone();
+        while typed.ty != wanted {
+            typed = match (self.shape(typed.ty), self.shape(wanted)) {
                 (&Type::Array(element, length), Type::Slice(_)) => {
-                    let first = self.first_element(&spot, element);
+                    let first = self.first_element(&typed, element);
                     let ty = self.types().pointer(wanted, mutable);
                     let slice = self.temporary(ty, Rvalue::SlicePointer(first, number(length)));
                     return self.pointee(slice);
                 }
-                _ => self.deref(&spot, mutable)?,
+                _ => self.deref(&typed, mutable)?,
             };
         }
-        Ok(spot)
+        Ok(typed)
     }
 
     /// Evaluates a method's receiver as the type that the method takes.
     pub fn receiver(&mut self, expression: &Expr, wanted: TypeRef) -> Flow<Value> {
         let borrowed = self.translator.describer.referent(wanted);
         let mutable = borrowed.is_some_and(|(_, mutable)| mutable);
-        let mut spot = match borrowed {
+        let mut typed = match borrowed {
             Some(_) => self.borrowable(expression, mutable, Extension::NONE)?,
             None => self.place(expression, false, Extension::NONE)?,
         };
         loop {
-            if spot.ty == wanted {
-                return if borrowed.is_some() { Ok(self.peek(&spot)) } else { self.take(&spot) };
+            if typed.ty == wanted {
+                return if borrowed.is_some() { Ok(self.peek(&typed)) } else { self.take(&typed) };
             }
             if let Some((to, _)) = borrowed
-                && (spot.ty == to || matches!(self.shape(spot.ty), Type::Array(..)))
+                && (typed.ty == to || matches!(self.shape(typed.ty), Type::Array(..)))
             {
-                let target = self.deref_until(&spot, to, mutable)?;
+                let target = self.deref_until(&typed, to, mutable)?;
                 return Ok(self.borrow(&target, mutable));
             }
-            spot = self.deref(&spot, mutable)?;
+            typed = self.deref(&typed, mutable)?;
         }
     }
 

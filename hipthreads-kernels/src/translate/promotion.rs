@@ -1,12 +1,12 @@
 //! Constant promotion: `&[LIMIT + 1, 2]` is a `'static` reference in Rust, so its operand must be
 //! worked out here and kept in read-only data.
 
-use super::builder::{Builder, Spot};
+use super::builder::{Builder, TypedPlace};
 use super::constant::truncate;
 use super::syntax::{Expr, FactId};
 use crate::describe::Fact;
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Static, UnaryOp, Value};
-use crate::types::{Scalar, Type, TypeRef};
 
 type Known = (TypeRef, Value);
 
@@ -20,7 +20,7 @@ enum Number {
 
 impl Builder<'_> {
     /// The static that Rust would make of this operand of `&`, if any.
-    pub fn promoted(&mut self, operand: &Expr) -> Option<Spot> {
+    pub fn promoted(&mut self, operand: &Expr) -> Option<TypedPlace> {
         let (ty, value) = self.evaluate(operand, None)?;
         self.translator.is_shareable(ty, &value).then(|| self.static_spot(ty, value))
     }

@@ -2,11 +2,11 @@
 //!
 //! A scope drops all that it may own. What has been moved by then is worked out later.
 
-use super::builder::{Builder, DropSite, Instruction, OnPanic, Spot, Value, read};
+use super::builder::{Builder, DropSite, Instruction, OnPanic, TypedPlace, Value, read};
 use super::syntax::{Expr, FactId};
 use super::{Flow, Stop, reached};
+use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BlockId, Local, Operand, Place, Rvalue, Terminator};
-use crate::types::{Scalar, Type, TypeRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScopeKind {
@@ -56,7 +56,7 @@ pub struct Exit {
 
 /// The scope that owns an operation's operands until all are evaluated.
 #[derive(Clone, Copy)]
-pub struct WaitingRoom(usize);
+pub struct OperandScope(usize);
 
 impl Builder<'_> {
     /// Runs `body` in a new scope. That ends with any that `body` leaves open, and drops what they
@@ -96,10 +96,10 @@ impl Builder<'_> {
         count: usize,
         mut evaluate: impl FnMut(&mut Self, usize) -> Flow<Value>,
     ) -> Flow<Vec<Value>> {
-        self.with_waiting_operands(|this, room| {
+        self.with_waiting_operands(|this, owner| {
             this.in_order(count, |this, index| {
                 let value = evaluate(this, index)?;
-                Ok(if index + 1 == count { value } else { this.keep_waiting(value, room) })
+                Ok(if index + 1 == count { value } else { this.keep_waiting(value, owner) })
             })
         })
     }
@@ -115,7 +115,7 @@ impl Builder<'_> {
         for index in 0..count {
             match translate(self, index) {
                 Ok(result) => results.push(result),
-                Err(Stop::Diverged) if self.surroundings.is_closure => {
+                Err(Stop::Diverged) if self.outer_variables.is_closure => {
                     let end = self.current;
                     for index in index + 1..count {
                         self.current = self.new_block();
@@ -135,14 +135,14 @@ impl Builder<'_> {
     /// that wait for it before any temporary, unless the operation is itself their scope.
     pub fn with_waiting_operands<T>(
         &mut self,
-        evaluate: impl FnOnce(&mut Self, WaitingRoom) -> Flow<T>,
+        evaluate: impl FnOnce(&mut Self, OperandScope) -> Flow<T>,
     ) -> Flow<T> {
         if let Some(scope) = self.temporary_scope().filter(|_| self.is_temporary_scope) {
-            return evaluate(self, WaitingRoom(scope));
+            return evaluate(self, OperandScope(scope));
         }
-        let room = WaitingRoom(self.scopes.len());
+        let owner = OperandScope(self.scopes.len());
         self.open_scope(ScopeKind::Variables);
-        let parts = evaluate(self, room);
+        let parts = evaluate(self, owner);
         let held = self.scopes.pop().map(|scope| scope.owned).unwrap_or_default();
         let parts = parts?;
         if let Some(scope) = self.temporary_scope() {
@@ -152,7 +152,7 @@ impl Builder<'_> {
     }
 
     /// Keeps an operand while later parts of its operation are evaluated.
-    pub fn keep_waiting(&mut self, value: Value, WaitingRoom(scope): WaitingRoom) -> Value {
+    pub fn keep_waiting(&mut self, value: Value, OperandScope(scope): OperandScope) -> Value {
         let ty = value.ty;
         if !self.needs_drop(ty) {
             return value;
@@ -245,28 +245,28 @@ impl Builder<'_> {
     }
 
     /// Moves or copies the value out of a place.
-    pub fn take(&mut self, spot: &Spot) -> Flow<Value> {
-        if *self.shape(spot.ty) == Type::Never
-            && !self.translator.describer.undefined.contains(&spot.ty)
+    pub fn take(&mut self, typed: &TypedPlace) -> Flow<Value> {
+        if *self.shape(typed.ty) == Type::Never
+            && !self.translator.describer.undefined.contains(&typed.ty)
         {
             return Err(Stop::Diverged);
         }
-        let local = self.store(spot.ty, Rvalue::Use(spot.operand()));
-        self.mark_taken(spot, local);
+        let local = self.store(typed.ty, Rvalue::Use(typed.operand()));
+        self.mark_taken(typed, local);
         Ok(self.temporary_in(local))
     }
 
     /// Copies a place that Rust only borrows: a scalar, or a `&mut` that is borrowed again.
-    pub fn peek(&mut self, spot: &Spot) -> Value {
-        self.temporary(spot.ty, Rvalue::Use(spot.operand()))
+    pub fn peek(&mut self, typed: &TypedPlace) -> Value {
+        self.temporary(typed.ty, Rvalue::Use(typed.operand()))
     }
 
     /// Notes that the value in a place has been moved or copied to a local.
-    pub fn mark_taken(&mut self, spot: &Spot, to: Local) {
-        if self.needs_drop(spot.ty) {
-            self.emit(Instruction::Moved(spot.place.clone()));
-        } else if self.surroundings.is_closure {
-            self.emit(Instruction::Taken(spot.place.clone(), to));
+    pub fn mark_taken(&mut self, typed: &TypedPlace, to: Local) {
+        if self.needs_drop(typed.ty) {
+            self.emit(Instruction::Moved(typed.place.clone()));
+        } else if self.outer_variables.is_closure {
+            self.emit(Instruction::Taken(typed.place.clone(), to));
         }
     }
 
@@ -298,33 +298,33 @@ impl Builder<'_> {
     }
 
     /// Gives a value an address.
-    pub fn materialize(&mut self, value: Value, extend_to: Option<usize>) -> Spot {
+    pub fn materialize(&mut self, value: Value, extend_to: Option<usize>) -> TypedPlace {
         if let (Operand::Read(place), None) = (&value.operand, extend_to) {
-            return Spot { place: place.clone(), ty: value.ty };
+            return TypedPlace { place: place.clone(), ty: value.ty };
         }
         let Value { operand, ty } = self.release(value);
         let local = self.store(ty, Rvalue::Use(operand));
         if let Some(scope) = extend_to.or(self.temporary_scope()) {
             self.own(local, scope);
         }
-        self.spot(local)
+        self.typed_place(local)
     }
 
     /// Stores a value in a place, and drops what was there. The value is stored even if that panics.
-    pub fn overwrite(&mut self, spot: &Spot, value: Value) -> Flow<()> {
+    pub fn overwrite(&mut self, typed: &TypedPlace, value: Value) -> Flow<()> {
         let operand = self.release(value).operand;
-        if !self.needs_drop(spot.ty) {
-            self.assign(spot.place.clone(), Rvalue::Use(operand));
+        if !self.needs_drop(typed.ty) {
+            self.assign(typed.place.clone(), Rvalue::Use(operand));
             return Ok(());
         }
         let store = |this: &mut Self| {
-            this.assign(spot.place.clone(), Rvalue::Use(operand.clone()));
-            this.emit(Instruction::Filled(spot.place.clone()));
+            this.assign(typed.place.clone(), Rvalue::Use(operand.clone()));
+            this.emit(Instruction::Filled(typed.place.clone()));
         };
         let (error, panicked) = (self.error(), self.new_block());
         let on_panic = OnPanic::Unwind(Some((error, panicked)));
         let site = DropSite { caller: self.reported_location(), on_panic };
-        self.emit(Instruction::Drop(spot.place.clone(), site));
+        self.emit(Instruction::Drop(typed.place.clone(), site));
         store(self);
         let stored = std::mem::replace(&mut self.current, panicked);
         store(self);
@@ -342,8 +342,8 @@ impl Builder<'_> {
     /// Drops an evaluated value, and not the temporaries that it was made from.
     pub fn discard(&mut self, value: Value) {
         if self.needs_drop(value.ty) {
-            let spot = self.materialize(value, None);
-            self.drop_now(spot.place);
+            let typed = self.materialize(value, None);
+            self.drop_now(typed.place);
         }
     }
 

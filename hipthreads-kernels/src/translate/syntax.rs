@@ -6,9 +6,9 @@ use std::str::SplitAsciiWhitespace;
 
 use hipthreads_abi::description::Word;
 
+use super::MessageKind;
+use crate::ir::types::Scalar;
 use crate::ir::{BinaryOp, UnaryOp};
-use crate::program::MessageKind;
-use crate::types::Scalar;
 
 type Name = &'static str;
 type Child = Box<Expr>;

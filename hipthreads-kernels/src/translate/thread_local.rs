@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use hipthreads_abi::intrinsics::{Declaration, PLAIN};
 
 use super::builder::{Builder, number, read};
+use crate::ir::types::{Scalar, TypeRef};
 use crate::ir::{
     BinaryOp, Block, BlockId, Call, Function, FunctionId, Generic, Intrinsic, Local, Module,
     Operand, Place, Rvalue, Statement, Step, Terminator,
 };
-use crate::types::{Scalar, TypeRef};
 
 /// Stands for a key's address until [`lower`] has run.
 const MARKER: Declaration = Declaration { name: "thread_local", effects: PLAIN };

@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::syntax::VariantName;
 use super::{Flow, fail, unexpected, without_generics};
 use crate::describe::Fact;
-use crate::types::{Scalar, Type, TypeRef};
+use crate::ir::types::{Scalar, Type, TypeRef};
 
 impl Builder<'_> {
     /// The index of the variant that a path names, which is 0 for a struct.

@@ -1,10 +1,9 @@
 use hipthreads_abi::intrinsics::{ATOMIC, LANE};
-use hipthreads_kernels::emit;
 use hipthreads_kernels::ir::{BinaryOp::*, *};
 use hipthreads_kernels::types::{Scalar::*, Type};
 
 use crate::builder::*;
-use crate::run::{Runner, frame_size};
+use crate::run::{Runner, frame_size, source};
 
 /// Fills an array with `0..length`, may suspend, and sums it.
 fn sum_array(f: &mut Builder, length: u64, suspends: bool) -> Operand {
@@ -78,7 +77,7 @@ fn a_nested_machine_keeps_its_callers_values_and_passes_on_a_panic() {
     let result = f.binary(Add, product, read(total));
     f.give(result);
 
-    assert!(emit::source(&module).contains("static HT_DEVICE Result_f0"));
+    assert!(source(&module).contains("static HT_DEVICE Result_f0"));
     let mut runner = Runner::new("nested", &module);
     let outcome = runner.run(0, &[2, 3]);
     assert_eq!((outcome.number(), outcome.suspensions), (201 * 501 + 501, 200));
@@ -132,7 +131,7 @@ fn a_frame_does_not_depend_on_later_entries() {
         let mut f = Builder::thread(module, &[], word);
         let sum = f.call(helper, Vec::new(), word);
         f.give(read(sum));
-        let source = emit::source(module);
+        let source = source(module);
         let start = source.find("u64 e0_").unwrap();
         source[start..source.find("Entry<0>::resume").unwrap()].to_owned()
     };
@@ -150,7 +149,7 @@ fn only_a_loop_that_may_not_end_is_marked_as_one_to_keep() {
             |f| f.set(Local(2), Rvalue::Binary(Add, read(Local(2)), number(step))),
         );
         f.give(number(1));
-        emit::source(&module).matches("HT_KEEP_LOOP").count()
+        source(&module).matches("HT_KEEP_LOOP").count()
     };
     assert_eq!([marks(1), marks(2)], [0, 1]);
 }

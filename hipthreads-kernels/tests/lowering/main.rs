@@ -6,3 +6,4 @@ mod data;
 mod frames;
 mod recursion;
 mod run;
+mod versions;

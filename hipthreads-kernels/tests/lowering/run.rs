@@ -4,8 +4,12 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use hipthreads_kernels::emit;
+use hipthreads_kernels::Generator;
 use hipthreads_kernels::ir::Module;
+
+pub fn source(module: &Module) -> String {
+    Generator::default().generate(module, false).unwrap().source
+}
 
 /// How one run of a thread ended.
 #[derive(Debug)]
@@ -37,7 +41,7 @@ impl Runner {
             include_str!("../../include/arithmetic.h"),
             include_str!("../../include/math.h"),
             include_str!("scheduler.h"),
-            &emit::source(module),
+            &source(module),
             include_str!("driver.h"),
         ];
         let binary = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("lowering-{name}"));
@@ -85,7 +89,7 @@ impl Drop for Runner {
 
 /// The size of a blocking thread's frame, or `None` if it cannot block.
 pub fn frame_size(module: &Module, entry: usize) -> Option<usize> {
-    let source = emit::source(module);
+    let source = source(module);
     let declaration = source.split(&format!("struct Entry<{entry}> {{")).nth(1).unwrap();
     let size = declaration.split("\n};").next().unwrap().split("u8 bytes[").nth(1)?;
     size.split(']').next().unwrap().parse().ok()

@@ -105,7 +105,8 @@ impl Runtime {
         if count > MAX_ENTRIES {
             return Err(Error::new(ErrorKind::Compile, "there are over 16,384 thread bodies"));
         }
-        let generated = program.source();
+        let generated =
+            program.generate(false).map_err(|why| Error::new(ErrorKind::Compile, why))?.source;
         drop(program);
 
         let source = self.settings.kernel.definitions() + &headers::translation_unit(&generated);

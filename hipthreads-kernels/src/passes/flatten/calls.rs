@@ -1,9 +1,9 @@
 //! Calls to functions and to intrinsics, and the other ways to end a block.
 
 use super::{Data, Flattener, Home, label, piece};
+use crate::ir::flat::{Action, Call, Exit, Intrinsic, Kind, Passing, Value, Variable};
+use crate::ir::types::TypeRef;
 use crate::ir::{self, Terminator};
-use crate::passes::code::{Action, Call, Exit, Intrinsic, Kind, Passing, Value, Variable};
-use crate::types::TypeRef;
 
 impl Flattener<'_, '_> {
     /// The address of a value, which is put in memory if it is not there.

@@ -6,12 +6,13 @@
 mod calls;
 mod statements;
 
-use super::code::{
+use super::shapes::Shapes;
+use crate::ir::flat::{
     Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Value, Variable,
 };
-use super::shapes::Shapes;
+use crate::ir::types::{Type, TypeRef};
+use crate::ir::verify;
 use crate::ir::{self, BinaryOp, Operand, Place, Rvalue, Step};
-use crate::types::{Type, TypeRef};
 
 /// Where a place is.
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ enum Data {
 }
 
 pub fn flatten(module: &ir::Module, shapes: &mut Shapes, source: &ir::Function) -> Function {
+    verify!(translated(module, source));
     let function = Function { name: source.name.clone(), ..Function::default() };
     let mut flattener = Flattener {
         module,
@@ -51,6 +53,7 @@ pub fn flatten(module: &ir::Module, shapes: &mut Shapes, source: &ir::Function) 
         }
         flattener.terminator(&block.terminator);
     }
+    verify!(after("flatten", &flattener.function, &[]));
     flattener.function
 }
 

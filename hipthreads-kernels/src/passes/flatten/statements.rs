@@ -1,9 +1,9 @@
 //! Assignments.
 
 use super::{Data, Flattener, Home, piece};
+use crate::ir::flat::{Action, Address, Exit, Kind, Operation, Value};
+use crate::ir::types::{Layout, Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Place, Rvalue, Step};
-use crate::passes::code::{Action, Address, Exit, Kind, Operation, Value};
-use crate::types::{Layout, Scalar, Type, TypeRef};
 
 impl Flattener<'_, '_> {
     pub(super) fn statement(&mut self, place: &Place, value: &Rvalue) {

@@ -218,6 +218,11 @@ impl Types {
         self.shapes[ty.0 as usize] = shape;
     }
 
+    /// How many types there are. Each [`TypeRef`] is below it.
+    pub fn count(&self) -> u32 {
+        self.shapes.len() as u32
+    }
+
     /// A scalar type.
     pub fn scalar(&mut self, scalar: Scalar) -> TypeRef {
         self.intern(Type::Scalar(scalar))

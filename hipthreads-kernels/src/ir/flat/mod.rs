@@ -1,12 +1,19 @@
-//! Flat code: what the passes work on and the emitter prints.
+//! The flat IR: what the passes work on and the emitter prints.
 //!
 //! It has no aggregates. A scalar lives in a *variable*, which may be assigned many times and has
 //! no address. Everything else is bytes in a *slot* or behind a pointer.
 
+pub mod graph;
+pub mod liveness;
+pub mod loops;
+mod lowered;
+pub mod visit;
+
 use hipthreads_abi::intrinsics::{ATOMIC, Declaration, LANE};
 
-use crate::ir::{BinaryOp, FunctionId, Generic, LocationId, StaticId, UnaryOp};
-use crate::types::{Layout, Scalar, TypeRef};
+pub use self::lowered::{Finished, Lowered, Thread};
+use crate::ir::types::{Layout, Scalar, Type, TypeRef, Types};
+use crate::ir::{BinaryOp, EntryId, FunctionId, Generic, LocationId, StaticId, UnaryOp};
 
 /// An index into [`Function::variables`].
 pub type Variable = usize;
@@ -56,6 +63,12 @@ impl Kind {
     /// The bits that a value of this kind may have set.
     pub fn mask(self) -> u128 {
         if self == Self::BOOL { 1 } else { u128::MAX >> (128 - 8 * self.size()) }
+    }
+
+    /// Extends a constant to 128 bits, with the sign if there is one.
+    pub fn extend(self, bits: u128) -> u128 {
+        let spare = 128 - 8 * self.size();
+        if self.scalar().is_signed() { ((bits << spare) as i128 >> spare) as u128 } else { bits }
     }
 
     /// A kind that can hold either of two that share bytes.
@@ -178,6 +191,19 @@ pub struct Intrinsic {
 }
 
 impl Intrinsic {
+    /// The thread bodies among its template arguments.
+    pub fn entries(&self, types: &Types) -> Vec<EntryId> {
+        let mut entries = Vec::new();
+        for generic in &self.generics {
+            if let Generic::Type(ty) = *generic
+                && let Type::Body(entry) = types[ty]
+            {
+                entries.push(entry);
+            }
+        }
+        entries
+    }
+
     /// A call that takes and gives only scalars.
     pub fn action(callee: Declaration, arguments: &[Value], result: Option<Variable>) -> Action {
         let arguments = arguments.iter().map(|&value| (value, Passing::Plain)).collect();
@@ -316,6 +342,13 @@ impl Function {
 
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.blocks.iter().flat_map(|block| &block.instructions).map(|each| &each.action)
+    }
+
+    pub fn intrinsics(&self) -> impl Iterator<Item = &Intrinsic> {
+        self.actions().filter_map(|action| match action {
+            Action::Intrinsic(call) => Some(&**call),
+            _ => None,
+        })
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {

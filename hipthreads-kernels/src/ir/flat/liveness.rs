@@ -1,7 +1,7 @@
 //! Which variables hold a value that may still be read.
 
-use super::code::{Function, Label, Value, Variable};
 use super::graph::predecessors;
+use super::{Function, Label, Value, Variable};
 
 /// For each block, the variables that are live where it starts, in ascending order.
 ///

@@ -7,7 +7,7 @@
 
 use hipthreads_abi::intrinsics::Declaration;
 
-use crate::types::{Scalar, TypeRef, Types};
+use crate::ir::types::{Scalar, TypeRef, Types};
 
 macro_rules! indices {
     ($($(#[$doc:meta])* $name:ident)*) => {$(

@@ -1,6 +1,6 @@
 //! Walks over the values, labels and variables in flat code.
 
-use super::code::{
+use super::{
     Action, Address, Block, Call, Exit, Function, Label, Operation, Slot, Value, Variable,
 };
 

@@ -1,7 +1,7 @@
 //! Finds a function's loops, which of them are sure to end, and which paths only panic.
 
-use super::code::{Action, Exit, Function, Label, Operation, Value, Variable};
-use super::graph::{Dominators, predecessors};
+use super::graph::{Dominators, predecessors, reaching};
+use super::{Action, Exit, Function, Label, Operation, Value, Variable};
 use crate::bit_set::BitSet;
 use crate::ir::BinaryOp;
 
@@ -11,7 +11,7 @@ pub struct Loop {
     pub latches: Vec<Label>,
     pub body: BitSet,
     /// The blocks that every iteration runs.
-    pub spine: BitSet,
+    pub every_round: BitSet,
 }
 
 pub fn find_loops(predecessors: &[Vec<Label>], dominators: &Dominators) -> Vec<Loop> {
@@ -19,26 +19,10 @@ pub fn find_loops(predecessors: &[Vec<Label>], dominators: &Dominators) -> Vec<L
         let latches: Vec<Label> = sources.iter().copied().filter(|&from| from >= header).collect();
         let last = latches.iter().copied().reduce(|a, b| dominators.common(a, b))?;
         let body = reaching(predecessors, latches.iter().copied(), Some(header));
-        let spine = dominators.chain(last).take_while(|&label| label >= header).collect();
-        Some(Loop { header, latches, body, spine })
+        let every_round = dominators.chain(last).take_while(|&label| label >= header).collect();
+        Some(Loop { header, latches, body, every_round })
     };
     predecessors.iter().enumerate().filter_map(at_header).collect()
-}
-
-/// The blocks from which one of `ends` can be reached without going through `stop`.
-pub fn reaching(
-    predecessors: &[Vec<Label>],
-    ends: impl Iterator<Item = Label>,
-    stop: Option<Label>,
-) -> BitSet {
-    let mut found: BitSet = stop.into_iter().collect();
-    let mut pending: Vec<Label> = ends.collect();
-    while let Some(label) = pending.pop() {
-        if found.insert(label) {
-            pending.extend(&predecessors[label]);
-        }
-    }
-    found
 }
 
 /// For each block, whether it heads a loop that might run for ever with no side effect.
@@ -49,19 +33,19 @@ pub fn unbounded_loops(function: &Function) -> Vec<bool> {
         let atomic =
             |action: &Action| matches!(action, Action::Intrinsic(call) if call.is_atomic());
         let bounds = |label| actions(function, label).any(atomic) || each.counts(function, label);
-        unbounded[each.header] = !each.spine.iter().any(bounds);
+        unbounded[each.header] = !each.every_round.iter().any(bounds);
     }
     unbounded
 }
 
 /// For each block of a finished function, whether every way on from it ends in a panic.
-pub fn doomed_blocks(function: &Function) -> Vec<bool> {
+pub fn panicking_blocks(function: &Function) -> Vec<bool> {
     let ends_well = |&label: &Label| {
         matches!(function.blocks[label].exit, Exit::Return(_) | Exit::Unwind(Value::SUSPENDED))
     };
     let labels = 0..function.blocks.len();
-    let hopeful = reaching(&predecessors(function), labels.clone().filter(ends_well), None);
-    labels.map(|label| !hopeful.contains(label)).collect()
+    let may_end_well = reaching(&predecessors(function), labels.clone().filter(ends_well), None);
+    labels.map(|label| !may_end_well.contains(label)).collect()
 }
 
 fn actions(function: &Function, label: Label) -> impl Iterator<Item = &Action> {
@@ -134,6 +118,6 @@ impl Loop {
     fn only_assignment(&self, function: &Function, variable: Variable) -> Option<Operation> {
         let mut assignments = self.assignments(function, variable);
         let (label, operation) = assignments.next()?;
-        operation.filter(|_| self.spine.contains(label) && assignments.next().is_none())
+        operation.filter(|_| self.every_round.contains(label) && assignments.next().is_none())
     }
 }

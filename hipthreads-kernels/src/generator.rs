@@ -1,0 +1,75 @@
+//! Turns each version of a growing module into C++.
+//!
+//! A new version replaces the running kernel while threads of the old one are suspended. They
+//! resume in the new code, so it must read their frames as the old code wrote them.
+
+use crate::ir::flat::Thread;
+use crate::ir::types::{Layout, Types};
+use crate::ir::{EntryId, Module, print};
+use crate::{emit, passes};
+
+/// Remembers the frames of the thread bodies that it has compiled.
+#[derive(Debug, Default)]
+pub struct Generator {
+    known: Vec<(EntryId, ThreadMemory)>,
+}
+
+/// One version of a module, compiled.
+#[derive(Debug)]
+pub struct Generated {
+    /// The part of a translation unit that goes between the scheduler's headers and its kernel.
+    pub source: String,
+    /// If it was asked for, the name and the text of the IR at each stage.
+    pub ir: Vec<(&'static str, String)>,
+}
+
+/// All that a live thread relies on.
+#[derive(Debug, PartialEq)]
+struct ThreadMemory {
+    arguments: Layout,
+    output: Layout,
+    frame: Option<Layout>,
+    frame_digest: u64,
+}
+
+impl ThreadMemory {
+    fn of(thread: &Thread, types: &Types) -> Self {
+        let (arguments, output) = (types.layout(thread.arguments), types.layout(thread.output));
+        Self { arguments, output, frame: thread.frame, frame_digest: thread.frame_digest }
+    }
+}
+
+impl Generator {
+    /// Fails if a thread of an earlier version could not go on in this one.
+    pub fn generate(&mut self, module: &Module, with_ir: bool) -> Result<Generated, String> {
+        let mut simplified = with_ir.then(String::new);
+        let lowered = passes::lower(module, simplified.as_mut());
+        let mut now = Vec::new();
+        for thread in &lowered.threads {
+            now.push((thread.id, ThreadMemory::of(thread, &module.types)));
+        }
+        // Bodies are only ever added at the end.
+        for (index, old) in self.known.iter().enumerate() {
+            let new = now.get(index).filter(|new| new.0 == old.0).map(|new| &new.1);
+            if new != Some(&old.1) {
+                let name = module.entries.get(old.0.index()).map_or("?", |entry| &entry.name);
+                return Err(format!(
+                    "new code cannot be loaded, as it would change the frames of live threads of \
+                     `{name}` from {:?} to {new:?}; please report this",
+                    old.1
+                ));
+            }
+        }
+        self.known = now;
+
+        let ir = match simplified {
+            Some(simplified) => vec![
+                ("typed", print::typed::module(module)),
+                ("flat", simplified),
+                ("final", print::flat::lowered(&lowered)),
+            ],
+            None => Vec::new(),
+        };
+        Ok(Generated { source: emit::source(module, &lowered), ir })
+    }
+}
