@@ -21,6 +21,8 @@ mod saves;
 mod shapes;
 mod sink;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 use std::collections::HashMap;
