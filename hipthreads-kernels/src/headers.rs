@@ -14,8 +14,10 @@ const LANGUAGE: &str = headers! {
 
 const BEFORE: &str = headers! {
     "platform/lanes.h"
-    "platform/atomic.h"
     "platform/atomics.h"
+    "platform/checks.h"
+    "platform/reach.h"
+    "platform/lock.h"
     "platform/shared_slice.h"
     "core/items.h"
     "core/tables.h"
@@ -35,6 +37,7 @@ const BEFORE: &str = headers! {
     "host/messages.h"
     "core/trace.h"
     "core/intrinsics.h"
+    "core/atomic_intrinsics.h"
     "host/senders.h"
     "fast/base_case.h"
     "fast/grid_loop_setup.h"

@@ -51,7 +51,7 @@ HT_INLINE u64 take_from_pool(u32 size_class, u32 tries) {
       shard++;
       continue;
     }
-    const u64 seen = load<ACQUIRE>(pool);
+    const u64 seen = load(pool, ACQUIRE);
     u64* block = pool_top(seen);
     if (block && compare_swap(pool, seen, pool_with(seen, list_below(block))) == seen)
       return u64(block) | (length_of(block[0]) + 1) << LENGTH_SHIFT;
@@ -66,7 +66,7 @@ HT_INLINE void give_to_pool(u32 size_class, u64 list) {
     u64* pool = pool_at(size_class, shard);
     const u64 seen = load(pool);
     store(block + 1, u64(pool_top(seen)));
-    if (compare_swap<RELEASE>(pool, seen, pool_with(seen, u64(block))) == seen) return;
+    if (compare_swap(pool, seen, pool_with(seen, u64(block)), RELEASE) == seen) return;
   }
 }
 
@@ -80,7 +80,7 @@ HT_INLINE u64 cut_run(u32 size_class) {
   for (;;) {
     u64 cursor = load(&shared.arena_cursor);
     if (cursor && cursor % (1ull << SEGMENT_SHIFT) <= room)
-      cursor = fetch_add<ACQUIRE>(&shared.arena_cursor, bytes);
+      cursor = fetch_add(&shared.arena_cursor, bytes, ACQUIRE);
     const u64 used = cursor >> SEGMENT_SHIFT, offset = cursor % (1ull << SEGMENT_SHIFT);
     if (used && offset <= room) {
       RunHeader* run = (RunHeader*)(load(shared.segments + used - 1) + offset);
@@ -96,7 +96,7 @@ HT_INLINE u64 cut_run(u32 size_class) {
     if (host_poll(&shared.host->segment_count) <= used) return 0;
     acquire_polled();
     store(shared.segments + used, host_load(shared.host->segments + used));
-    if (fetch_max<RELEASE>(&shared.arena_cursor, (used + 1) << SEGMENT_SHIFT) >> SEGMENT_SHIFT == used)
+    if (fetch_max(&shared.arena_cursor, (used + 1) << SEGMENT_SHIFT, RELEASE) >> SEGMENT_SHIFT == used)
       host_store(&shared.host->segments_used, used + 1);
   }
 }

@@ -19,7 +19,7 @@ HT_INLINE void complete_job(Job* job, u64 error) {
 
 // Changes a group's count. Whoever leaves it closed and empty completes it.
 HT_NOINLINE void adjust_group(Group* group, u64 change) {
-  if (fetch_add<ACQUIRE_RELEASE>(&group->pending, change) + change != CLOSED) return;
+  if (fetch_add(&group->pending, change, ACQUIRE_RELEASE) + change != CLOSED) return;
   const u64 error = load(&group->error);
   if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
   if (group->kind == JOB_GROUP) return complete_job((Job*)group->owner, error);
@@ -59,7 +59,7 @@ HT_INLINE void leave_group(Group* group) {
 
 // Tells a parent that some of its children have ended.
 HT_NOINLINE void tell_parent_anywhere(Thread* parent, u32 ended) {
-  const u32 word = fetch_add<ACQUIRE_RELEASE>(&parent->word, -ended);
+  const u32 word = fetch_add(&parent->word, -ended, ACQUIRE_RELEASE);
   if ((word & CHILDREN) == ended) schedule(word & CHILD_FAILED ? parent->link : parent);
 }
 
@@ -92,7 +92,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       break;
     }
     case HANDLE: {
-      const u64 state = fetch_or<ACQUIRE_RELEASE>(&thread->output, error ? ENDED | ENDED_BADLY : ENDED);
+      const u64 state = fetch_or(&thread->output, error ? ENDED | ENDED_BADLY : ENDED, ACQUIRE_RELEASE);
       kept = !(state & DETACHED);
       if (state & ~HANDLE_BITS) schedule((Thread*)(state & ~HANDLE_BITS));
       if (owner && error && !kept) record_error((Group*)owner, error);
@@ -122,7 +122,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
 // Whether a stop was requested of the thread, or of anything that waits for it by construction:
 // its scope, its job, or the parent that forked it.
 HT_NOINLINE bool is_stopped(Thread* thread) {
-  if (!load<ACQUIRE>(&root().stops_seen)) return false;
+  if (!load(&root().stops_seen, ACQUIRE)) return false;
   while (thread) {
     const Role role = role_of(thread->tag);
     Group* group = (Group*)thread->owner;
@@ -130,15 +130,15 @@ HT_NOINLINE bool is_stopped(Thread* thread) {
       thread = (Thread*)thread->owner;
       continue;
     }
-    if (role == HANDLE && (load<ACQUIRE>(&thread->output) & STOP_REQUESTED)) return true;
+    if (role == HANDLE && (load(&thread->output, ACQUIRE) & STOP_REQUESTED)) return true;
     if (role == FIBER) group = &((Team*)thread->owner)->job->group;
     if (role == ROOT) {
       Node* node = (Node*)thread->owner;
-      if (load<ACQUIRE>(&node->stopped_generation) == node->generation) return true;
+      if (load(&node->stopped_generation, ACQUIRE) == node->generation) return true;
       group = (Group*)node->scope;
     }
     if (!group) return false;
-    if (load<ACQUIRE>(&group->stop_requested)) return true;
+    if (load(&group->stop_requested, ACQUIRE)) return true;
     thread = group->owner;
   }
   return false;
@@ -147,8 +147,8 @@ HT_NOINLINE bool is_stopped(Thread* thread) {
 // Called after a stop flag is set. Has the waits that a stop interrupts looked at.
 HT_NOINLINE void announce_stop() {
   store(&root().stops_seen, 1);
-  store<RELEASE>(&root().stop_sweep, 1);
-  fetch_max<RELEASE>(&root().soonest_alarm, ~0ull);
+  store(&root().stop_sweep, 1, RELEASE);
+  fetch_max(&root().soonest_alarm, ~0ull, RELEASE);
 }
 
 }  // namespace ht::scheduler

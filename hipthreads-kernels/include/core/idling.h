@@ -147,7 +147,7 @@ HT_NOINLINE void depart() {
     HT_ROLLED for (u32 i = wave.index; i < shared.outbox_count; i += shared.waves)
       if (load(&shared.outboxes[i].posted) || load(&shared.outboxes[i].offered)) store(&shared.leftover, 1);
     fetch_add(shared.unit_waves + wave.unit, -1);
-    if (fetch_add<ACQUIRE_RELEASE>(&shared.departed_waves, 1) + 1 < shared.waves) continue;
+    if (fetch_add(&shared.departed_waves, 1, ACQUIRE_RELEASE) + 1 < shared.waves) continue;
     shared.exit_time = now();
     host_fence();
     host_store(&shared.host->leaving, GONE);

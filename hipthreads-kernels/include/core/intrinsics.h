@@ -185,7 +185,7 @@ HT_INLINE void fail_scope(u64 scope, u64 error) { scheduler::record_error((sched
 
 HT_INLINE bool atomic_thread_ended(u64 thread) {
   using namespace scheduler;
-  return load<ACQUIRE>(&((Thread*)thread)->output) & ENDED;
+  return load(&((Thread*)thread)->output, ACQUIRE) & ENDED;
 }
 
 HT_INLINE void prepare_join(Lane& lane, u64 thread, u32 location) {
@@ -204,7 +204,7 @@ HT_INLINE u64 thread_result(u64 thread) { return u64(scheduler::frame_of((schedu
 HT_NOINLINE void detach_published(u64 address) {
   using namespace scheduler;
   Thread* thread = (Thread*)address;
-  if (!(fetch_or<ACQUIRE_RELEASE>(&thread->output, DETACHED) & ENDED)) return;
+  if (!(fetch_or(&thread->output, DETACHED, ACQUIRE_RELEASE) & ENDED)) return;
   const u64 error = thread_error(address);
   if (error && thread->owner) record_error((Group*)thread->owner, error);
   free_thread(address);
@@ -220,7 +220,7 @@ HT_INLINE void detach_thread(Lane& lane, u64 thread) {
 HT_INLINE void stop_thread(Lane& lane, u64 thread) {
   using namespace scheduler;
   lane.unpublished = nullptr;
-  fetch_or<RELEASE>(&((Thread*)thread)->output, STOP_REQUESTED);
+  fetch_or(&((Thread*)thread)->output, STOP_REQUESTED, RELEASE);
   announce_stop();
 }
 
@@ -238,7 +238,7 @@ HT_INLINE u64 scope_error(u64 scope) { return scheduler::load(&((scheduler::Grou
 
 HT_INLINE void stop_scope(u64 scope) {
   using namespace scheduler;
-  store<RELEASE>(&((Group*)scope)->stop_requested, 1);
+  store(&((Group*)scope)->stop_requested, 1, RELEASE);
   announce_stop();
 }
 
@@ -246,7 +246,7 @@ HT_INLINE void stop_scope(u64 scope) {
 
 HT_INLINE bool atomic_stop_requested(Lane& lane) {
   using namespace scheduler;
-  return (lane.frameless && load<ACQUIRE>(&job_of(lane)->group.stop_requested)) || is_stopped(lane.self);
+  return (lane.frameless && load(&job_of(lane)->group.stop_requested, ACQUIRE)) || is_stopped(lane.self);
 }
 
 HT_INLINE u64 thread_index(Lane& lane) {

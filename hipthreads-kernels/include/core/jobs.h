@@ -60,7 +60,7 @@ HT_INLINE void invite(Job* job) {
   const u64 helpers = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
   fetch_add(&job->group.pending, helpers);
   const u64 own = u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - helpers);
-  if (compare_swap<RELEASE>(&root().invitations, invitations, own) != invitations)
+  if (compare_swap(&root().invitations, invitations, own, RELEASE) != invitations)
     fetch_add(&job->group.pending, -helpers);
 }
 
@@ -68,13 +68,13 @@ HT_INLINE void withdraw_invitations(Job* job) {
   u64 invitations = load(&root().invitations);
   if (!is_open(invitations) || inviting_job(invitations) != job) return;
   // They may be for another job by now. Its leader will invite again.
-  invitations = fetch_or<ACQUIRE>(&root().invitations, WITHDRAWN);
+  invitations = fetch_or(&root().invitations, WITHDRAWN, ACQUIRE);
   if (is_open(invitations)) adjust_group(&inviting_job(invitations)->group, invitations % USED_UP - USED_UP);
 }
 
 HT_NOINLINE bool accept_invitation() {
   return once([&]() -> u64 {
-    const u64 invitations = fetch_add<ACQUIRE>(&root().invitations, 1);
+    const u64 invitations = fetch_add(&root().invitations, 1, ACQUIRE);
     if (is_open(invitations)) this_wave().job = inviting_job(invitations);
     return is_open(invitations);
   });

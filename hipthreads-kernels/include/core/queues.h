@@ -93,7 +93,7 @@ HT_NOINLINE void post(Item* item) {
   u64* posted = &this_wave().outboxes[wave.index].posted;
   for (u64 top = 0, seen;; top = seen) {
     item->link = (Item*)top;
-    if ((seen = compare_swap<RELEASE>(posted, top, u64(item))) == top) break;
+    if ((seen = compare_swap(posted, top, u64(item), RELEASE)) == top) break;
   }
   wave_add(&wave.has_posted, 1);
 }
@@ -105,7 +105,7 @@ constexpr u32 OFFER_IS_LONG = 1 << 16, TAKING = ~0u;
 HT_NOINLINE void offer(u32 kept) {
   Wave& wave = this_wave();
   u32* offered = &this_wave().outboxes[wave.index].offered;
-  if (wave.has_offered && once([&]() -> u64 { return load(offered); })) return;
+  if (wave.has_offered && once([&]() -> u64 { return load(offered, BEFORE_WRITES); })) return;
   const u32 depth = deque_depth() - kept, spare = depth + fifo_length();
   const u32 count = least(greatest(spare / 2, least(spare, LANES)), OFFER_SLOTS);
   const u32 from_deque = least(depth, count);
@@ -121,7 +121,7 @@ HT_NOINLINE void offer(u32 kept) {
     wave.bottom += from_deque;
     wave.fifo_front += count - from_deque;
     wave.has_offered = 1;
-    store<RELEASE>(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : 0));
+    store(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : 0), RELEASE);
   }
 }
 
@@ -131,8 +131,8 @@ HT_NOINLINE bool take_offered(u32 from) {
   u32* offered = &this_wave().outboxes[from].offered;
   const u32 batch = once([&]() -> u64 {
     if (from == wave.index) wave.has_offered = 0;
-    const u32 seen = load(offered);
-    if (seen && seen != TAKING && compare_swap<ACQUIRE>(offered, seen, TAKING) == seen) return seen;
+    const u32 seen = load(offered, BEFORE_WRITES);
+    if (seen && seen != TAKING && compare_swap(offered, seen, TAKING, ACQUIRE) == seen) return seen;
     if (from == wave.index && seen) wave.has_offered = 1;
     return 0;
   });
@@ -150,8 +150,9 @@ HT_NOINLINE bool take_offered(u32 from) {
   }
   if (from == wave.index && first != wave.bottom) move_to_bottom(first);
   HT_ONE_LANE {
-    // The reads above have delivered their values, so the owner may write there again.
-    store(offered, 0);
+    // Every lane has pushed what it read, in a phase that is over, so the owner may write there
+    // again. Nothing that this wave wrote needs to be seen, and a release would wait for all of it.
+    store(offered, 0, AFTER_READS);
     if (from != wave.index) wave.has_long_steps = batch / OFFER_IS_LONG;
   }
   return true;
@@ -160,7 +161,7 @@ HT_NOINLINE bool take_offered(u32 from) {
 HT_NOINLINE bool take_posted(u32 from) {
   return once([&]() -> u64 {
     if (from == this_wave().index) this_wave().has_posted = 0;
-    Item* item = (Item*)exchange<ACQUIRE>(&this_wave().outboxes[from].posted, 0);
+    Item* item = (Item*)exchange(&this_wave().outboxes[from].posted, 0, ACQUIRE);
     const bool any = item;
     for (Item* next; item; item = next) {
       next = item->link;
@@ -213,7 +214,7 @@ HT_NOINLINE void post_everything() {
   HT_FIRST_LANES(lane, least(count, LANES)) {
     for (u64 top = 0, seen;; top = seen) {
       last[lane]->link = (Item*)top;
-      if ((seen = compare_swap<RELEASE>(posted, top, u64(first[lane]))) == top) break;
+      if ((seen = compare_swap(posted, top, u64(first[lane]), RELEASE)) == top) break;
     }
   }
 }

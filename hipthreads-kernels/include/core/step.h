@@ -119,7 +119,7 @@ HT_NOINLINE void publish_suspended(u32 count) {
   const u64 meeting = ballot(count, [&](u32 lane) -> bool {
     const u32 action = wave.actions[lane];
     Item* thread = wave.items[lane];
-    if (action == JOIN && fetch_or<ACQUIRE_RELEASE>(&((Thread*)wave.values[lane])->output, u64(thread)) & ENDED)
+    if (action == JOIN && fetch_or(&((Thread*)wave.values[lane])->output, u64(thread), ACQUIRE_RELEASE) & ENDED)
       schedule(thread);
     if (action == CLOSE_SCOPE) adjust_group((Group*)wave.values[lane], CLOSED);
     return action >= ARRIVE;

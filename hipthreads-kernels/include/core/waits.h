@@ -60,7 +60,7 @@ HT_INLINE u32 add_unordered(const u32* address, u32 count) {
   const u32 shards = size < 2 * LANES ? 1 : least(1u << highest_bit(size) / 2, MAX_SHARDS);
   if (shards == 1) return 0;
   fetch_or(unordered, u64(shards) << 32);
-  full_fence();
+  fence(SEQUENTIAL);
   return some_shard() % shards;
 }
 
@@ -92,7 +92,7 @@ HT_NOINLINE u32 wake_bucket(const u32* address, u32 shard, u32 count) {
 HT_DEVICE u32 wake_watcher(const u32* flag) { return wake_bucket(flag, 0, 1); }
 
 HT_NOINLINE bool wake_everyone(const u32* address) {
-  full_fence();
+  fence(SEQUENTIAL);
   const u64 used = load(&bucket_of(address, 0).unordered) >> 32;
   bool any = false;
   for (u32 shard = used ? 1u << highest_bit(used) : 1; shard-- > 0;) any |= wake_bucket(address, shard, ~0u);
@@ -137,7 +137,7 @@ HT_NOINLINE void set_alarm(TimedWaiter* waiter) {
     due = ~waiter->deadline;
     fetch_max(&list.soonest, due);
   });
-  fetch_max<RELEASE>(&root().soonest_alarm, due);
+  fetch_max(&root().soonest_alarm, due, RELEASE);
 }
 
 HT_NOINLINE void clear_alarm(TimedWaiter* waiter) {
@@ -175,8 +175,8 @@ HT_NOINLINE void sweep_alarms() {
   // More waves would only queue for the same locks. The alarm stays raised for a later look.
   if (once([&]() -> u64 { return load(&shared.sweeping) || exchange(&shared.sweeping, 1); })) return;
   const bool stops = once([&]() -> u64 {
-    exchange<ACQUIRE>(&shared.soonest_alarm, 0);
-    return exchange<ACQUIRE>(&shared.stop_sweep, 0);
+    exchange(&shared.soonest_alarm, 0, ACQUIRE);
+    return exchange(&shared.stop_sweep, 0, ACQUIRE);
   });
   HT_EACH_LANE(lane) {
     const u64 time = now();
@@ -200,7 +200,7 @@ HT_NOINLINE void sweep_alarms() {
       }
       next_due = greatest(next_due, soonest);
     }
-    if (next_due) fetch_max<RELEASE>(&shared.soonest_alarm, next_due);
+    if (next_due) fetch_max(&shared.soonest_alarm, next_due, RELEASE);
   }
   HT_ONE_LANE store(&shared.sweeping, 0);
 }

@@ -19,7 +19,7 @@ HT_INLINE u64 name_of(Node* node) { return u64(node) | u64(node->generation) << 
 
 // Takes the edge of the link that follows a node, if that is all that waits for it.
 HT_INLINE Edge* take_link(Node* node, u32 tag, Thread*& thread, Node*& next) {
-  const u64 dependents = exchange<ACQUIRE>(&node->dependents, 0);
+  const u64 dependents = exchange(&node->dependents, 0, ACQUIRE);
   if (!dependents || dependents % 2) return nullptr;
   Edge* edge = (Edge*)dependents;
   // A GPU loads the gate together with its first edge, in the hope that this is one.
@@ -30,7 +30,7 @@ HT_INLINE Edge* take_link(Node* node, u32 tag, Thread*& thread, Node*& next) {
     next = ON_GPU ? seen.node : gate->node;
     return edge;
   }
-  if (!compare_swap<RELEASE>(&node->dependents, 0, dependents)) return nullptr;
+  if (!compare_swap(&node->dependents, 0, dependents, RELEASE)) return nullptr;
   for (Edge* rest; edge; edge = rest) {
     rest = edge->next;
     attach(edge, name_of(node));

@@ -64,7 +64,7 @@ HT_INLINE bool arrive_at_barrier(GridLoop* loop, u32 rank, u32 number, u32 sibli
   }
   const u64 amount = (ends ? ENDS_LOOP : 0) + together;
   HT_FIRST_LANES(copy, BARRIER_COPIES)
-    fetch_add<RELEASE>(&loop->barrier[copy][rank % BARRIER_SHARDS].words[number % 2], amount);
+    fetch_add(&loop->barrier[copy][rank % BARRIER_SHARDS].words[number % 2], amount, RELEASE);
   return true;
 }
 
@@ -75,7 +75,7 @@ HT_INLINE bool wait_for_device(GridLoop* loop, u32 rank, u32 number, u32 sibling
   u64 total;
   do {
     if (!ON_GPU) pause(0);
-    HT_FIRST_LANES(shard, BARRIER_SHARDS) wave.values[shard] = load<ACQUIRE>(&shards[shard].words[number % 2]);
+    HT_FIRST_LANES(shard, BARRIER_SHARDS) wave.values[shard] = load(&shards[shard].words[number % 2], ACQUIRE);
     total = 0;
     for (u32 shard = 0; shard < BARRIER_SHARDS; shard++) total += wave.values[shard];
   } while (u32(total) != workers * (number / 2 + 1));

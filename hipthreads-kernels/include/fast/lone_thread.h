@@ -21,7 +21,7 @@ HT_INLINE bool take(u64 position) {
     lone.cell = (Cell*)command[CELL];
     node->generation = lone.generation = command[GENERATION];
     node->scope = (Node*)command[SCOPE];
-    host_store(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
+    host_store_after_reads(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
     tally(SPAWNS);
   }
   return true;

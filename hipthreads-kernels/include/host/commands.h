@@ -97,12 +97,12 @@ HT_NOINLINE void execute(Command command, u64 position) {
   } else if (kind == PRUNE) {
     prune(command[NODE]);
   } else {
-    store<RELEASE>(kind == STOP_SCOPE ? &node->group.stop_requested : &node->stopped_generation, generation);
+    store(kind == STOP_SCOPE ? &node->group.stop_requested : &node->stopped_generation, generation, RELEASE);
     announce_stop();
   }
   if (error || kind == SET) complete_later(node, error);
   // Every access to the slot and to the nodes that it names has completed.
-  host_store(this_wave().host->consumed + position % COMMAND_SLOTS, position + 1);
+  host_store_after_reads(this_wave().host->consumed + position % COMMAND_SLOTS, position + 1);
 }
 
 // Tells every wave to put its work away and leave.

@@ -76,17 +76,17 @@ HT_INLINE u64 close_watch(u64 watch) {
 
 HT_INLINE void stop_node(u64 node, u64 generation) {
   using namespace scheduler;
-  store<RELEASE>(&node_of(node)->stopped_generation, u32(generation));
+  store(&node_of(node)->stopped_generation, u32(generation), RELEASE);
   announce_stop();
 }
 
 // ---- Words that strands and the host share ----
 
 HT_INLINE bool claim_word(u64* word, u64 value) { return !scheduler::compare_swap(word, 0, value); }
-HT_INLINE bool read_flag(const u32* flag) { return scheduler::load<scheduler::ACQUIRE>(flag); }
+HT_INLINE bool read_flag(const u32* flag) { return scheduler::load(flag, scheduler::ACQUIRE); }
 
 HT_INLINE void raise_flag(u32* flag) {
-  scheduler::store<scheduler::RELEASE>(flag, 1);
+  scheduler::store(flag, 1, scheduler::RELEASE);
   scheduler::wake_everyone(flag);
 }
 

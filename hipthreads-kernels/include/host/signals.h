@@ -42,8 +42,8 @@ HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u6
   host_store(&cell->low, stamp | u32(result));
   host_store(&cell->high, stamp | result >> 32);
   host_store(&cell->messages, stamp | u32(messages));
-  const u64 dependents = exchange<ACQUIRE>(&node->dependents, completed_mark(generation));
-  host_store(&cell->released, stamp);
+  const u64 dependents = exchange(&node->dependents, completed_mark(generation), ACQUIRE | AFTER_FENCE);
+  host_store_after_reads(&cell->released, stamp);
   Edge* edge = dependents % 2 ? nullptr : (Edge*)dependents;
   if (edge) edge->error = error;
   return edge;
@@ -63,7 +63,7 @@ HT_DEVICE u32 wake_watcher(const u32* flag);
 
 // The edge and the watching thread each leave once.
 HT_INLINE void leave_watch(Gate* gate) {
-  if (fetch_add<ACQUIRE_RELEASE>(&gate->pending, -1) == 1) release(gate, gate_class(1));
+  if (fetch_add(&gate->pending, -1, ACQUIRE_RELEASE) == 1) release(gate, gate_class(1));
 }
 
 HT_INLINE void arrive(Gate* gate, u64 error) {
@@ -76,7 +76,7 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
   }
   if (gate->mode == WATCH) {
     store(&gate->error, error);
-    store<RELEASE>(&gate->decided, 1);
+    store(&gate->decided, 1, RELEASE);
     wake_watcher(&gate->decided);
     return leave_watch(gate);
   }
@@ -84,7 +84,7 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
   Node* decides = nullptr;
   if (gate->mode == ANY && !error && !exchange(&gate->decided, 1)) decides = gate->node;
   if (sources > 1 && error) compare_swap(&gate->error, 0, error);
-  if (sources == 1 || fetch_add<ACQUIRE_RELEASE>(&gate->pending, -1) == 1) {
+  if (sources == 1 || fetch_add(&gate->pending, -1, ACQUIRE_RELEASE) == 1) {
     if (!decides && !load(&gate->decided)) {
       if (sources > 1) error = load(&gate->error);
       decides = gate->node;
@@ -116,10 +116,10 @@ HT_INLINE void arrive_later(Edge* edge, u64 error) {
 
 HT_NOINLINE void attach(Edge* edge, u64 source) {
   Node* node = node_of(source);
-  for (u64 first = load<ACQUIRE>(&node->dependents), seen;; first = seen) {
+  for (u64 first = load(&node->dependents, ACQUIRE), seen;; first = seen) {
     if (first == completed_mark(source >> GENERATION_SHIFT)) return arrive_later(edge, node->outcome);
     edge->next = first % 2 ? nullptr : (Edge*)first;
-    if ((seen = compare_swap<ACQUIRE_RELEASE>(&node->dependents, first, u64(edge))) == first) return;
+    if ((seen = compare_swap(&node->dependents, first, u64(edge), ACQUIRE_RELEASE)) == first) return;
   }
 }
 
@@ -143,7 +143,7 @@ HT_INLINE bool is_obsolete(Gate* gate) {
 HT_INLINE void prune(u64 source) {
   u64* dependents = &node_of(source)->dependents;
   const u64 first = load(dependents);
-  if (first % 2 || compare_swap<ACQUIRE>(dependents, first, 0) != first) return;
+  if (first % 2 || compare_swap(dependents, first, 0, ACQUIRE) != first) return;
   for (Edge *edge = (Edge*)first, *next; edge; edge = next) {
     next = edge->next;
     if (is_obsolete(gate_of(edge)))

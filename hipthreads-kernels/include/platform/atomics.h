@@ -1,270 +1,210 @@
-// Atomics on `u32` and `u64`, and the scheduler's own short lock.
+// Atomics on unsigned integers, coherent across the device. The scheduler and `core::sync::atomic`
+// both use these, and every backend gives an access the order that it asks for and no more.
 //
-// The plain ones are coherent across the device, `host_*` across the bus, which carries only loads
-// and stores, `block_*` between the waves of a block, where they acquire and release, and `wave_*`
-// within one wave's own state.
+// An order is an ordinary argument, which is nearly always a constant once these are inlined.
 
-namespace ht::scheduler {
-
-enum Order : u32 { RELAXED = 0, ACQUIRE = 1, RELEASE = 2, ACQUIRE_RELEASE = 3 };
+namespace ht::atomic {
 
 // Keeps an operand from taking part in deduction.
 template <class T> struct Same {
   using Type = T;
 };
+template <class T> using Operand = typename Same<T>::Type;
 
 #if defined(HT_CUDA)
 
-HT_INLINE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
-HT_INLINE void full_fence() { asm volatile("fence.sc.gpu;" ::: "memory"); }
-HT_INLINE void host_fence() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
-// Orders writes to device memory before a report to the host, whose copies read through the L2.
-HT_INLINE void device_memory_fence() { fence(); }
-
-// One instruction in its four forms: relaxed or acquiring, and 32 or 64 bits wide.
-#define HT_PTX(opcode, type, operands)                                                       \
-  T old;                                                                                     \
-  if constexpr ((order & RELEASE) != 0) fence();                                             \
-  if constexpr (sizeof(T) == 4 && (order & ACQUIRE) != 0)                                    \
-    asm volatile(opcode ".acquire.gpu" type "32 " operands : "=r"(old) : HT_IN("r") : "memory"); \
-  else if constexpr (sizeof(T) == 4)                                                         \
-    asm volatile(opcode ".relaxed.gpu" type "32 " operands : "=r"(old) : HT_IN("r") : "memory"); \
-  else if constexpr ((order & ACQUIRE) != 0)                                                 \
-    asm volatile(opcode ".acquire.gpu" type "64 " operands : "=l"(old) : HT_IN("l") : "memory"); \
-  else                                                                                       \
-    asm volatile(opcode ".relaxed.gpu" type "64 " operands : "=l"(old) : HT_IN("l") : "memory"); \
-  return old;
-
-#define HT_IN(size) "l"(at)
-template <Order order = RELAXED, class T> HT_INLINE T load(const T* at) {
-  HT_PTX("ld", ".b", "%0, [%1];")
+// An atomic that never leaves its function may be on the lane's stack, where atomic instructions trap.
+// NVRTC 13 crashes on some uses of `__isLocal`.
+HT_INLINE bool is_private(const void* at) {
+  u32 is_local;
+  asm("{ .reg .pred p; isspacep.local p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(is_local) : "l"(at));
+  return is_local;
 }
-#undef HT_IN
 
-#define HT_IN(size) "l"(at), size(expected), size(value)
-template <Order order = RELAXED, class T>
-HT_INLINE T compare_swap(T* at, typename Same<T>::Type expected, typename Same<T>::Type value) {
-  HT_PTX("atom", ".cas.b", "%0, [%1], %2, %3;")
-}
-#undef HT_IN
-
-#define HT_IN(size) "l"(at), size(value)
-#define HT_UPDATE(name, ptx, builtin)                                 \
-  template <Order order = RELAXED, class T>                           \
-  HT_INLINE T name(T* at, typename Same<T>::Type value) { HT_PTX("atom", ptx, "%0, [%1], %2;") }
-
-template <Order order = RELAXED, class T> HT_INLINE void store(T* at, typename Same<T>::Type value) {
-  if constexpr ((order & RELEASE) != 0) fence();
-  if constexpr (sizeof(T) == 4)
-    asm volatile("st.relaxed.gpu.b32 [%0], %1;" ::"l"(at), "r"(value) : "memory");
+HT_INLINE void fence(u32 order) {
+  if (order == SEQUENTIAL)
+    asm volatile("fence.sc.gpu;" ::: "memory");
   else
-    asm volatile("st.relaxed.gpu.b64 [%0], %1;" ::"l"(at), "l"(value) : "memory");
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-HT_INLINE u64 host_load(const u64* at) { return *(const volatile u64*)at; }
-HT_INLINE void host_store(u64* at, u64 value) { *(volatile u64*)at = value; }
-// With `acquire_polled`, an acquiring load. Each vendor has the cost where it is lowest.
-HT_INLINE u64 host_poll(const u64* at) {
-  u64 value;
-  asm volatile("ld.acquire.sys.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
-  return value;
-}
-HT_INLINE void acquire_polled() {}
+// One instruction, after the fence that releasing takes.
+#define HT_ORDERED(opcode, rest, output, ...)                              \
+  if (order & RELEASE) fence(order);                                       \
+  if (order & ACQUIRE)                                                     \
+    asm volatile(opcode ".acquire.gpu" rest : output : __VA_ARGS__ : "memory"); \
+  else                                                                     \
+    asm volatile(opcode ".relaxed.gpu" rest : output : __VA_ARGS__ : "memory");
 
-HT_INLINE void block_fence() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
-HT_INLINE u64 block_load(const u64* at) {
-  const u64 value = *(const volatile u64*)at;
-  block_fence();
-  return value;
+template <class T> HT_INLINE T load(const T* at, u32 order = RELAXED) {
+  if constexpr (sizeof(T) == 8) {
+    T value;
+    HT_ORDERED("ld", ".u64 %0, [%1];", "=l"(value), "l"(at))
+    return value;
+  } else {
+    u32 value;
+    if constexpr (sizeof(T) == 4) { HT_ORDERED("ld", ".u32 %0, [%1];", "=r"(value), "l"(at)) }
+    if constexpr (sizeof(T) == 2) { HT_ORDERED("ld", ".u16 %0, [%1];", "=r"(value), "l"(at)) }
+    if constexpr (sizeof(T) == 1) { HT_ORDERED("ld", ".u8 %0, [%1];", "=r"(value), "l"(at)) }
+    return T(value);
+  }
 }
-HT_INLINE void block_store(u64* at, u64 value) {
-  block_fence();
-  *(volatile u64*)at = value;
+
+template <class T> HT_INLINE void store(T* at, Operand<T> value, u32 order = RELAXED) {
+  if (order & RELEASE) fence(order);
+  if constexpr (sizeof(T) == 8) asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(u64(value)) : "memory");
+  if constexpr (sizeof(T) == 4) asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
+  if constexpr (sizeof(T) == 2) asm volatile("st.relaxed.gpu.u16 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
+  if constexpr (sizeof(T) == 1) asm volatile("st.relaxed.gpu.u8 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
 }
-HT_INLINE u64 block_add(u64* at, u64 value) {
-  block_fence();
-  const u64 old = atomicAdd_block(at, value);
-  block_fence();
+
+template <class T>
+HT_INLINE T compare_swap(T* at, Operand<T> expected, Operand<T> value, u32 order = RELAXED) {
+  T old;
+  if constexpr (sizeof(T) == 8) {
+    HT_ORDERED("atom", ".cas.b64 %0, [%1], %2, %3;", "=l"(old), "l"(at), "l"(expected), "l"(value))
+  } else {
+    HT_ORDERED("atom", ".cas.b32 %0, [%1], %2, %3;", "=r"(old), "l"(at), "r"(expected), "r"(value))
+  }
   return old;
 }
 
-template <class T> HT_INLINE T wave_add(T* at, typename Same<T>::Type value) {
-  return atomicAdd(at, value);
-}
-HT_INLINE u64 wave_exchange(u64* at, u64 value) { return atomicExch(at, value); }
+template <u32 operation> constexpr bool IS_NATIVE = operation != NAND;
 
-// A read that may race with atomic writes, and may be stale.
-template <class T> HT_INLINE T peek(const T* at) { return *at; }
-
-#elif defined(HT_HIP)
-
-HT_INLINE void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
-HT_INLINE void full_fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
-HT_INLINE void host_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, ""); }
-HT_INLINE void device_memory_fence() { host_fence(); }
-
-template <Order order>
-constexpr int NATIVE = order == RELAXED   ? __ATOMIC_RELAXED
-                       : order == ACQUIRE ? __ATOMIC_ACQUIRE
-                       : order == RELEASE ? __ATOMIC_RELEASE
-                                          : __ATOMIC_ACQ_REL;
-
-template <Order order = RELAXED, class T> HT_INLINE T load(const T* at) {
-  return __hip_atomic_load(at, NATIVE<order>, __HIP_MEMORY_SCOPE_AGENT);
-}
-template <Order order = RELAXED, class T> HT_INLINE void store(T* at, typename Same<T>::Type value) {
-  __hip_atomic_store(at, value, NATIVE<order>, __HIP_MEMORY_SCOPE_AGENT);
-}
-template <Order order = RELAXED, class T>
-HT_INLINE T compare_swap(T* at, typename Same<T>::Type expected, typename Same<T>::Type value) {
-  __hip_atomic_compare_exchange_strong(at, &expected, value, NATIVE<order>,
-                                       NATIVE<Order(order & ACQUIRE)>, __HIP_MEMORY_SCOPE_AGENT);
-  return expected;
-}
-#define HT_UPDATE(name, ptx, builtin)                                                   \
-  template <Order order = RELAXED, class T> HT_INLINE T name(T* at, typename Same<T>::Type value) { \
-    return __hip_atomic_##name(at, value, NATIVE<order>, __HIP_MEMORY_SCOPE_AGENT);     \
+template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 order) {
+  T old;
+#define HT_UPDATE(name, ptx)                                                   \
+  if constexpr (operation == name && sizeof(T) == 4) {                         \
+    HT_ORDERED("atom", ptx "32 %0, [%1], %2;", "=r"(old), "l"(at), "r"(value)) \
+  }                                                                            \
+  if constexpr (operation == name && sizeof(T) == 8) {                         \
+    HT_ORDERED("atom", ptx "64 %0, [%1], %2;", "=l"(old), "l"(at), "l"(value)) \
   }
-
-HT_INLINE u64 host_load(const u64* at) {
-  return __hip_atomic_load(at, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
-}
-HT_INLINE void host_store(u64* at, u64 value) {
-  __hip_atomic_store(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
-}
-HT_INLINE u64 host_poll(const u64* at) { return host_load(at); }
-HT_INLINE void acquire_polled() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
-
-HT_INLINE u64 block_load(const u64* at) { return __hip_atomic_load(at, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP); }
-HT_INLINE void block_store(u64* at, u64 value) { __hip_atomic_store(at, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP); }
-HT_INLINE u64 block_add(u64* at, u64 value) {
-  return __hip_atomic_fetch_add(at, value, __ATOMIC_ACQ_REL, __HIP_MEMORY_SCOPE_WORKGROUP);
-}
-
-template <class T> HT_INLINE T wave_add(T* at, typename Same<T>::Type value) {
-  return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
-}
-HT_INLINE u64 wave_exchange(u64* at, u64 value) {
-  return __hip_atomic_exchange(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
-}
-
-template <class T> HT_INLINE T peek(const T* at) { return *at; }
-
-#else
-
-// ThreadSanitizer does not model fences, so here every access carries the order itself.
-HT_INLINE void fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
-HT_INLINE void full_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-
-#if defined(__SANITIZE_THREAD__)
-// Nor does it see the host pass on what it has heard. One address in the process stands for the host.
-extern "C" char** environ;
-extern "C" void __tsan_release(void*), __tsan_acquire(void*);
-HT_INLINE void host_fence() { __tsan_release(&environ); }
-HT_INLINE void acquire_polled() { __tsan_acquire(&environ); }
-#else
-HT_INLINE void host_fence() { fence(); }
-HT_INLINE void acquire_polled() {}
-#endif
-HT_INLINE void device_memory_fence() { host_fence(); }
-
-template <Order order = RELAXED, class T> HT_INLINE T load(const T* at) {
-  return __atomic_load_n(at, __ATOMIC_ACQUIRE);
-}
-template <Order order = RELAXED, class T> HT_INLINE void store(T* at, typename Same<T>::Type value) {
-  __atomic_store_n(at, value, __ATOMIC_RELEASE);
-}
-template <Order order = RELAXED, class T>
-HT_INLINE T compare_swap(T* at, typename Same<T>::Type expected, typename Same<T>::Type value) {
-  __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-  return expected;
-}
-#define HT_UPDATE(name, ptx, builtin)                                                   \
-  template <Order order = RELAXED, class T> HT_INLINE T name(T* at, typename Same<T>::Type value) { \
-    return builtin(at, value, __ATOMIC_ACQ_REL);                                        \
-  }
-
-template <class T> HT_INLINE T raise_to(T* at, T value, int) {
-  for (T old = load(at), seen;; old = seen)
-    if ((seen = compare_swap(at, old, greatest(old, value))) == old) return old;
-}
-
-HT_INLINE u64 host_load(const u64* at) { return load(at); }
-HT_INLINE void host_store(u64* at, u64 value) { store(at, value); }
-HT_INLINE u64 host_poll(const u64* at) { return load(at); }
-
-// A block is one wave.
-HT_INLINE u64 block_load(const u64* at) { return *at; }
-HT_INLINE void block_store(u64* at, u64 value) { *at = value; }
-HT_INLINE u64 block_add(u64* at, u64 value) { return (*at += value) - value; }
-
-template <class T> HT_INLINE T wave_add(T* at, typename Same<T>::Type value) {
-  return (*at += value) - value;
-}
-HT_INLINE u64 wave_exchange(u64* at, u64 value) {
-  const u64 old = *at;
-  *at = value;
-  return old;
-}
-
-template <class T> HT_INLINE T peek(const T* at) { return load(at); }
-
-#endif
-
-HT_UPDATE(exchange, ".exch.b", __atomic_exchange_n)
-HT_UPDATE(fetch_add, ".add.u", __atomic_fetch_add)
-HT_UPDATE(fetch_or, ".or.b", __atomic_fetch_or)
-HT_UPDATE(fetch_max, ".max.u", raise_to)
+  HT_UPDATE(SWAP, ".exch.b")
+  HT_UPDATE(ADD, ".add.u")
+  HT_UPDATE(AND, ".and.b")
+  HT_UPDATE(OR, ".or.b")
+  HT_UPDATE(XOR, ".xor.b")
+  HT_UPDATE(MAX, ".max.u")
+  HT_UPDATE(MIN, ".min.u")
+  HT_UPDATE(SIGNED_MAX, ".max.s")
+  HT_UPDATE(SIGNED_MIN, ".min.s")
 #undef HT_UPDATE
-#undef HT_PTX
-#undef HT_IN
-
-// Reads memory that another wave may be using for something else. The caller must then find that
-// out, and drop the value.
-#if defined(HT_CPU)
-__attribute__((noinline, no_sanitize("thread"))) inline u64 speculative_load(const u64* at) {
-  return *(const volatile u64*)at;
+  return old;
 }
+#undef HT_ORDERED
+
 #else
-HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
-#endif
 
-// A lock for a few memory accesses. No thread is ever suspended with it held.
-struct Lock {
-  u32 next, serving;
-};
-
-#if defined(HT_CPU)
-
-// It has no queue, as all would wait for a wave whose turn came while the system had put it aside.
-template <class Body> HT_INLINE void locked(Lock& lock, Body body) {
-  for (u32 tries = 0; load(&lock.serving) || exchange<ACQUIRE>(&lock.serving, 1); tries++)
-    if (tries >= 256) pause(0);
-  body();
-  store<RELEASE>(&lock.serving, 0);
+HT_INLINE int native(u32 order) {
+  return order == RELAXED           ? __ATOMIC_RELAXED
+         : order == ACQUIRE         ? __ATOMIC_ACQUIRE
+         : order == RELEASE         ? __ATOMIC_RELEASE
+         : order == ACQUIRE_RELEASE ? __ATOMIC_ACQ_REL
+                                    : __ATOMIC_SEQ_CST;
 }
 
+// The order of a compare-and-swap that stores nothing.
+HT_INLINE int native_failure(u32 order) { return native(order == SEQUENTIAL ? order : order & ACQUIRE); }
+
+#if defined(HT_HIP)
+
+HT_INLINE bool is_private(const void* at) {
+  return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void*)at);
+}
+
+HT_INLINE void fence(u32 order) {
+  if (order == ACQUIRE) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+  if (order == RELEASE) __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  if (order == ACQUIRE_RELEASE) __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent");
+  if (order == SEQUENTIAL) __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+}
+
+#define HT_BUILTIN(hip, cpu, ...) __hip_atomic_##hip(__VA_ARGS__, __HIP_MEMORY_SCOPE_AGENT)
+
+template <class T>
+HT_INLINE T compare_swap(T* at, Operand<T> expected, Operand<T> value, u32 order = RELAXED) {
+  __hip_atomic_compare_exchange_strong(at, &expected, value, native(order), native_failure(order),
+                                       __HIP_MEMORY_SCOPE_AGENT);
+  return expected;
+}
+
+template <u32 operation> constexpr bool IS_NATIVE = operation != NAND && operation < SIGNED_MAX;
+
 #else
 
-// Thousands of lanes may want it, so each takes a ticket.
-template <class Body> HT_INLINE void locked(Lock& lock, Body body) {
-  const u32 ticket = fetch_add(&lock.next, 1);
-  for (bool done = false;;) {
-    const u32 ahead = done ? 0 : ticket - load<ACQUIRE>(&lock.serving);
-    if (!done && ahead == 0) {
-      body();
-      store<RELEASE>(&lock.serving, ticket + 1);
-      done = true;
-    }
-    if (done_together(done)) return;
-#if defined(HT_CUDA)
-    if (ahead > 2) pause(least(ahead, 2048u) * 256);
-#else
-    pause(0);
+HT_INLINE bool is_private(const void*) { return false; }
+
+HT_INLINE void fence(u32 order) { __atomic_thread_fence(native(order)); }
+
+#define HT_BUILTIN(hip, cpu, ...) __atomic_##cpu(__VA_ARGS__)
+
+template <class T>
+HT_INLINE T compare_swap(T* at, Operand<T> expected, Operand<T> value, u32 order = RELAXED) {
+  __atomic_compare_exchange_n(at, &expected, value, false, native(order), native_failure(order));
+  return expected;
+}
+
+template <u32 operation> constexpr bool IS_NATIVE = operation < NAND;
+
 #endif
+
+template <class T> HT_INLINE T load(const T* at, u32 order = RELAXED) {
+  return HT_BUILTIN(load, load_n, at, native(order));
+}
+template <class T> HT_INLINE void store(T* at, Operand<T> value, u32 order = RELAXED) {
+  HT_BUILTIN(store, store_n, at, value, native(order));
+}
+
+template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 order) {
+  if constexpr (operation == SWAP) return HT_BUILTIN(exchange, exchange_n, at, value, native(order));
+  if constexpr (operation == ADD) return HT_BUILTIN(fetch_add, fetch_add, at, value, native(order));
+  if constexpr (operation == AND) return HT_BUILTIN(fetch_and, fetch_and, at, value, native(order));
+  if constexpr (operation == OR) return HT_BUILTIN(fetch_or, fetch_or, at, value, native(order));
+  if constexpr (operation == XOR) return HT_BUILTIN(fetch_xor, fetch_xor, at, value, native(order));
+#if defined(HT_HIP)
+  if constexpr (operation == MAX) return HT_BUILTIN(fetch_max, , at, value, native(order));
+  if constexpr (operation == MIN) return HT_BUILTIN(fetch_min, , at, value, native(order));
+#endif
+}
+#undef HT_BUILTIN
+
+#endif
+
+template <u32 operation, class T> HT_INLINE T apply(T old, T value) {
+  constexpr T sign = operation >= SIGNED_MAX ? T(T(1) << (sizeof(T) * 8 - 1)) : 0;
+  const bool is_greater = T(value ^ sign) > T(old ^ sign);
+  switch (operation) {
+    case SWAP: return value;
+    case ADD: return old + value;
+    case AND: return old & value;
+    case OR: return old | value;
+    case XOR: return old ^ value;
+    case NAND: return ~(old & value);
+    case MAX:
+    case SIGNED_MAX: return is_greater ? value : old;
+    default: return is_greater ? old : value;
   }
 }
 
-#endif
+// Each of these returns what was there. On a GPU they take 32 or 64 bits.
+template <u32 operation, class T> HT_INLINE T update(T* at, T value, u32 order) {
+  if constexpr (IS_NATIVE<operation>) {
+    return native_update<operation>(at, value, order);
+  } else {
+    for (T old = load(at), seen;; old = seen)
+      if ((seen = compare_swap(at, old, apply<operation>(old, value), order)) == old) return old;
+  }
+}
 
-}  // namespace ht::scheduler
+#define HT_NAMED(name, operation)                                                     \
+  template <class T> HT_INLINE T name(T* at, Operand<T> value, u32 order = RELAXED) { \
+    return update<operation>(at, value, order);                                       \
+  }
+HT_NAMED(exchange, SWAP)
+HT_NAMED(fetch_add, ADD)
+HT_NAMED(fetch_or, OR)
+HT_NAMED(fetch_max, MAX)
+#undef HT_NAMED
+
+}  // namespace ht::atomic

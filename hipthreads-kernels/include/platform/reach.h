@@ -1,0 +1,139 @@
+// Accesses that reach farther than the device, or less far.
+//
+// `host_*` cross the bus, which carries only loads and stores. `block_*` are between the waves of a
+// block, and acquire and release. `wave_*` are within one wave's own state.
+
+namespace ht::scheduler {
+
+using namespace atomic;
+
+// These two orders hand memory back to its writer, with no fence on a GPU. The reader must have
+// used the values that it read, and the writer must branch on the flag. A wave issues instructions
+// in order and never stores on a guess, so both are then in order. A CPU needs to be told.
+constexpr u32 AFTER_READS = ON_GPU ? RELAXED : RELEASE, BEFORE_WRITES = ON_GPU ? RELAXED : ACQUIRE;
+
+#if defined(HT_CUDA)
+
+HT_INLINE void host_fence() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+// Orders writes to device memory before a report to the host, whose copies read through the L2.
+HT_INLINE void device_memory_fence() { fence(ACQUIRE_RELEASE); }
+
+HT_INLINE u64 host_load(const u64* at) { return *(const volatile u64*)at; }
+HT_INLINE void host_store(u64* at, u64 value) { *(volatile u64*)at = value; }
+// With `acquire_polled`, an acquiring load. Each vendor has the cost where it is lowest.
+HT_INLINE u64 host_poll(const u64* at) {
+  u64 value;
+  asm volatile("ld.acquire.sys.b64 %0, [%1];" : "=l"(value) : "l"(at) : "memory");
+  return value;
+}
+HT_INLINE void acquire_polled() {}
+
+HT_INLINE void block_fence() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
+HT_INLINE u64 block_load(const u64* at) {
+  const u64 value = *(const volatile u64*)at;
+  block_fence();
+  return value;
+}
+HT_INLINE void block_store(u64* at, u64 value) {
+  block_fence();
+  *(volatile u64*)at = value;
+}
+HT_INLINE u64 block_add(u64* at, u64 value) {
+  block_fence();
+  const u64 old = atomicAdd_block(at, value);
+  block_fence();
+  return old;
+}
+
+template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
+  return atomicAdd(at, value);
+}
+HT_INLINE u64 wave_exchange(u64* at, u64 value) { return atomicExch(at, value); }
+
+// A read that may race with atomic writes, and may be stale.
+template <class T> HT_INLINE T peek(const T* at) { return *at; }
+
+#elif defined(HT_HIP)
+
+HT_INLINE void host_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, ""); }
+HT_INLINE void device_memory_fence() { host_fence(); }
+
+HT_INLINE u64 host_load(const u64* at) {
+  return __hip_atomic_load(at, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+HT_INLINE void host_store(u64* at, u64 value) {
+  __hip_atomic_store(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+HT_INLINE u64 host_poll(const u64* at) { return host_load(at); }
+HT_INLINE void acquire_polled() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
+
+HT_INLINE u64 block_load(const u64* at) {
+  return __hip_atomic_load(at, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+HT_INLINE void block_store(u64* at, u64 value) {
+  __hip_atomic_store(at, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+HT_INLINE u64 block_add(u64* at, u64 value) {
+  return __hip_atomic_fetch_add(at, value, __ATOMIC_ACQ_REL, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
+template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
+  return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
+}
+HT_INLINE u64 wave_exchange(u64* at, u64 value) {
+  return __hip_atomic_exchange(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
+}
+
+template <class T> HT_INLINE T peek(const T* at) { return *at; }
+
+#else
+
+HT_INLINE void host_fence() {
+  fence(ACQUIRE_RELEASE);
+  show_release_to_host();
+}
+HT_INLINE void device_memory_fence() { host_fence(); }
+
+HT_INLINE u64 host_load(const u64* at) { return load(at); }
+HT_INLINE void host_store(u64* at, u64 value) { store(at, value); }
+HT_INLINE u64 host_poll(const u64* at) { return load(at); }
+HT_INLINE void acquire_polled() {
+  fence(ACQUIRE);
+  show_acquire_from_host();
+}
+
+// A block is one wave.
+HT_INLINE u64 block_load(const u64* at) { return *at; }
+HT_INLINE void block_store(u64* at, u64 value) { *at = value; }
+HT_INLINE u64 block_add(u64* at, u64 value) { return (*at += value) - value; }
+
+template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
+  return (*at += value) - value;
+}
+HT_INLINE u64 wave_exchange(u64* at, u64 value) {
+  const u64 old = *at;
+  *at = value;
+  return old;
+}
+
+template <class T> HT_INLINE T peek(const T* at) { return load(at); }
+
+#endif
+
+// A `host_store` that hands memory back to the host, as AFTER_READS does to a wave.
+HT_INLINE void host_store_after_reads(u64* at, u64 value) {
+  if constexpr (!ON_GPU) host_fence();
+  host_store(at, value);
+}
+
+// Reads memory that another wave may be using for something else. The caller must then find that
+// out, and drop the value.
+#if defined(HT_CPU)
+__attribute__((noinline, no_sanitize("thread"))) inline u64 speculative_load(const u64* at) {
+  return *(const volatile u64*)at;
+}
+#else
+HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
+#endif
+
+}  // namespace ht::scheduler
