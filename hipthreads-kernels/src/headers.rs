@@ -65,6 +65,8 @@ pub struct Options {
     pub counters: bool,
     /// It keeps a trace.
     pub trace: bool,
+    /// It checks its invariants, on the CPU backend.
+    pub checks: bool,
     /// Some of [`FAST_PATHS`].
     pub fast_paths_off: Vec<&'static str>,
 }
@@ -76,6 +78,7 @@ impl Options {
         let macros = [
             (self.counters, "HT_COUNTERS"),
             (self.trace, "HT_TRACE"),
+            (self.checks, "HT_CHECKS"),
             (!off.is_empty(), &format!("HT_FAST_PATHS_OFF {off}")),
         ];
         macros.iter().filter(|(on, _)| *on).map(|(_, text)| format!("#define {text}\n")).collect()

@@ -121,6 +121,7 @@ HT_NOINLINE void* allocate_listed(u32 size_class) {
 
 // Gives a block back. Any lane may do so at any time.
 HT_NOINLINE void release(void* block, u32 size_class) {
+  HT_CHECK(block && u64(block) % 16 == 0 && size_class < SIZE_CLASSES);
   compiler_barrier();
   u64* own = size_class < LISTED_CLASSES ? &this_wave().cache->lists[size_class][lane_index()] : nullptr;
   u64 list = own ? *own : 0;

@@ -19,7 +19,10 @@ HT_INLINE void complete_job(Job* job, u64 error) {
 
 // Changes a group's count. Whoever leaves it closed and empty completes it.
 HT_NOINLINE void adjust_group(Group* group, u64 change) {
-  if (fetch_add(&group->pending, change, ACQUIRE_RELEASE) + change != CLOSED) return;
+  const u64 pending = fetch_add(&group->pending, change, ACQUIRE_RELEASE) + change;
+  HT_CHECK(pending % CLOSED < CLOSED / 2);  // The count has not gone below 0.
+  HT_CHECK(change != CLOSED || pending & CLOSED);  // It is closed only once.
+  if (pending != CLOSED) return;
   const u64 error = load(&group->error);
   if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
   if (group->kind == JOB_GROUP) return complete_job((Job*)group->owner, error);
@@ -34,6 +37,7 @@ HT_NOINLINE void adjust_group(Group* group, u64 change) {
 HT_NOINLINE void keep_count_of(Group* group) {
   Wave& wave = this_wave();
   HT_ONE_LANE {
+    HT_CHECK(i32(wave.credit) >= 0);
     if (wave.credit) adjust_group(wave.group, -u64(wave.credit));
     wave.credit = 0;
     wave.group = group;
@@ -60,12 +64,14 @@ HT_INLINE void leave_group(Group* group) {
 // Tells a parent that some of its children have ended.
 HT_NOINLINE void tell_parent_anywhere(Thread* parent, u32 ended) {
   const u32 word = fetch_add(&parent->word, -ended, ACQUIRE_RELEASE);
+  HT_CHECK(word & STARTED && (word & CHILDREN) >= ended);
   if ((word & CHILDREN) == ended) schedule(word & CHILD_FAILED ? parent->link : parent);
 }
 
 // The same, if no other lane is telling this parent.
 HT_INLINE void tell_parent(Thread* parent, u32 ended) {
   const u32 word = peek(&parent->word);
+  HT_CHECK(word & STARTED && (word & CHILDREN) >= ended);
   if (HT_UNLIKELY(word & (EXPOSED | CHILD_FAILED)))
     tell_parent_anywhere(parent, ended);
   else if ((word & CHILDREN) == ended)
@@ -93,6 +99,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
     }
     case HANDLE: {
       const u64 state = fetch_or(&thread->output, error ? ENDED | ENDED_BADLY : ENDED, ACQUIRE_RELEASE);
+      HT_CHECK(!(state & ENDED));
       kept = !(state & DETACHED);
       if (state & ~HANDLE_BITS) schedule((Thread*)(state & ~HANDLE_BITS));
       if (owner && error && !kept) record_error((Group*)owner, error);

@@ -131,6 +131,7 @@ HT_NOINLINE void enter(Root* shared) {
 HT_NOINLINE void depart() {
   Wave& wave = this_wave();
   Root& shared = root();
+  HT_CHECK(!hook::holds_thread());
   keep_count_of(nullptr);
   drop_job();
   post_everything();

@@ -100,6 +100,7 @@ HT_NOINLINE void drop_job() {
 HT_INLINE void lead(Job* job) {
   drop_job();
   HT_ONE_LANE {
+    HT_CHECK(job->group.kind == JOB_GROUP && load(&job->group.pending) > CLOSED);
     if (!job->first_id) {
       job->first_id = fetch_add(&root().next_id, job->count * job->width) | 1ull << 63;
       expose(job);

@@ -17,6 +17,7 @@ HT_INLINE Item* take_from_fifo(u32 place) {
   Wave& wave = this_wave();
   const u32 column = (wave.fifo_front + place) % LANES;
   Item* item = wave.fifo_first[column];
+  HT_CHECK(place < wave.fifo_back - wave.fifo_front && wave.fifo_last[column]);
   if (u64(item) == wave.fifo_last[column])
     wave.fifo_last[column] = 0;
   else
@@ -72,13 +73,18 @@ HT_NOINLINE void move_to_bottom(u32 first) {
   }
 }
 
+// Whether an item is a Thread or a Job, and so has a role.
+HT_INLINE bool has_role(const Item* item) {
+  const Kind kind = kind_of(item->tag);
+  return kind != TEAM && kind != WAITERS && kind != EDGES;
+}
+
 // Must be called before a thread can come to run on another wave.
 //
 // While a parent and all that it forked are on one wave, its count of children needs no atomic and
 // no fence. EXPOSED says that this no longer holds. The ancestors of an exposed thread are exposed.
 HT_NOINLINE void expose(Item* item) {
-  const Kind kind = kind_of(item->tag);
-  if (kind == TEAM || kind == WAITERS || kind == EDGES) return;
+  if (!has_role(item)) return;
   for (Thread* thread = (Thread*)item; role_of(thread->tag) == FORKED;) {
     thread = (Thread*)thread->owner;
     const u32 word = peek(&thread->word);
@@ -87,8 +93,13 @@ HT_NOINLINE void expose(Item* item) {
   }
 }
 
+HT_INLINE bool is_exposed(const Item* item) {
+  return !has_role(item) || role_of(item->tag) != FORKED || peek(&((Thread*)((Thread*)item)->owner)->word) & EXPOSED;
+}
+
 // Lets any wave take an exposed item at once, even while this one is still in its step.
 HT_NOINLINE void post(Item* item) {
+  HT_CHECK(is_exposed(item));
   Wave& wave = this_wave();
   u64* posted = &this_wave().outboxes[wave.index].posted;
   for (u64 top = 0, seen;; top = seen) {
@@ -106,6 +117,7 @@ HT_NOINLINE void offer(u32 kept) {
   Wave& wave = this_wave();
   u32* offered = &this_wave().outboxes[wave.index].offered;
   if (wave.has_offered && once([&]() -> u64 { return load(offered, BEFORE_WRITES); })) return;
+  HT_CHECK(kept <= deque_depth() && deque_depth() + fifo_length() > kept);
   const u32 depth = deque_depth() - kept, spare = depth + fifo_length();
   const u32 count = least(greatest(spare / 2, least(spare, LANES)), OFFER_SLOTS);
   const u32 from_deque = least(depth, count);
@@ -141,11 +153,14 @@ HT_NOINLINE bool take_offered(u32 from) {
   // A thief with items in its FIFO will soon offer the bottom of its deque. So the oldest go
   // on top, and the others stay in order, to be the oldest next time.
   const u32 count = batch % OFFER_IS_LONG, first = wave.top;
+  HT_CHECK(count && count <= OFFER_SLOTS);
   const u32 on_top = from != wave.index && fifo_length() ? least(count, LANES) : 0;
   HT_ROLLED for (u32 pushed = 0; pushed < count; pushed += LANES) {
     HT_FIRST_LANES(lane, least(count - pushed, LANES)) {
       const u32 i = pushed + lane;
-      push(items[on_top + i < count ? on_top + i : count - 1 - i]);
+      Item* item = items[on_top + i < count ? on_top + i : count - 1 - i];
+      HT_CHECK(is_exposed(item));
+      push(item);
     }
   }
   if (from == wave.index && first != wave.bottom) move_to_bottom(first);

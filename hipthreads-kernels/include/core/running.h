@@ -88,6 +88,7 @@ template <Bodies bodies> HT_INLINE u64 dispatch(u32 entry, const Turn& turn) {
     HT_ENTRIES(HT_RUN)
 #undef HT_RUN
   }
+  HT_CHECK(!"the entry is one of those bodies");
   return 0;
 }
 

@@ -11,6 +11,7 @@ HT_INLINE bool read_header(u32 lane) {
   Wave& wave = this_wave();
   Thread* thread = (Thread*)wave.items[lane];
   const Thread header = header_of(thread);
+  HT_CHECK(header.tag & IS_ITEM);
   const bool detached = role_of(header.tag) == HANDLE && (header.output & DETACHED);
   wave.tags[lane] = header.tag | (header.word ? 0 : STARTS) | (detached ? KNOWN_DETACHED : 0);
   wave.owners[lane] = header.owner;
@@ -48,6 +49,7 @@ HT_INLINE Turn turn_of_claim(Job* job, u64 first, u32 lane) {
 HT_INLINE u32 gather(Source source) {
   Wave& wave = this_wave();
   const u32 depth = deque_depth(), waiting = fifo_length();
+  HT_CHECK(depth <= DEQUE_SLOTS && depth + waiting > 0);
   const u32 most = wave.has_long_steps ? least((depth + waiting + 1) / 2, LANES) : LANES;
   const u32 from_fifo = least(waiting, source == FIFO ? most : most - least(depth, most));
   const u32 from_deque = least(depth, most - from_fifo);
@@ -119,8 +121,11 @@ HT_NOINLINE void publish_suspended(u32 count) {
   const u64 meeting = ballot(count, [&](u32 lane) -> bool {
     const u32 action = wave.actions[lane];
     Item* thread = wave.items[lane];
-    if (action == JOIN && fetch_or(&((Thread*)wave.values[lane])->output, u64(thread), ACQUIRE_RELEASE) & ENDED)
-      schedule(thread);
+    if (action == JOIN) {
+      const u64 state = fetch_or(&((Thread*)wave.values[lane])->output, u64(thread), ACQUIRE_RELEASE);
+      HT_CHECK(!(state & (DETACHED | ~HANDLE_BITS)));  // A handle has one owner.
+      if (state & ENDED) schedule(thread);
+    }
     if (action == CLOSE_SCOPE) adjust_group((Group*)wave.values[lane], CLOSED);
     return action >= ARRIVE;
   });
@@ -152,6 +157,8 @@ HT_INLINE bool end_or_yield(u32 lane, u64 status) {
   Thread* thread = (Thread*)wave.items[lane];
   const Role role = role_of(tag);
   if (status == SUSPENDED) {
+    // Otherwise nothing would ever wake it.
+    HT_CHECK(wave.actions[lane] != NOTHING || peek(&thread->word) & CHILDREN);
     if (wave.actions[lane] == YIELD) {
       tally(YIELDS);
       push_fifo(thread);

@@ -66,6 +66,7 @@ HT_INLINE void record_arrivals(u64 meeting) {
     }
     if (ended < width && count_bits(arrived) < width) {
       locked(team->lock, [&] {
+        HT_CHECK(!(team->arrived & arrived) && team->ended + ended <= width);
         ended = team->ended += ended;
         arrived |= team->arrived;
         team->arrived = ended || count_bits(arrived) == width ? 0 : arrived;

@@ -67,6 +67,7 @@ HT_INLINE u32 add_unordered(const u32* address, u32 count) {
 HT_NOINLINE void remove_unordered(const u32* address) {
   u64* unordered = &bucket_of(address, 0).unordered;
   const u64 left = fetch_add(unordered, -1) - 1;
+  HT_CHECK(i32(left) >= 0);
   if (left && !u32(left)) compare_swap(unordered, left, 0);
 }
 
@@ -235,6 +236,7 @@ HT_INLINE void park(u64 parking) {
       u32 sequence = bucket.sequence;
       HT_ROLLED for (u64 rest = peers[lane]; rest; rest &= rest - 1) {
         Waiter* waiter = (Waiter*)wave.values[lowest_bit(rest)];
+        HT_CHECK(waiter->outcome == ARRIVING);
         waiter->word = sequence++;
         waiter->outcome = WOKEN;
         waiter->expected = waits;

@@ -79,6 +79,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
 HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
+  HT_CHECK(kind <= PRUNE && node && generation);
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
     node->generation = generation;

@@ -43,6 +43,7 @@ HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u6
   host_store(&cell->high, stamp | result >> 32);
   host_store(&cell->messages, stamp | u32(messages));
   const u64 dependents = exchange(&node->dependents, completed_mark(generation), ACQUIRE | AFTER_FENCE);
+  HT_CHECK(dependents != completed_mark(generation));
   host_store_after_reads(&cell->released, stamp);
   Edge* edge = dependents % 2 ? nullptr : (Edge*)dependents;
   if (edge) edge->error = error;

@@ -12,7 +12,7 @@ extern "C" [[noreturn]] void ht_abort() __asm__("abort");
 }
 #define HT_CHECK(condition) (HT_LIKELY(condition) ? void() : ht_check_failed(__FILE__, __LINE__, #condition))
 #else
-#define HT_CHECK(condition) void(sizeof(bool(condition)))
+#define HT_CHECK(condition) void(sizeof(!(condition)))
 #endif
 
 // ThreadSanitizer sees neither fences nor the host's Rust. What follows tells it of the order that

@@ -122,6 +122,7 @@ impl RuntimeBuilder {
             kernel: Options {
                 counters: counters == Some(1),
                 trace: trace.is_some(),
+                checks: cfg!(debug_assertions),
                 fast_paths_off: fast_paths_off()?,
             },
             trace,
