@@ -214,7 +214,6 @@ impl<'p> Program<'p> {
         let mut plan = Plan::default();
         let parts = task.__parts(&mut plan);
         let mut launch = self.thread(&parts)?;
-        plan.check_results(self.runtime.device())?;
         if plan.shape.count.is_some() || plan.shape.width.is_some() {
             launch.width = self.runtime.check_width(plan.shape.width.unwrap_or(1))?;
             launch.count = plan.shape.count.unwrap_or(1) as u64;

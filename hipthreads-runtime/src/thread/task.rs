@@ -44,13 +44,6 @@ pub struct Plan {
     pub(crate) after: Option<Signal>,
 }
 
-impl Plan {
-    #[inline]
-    pub(crate) fn check_results(&self, device: &Device) -> Result<()> {
-        self.shape.results.map_or(Ok(()), |address| device.check_not_elsewhere(address))
-    }
-}
-
 /// A call with its types erased.
 pub struct Parts<'a> {
     pub(crate) body: Callee,
@@ -59,6 +52,8 @@ pub struct Parts<'a> {
     pub(crate) output_layout: Layout,
     /// The last argument of a wrapper, and its offset.
     pub(super) words: Option<(usize, [u64; 2])>,
+    /// Where a job collects its results, which must be on the device that runs it.
+    pub(super) results: Option<u64>,
     /// That of the arguments.
     pub(crate) destructor: Option<Destructor>,
     /// If they have one, the wrapper that waits for a signal.
@@ -78,7 +73,8 @@ impl Parts<'_> {
         if let Some((offset, words)) = self.words {
             bridge::encode(&words, &mut bytes[offset..]);
         }
-        self.arguments.encode(device, bytes)
+        self.arguments.encode(device, bytes)?;
+        self.results.map_or(Ok(()), |address| device.check_not_elsewhere(address))
     }
 }
 
@@ -118,7 +114,6 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
     });
     parts.encode(runtime.device(), bytes)?;
     watched.as_ref().map_or(Ok(()), |source| runtime.check_own(source))?;
-    plan.check_results(runtime.device())?;
     let thread = runtime.spawn(Spawn {
         entry: runtime.entry(body)?,
         arguments: bytes,

@@ -119,6 +119,7 @@ pub(super) fn parts_of<'a, B: Body, A: Capture, R: Capture>(
         argument_layout: layout_of::<A>(),
         output_layout: layout_of::<R>(),
         words: None,
+        results: plan.shape.results,
         destructor: Destructor::of::<A>(),
         waiting_body: None,
     };
