@@ -3,10 +3,11 @@
 //! A new version replaces the running kernel while threads of the old one are suspended. They
 //! resume in the new code, so it must read their frames as the old code wrote them.
 
+use crate::emit;
 use crate::ir::flat::Thread;
 use crate::ir::types::{Layout, Types};
 use crate::ir::{EntryId, Module, print};
-use crate::{emit, passes};
+use crate::passes;
 
 /// Remembers the frames of the thread bodies that it has compiled.
 #[derive(Debug, Default)]

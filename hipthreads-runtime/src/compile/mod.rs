@@ -95,18 +95,13 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
 /// Compiles `source` for `target`, and for each target that the user wants checked.
 pub(crate) fn module(own: &dyn Compiler, target: &Target, source: &str) -> Result<CodeObject> {
     let settings = settings()?;
-    let stem = format!("{:016x}", xxh3_64(source.as_bytes()));
-    let dump = |extension: &str, contents: &[u8]| match &settings.dump {
-        Some(folder) => write_dump(folder, &format!("{stem}.{extension}"), contents),
-        None => Ok(()),
-    };
     let build = |compiler: &dyn Compiler, target: &Target| {
         let code = cached(settings.cache.as_ref(), compiler, target, source)?;
-        dump(&target.extension(), &code)?;
+        dump(source, &target.extension(), &code)?;
         Result::<_>::Ok(code)
     };
 
-    dump("cpp", source.as_bytes())?;
+    dump(source, "cpp", source.as_bytes())?;
     let code = build(own, target)?;
     for other in settings.check_targets.iter().filter(|other| *other != target) {
         compiler(other.backend, None).and_then(|compiler| build(compiler, other)).map_err(|e| {
@@ -163,7 +158,15 @@ pub(crate) fn run(
     Ok((code, log))
 }
 
-fn write_dump(folder: &Path, name: &str, contents: &[u8]) -> Result<()> {
+/// Whether [`dump`] writes anything.
+pub(crate) fn is_dumping() -> bool {
+    settings().is_ok_and(|settings| settings.dump.is_some())
+}
+
+/// Keeps a file in the folder of `HIPTHREADS_DUMP`, named after the source that it belongs to.
+pub(crate) fn dump(source: &str, extension: &str, contents: &[u8]) -> Result<()> {
+    let Some(folder) = &settings()?.dump else { return Ok(()) };
+    let name = format!("{:016x}.{extension}", xxh3_64(source.as_bytes()));
     fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(name), contents)).map_err(
         |why| {
             let text = format!("HIPTHREADS_DUMP is {folder:?}, which cannot be written to: {why}");

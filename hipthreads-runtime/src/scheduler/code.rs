@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, RwLock};
 
-use hipthreads_kernels::{Callee, Program, headers};
+use hipthreads_kernels::{Callee, Generated, Program, headers};
 
 use super::{Runtime, lock};
 use crate::bridge;
+use crate::compile;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The kernel has 14 bits for an entry.
@@ -105,11 +106,15 @@ impl Runtime {
         if count > MAX_ENTRIES {
             return Err(Error::new(ErrorKind::Compile, "there are over 16,384 thread bodies"));
         }
-        let generated =
-            program.generate(false).map_err(|why| Error::new(ErrorKind::Compile, why))?.source;
+        let generated = program.generate(compile::is_dumping());
         drop(program);
+        let Generated { source, ir } =
+            generated.map_err(|why| Error::new(ErrorKind::Compile, why))?;
 
-        let source = self.settings.kernel.definitions() + &headers::translation_unit(&generated);
+        let source = self.settings.kernel.definitions() + &headers::translation_unit(&source);
+        for (stage, text) in ir {
+            compile::dump(&source, &format!("{stage}.ir"), text.as_bytes())?;
+        }
         let object = self.device.compile(&source)?;
         self.paused(|machine| {
             machine.install(self.device.load(&object)?)?;

@@ -103,10 +103,10 @@ fn an_unknown_target_is_an_error_and_not_a_crash() {
 }
 
 #[test]
-fn a_dump_has_the_source_and_a_code_object_for_each_target() {
+fn a_dump_has_the_ir_the_source_and_a_code_object_for_each_target() {
     let child = Child::new(|| print_sum());
     let folder = new_path("dump").join("a \"b\" 'c' $(d) */");
-    let mut expected = vec![".cpp".into(), format!(".{}-32.so", std::env::consts::ARCH)];
+    let mut expected = vec![format!(".{}-32.so", std::env::consts::ARCH)];
     let mut targets = "";
     if installed("CUDA_PATH", "libnvrtc.so.13") {
         expected.push(".sm_90.cubin".into());
@@ -115,10 +115,21 @@ fn a_dump_has_the_source_and_a_code_object_for_each_target() {
     let dumping = child.with("HIPTHREADS_DUMP", &folder).with("HIPTHREADS_CHECK_TARGETS", targets);
     assert_eq!(dumping.run(), "Ok(6)");
     let dumped = files(&folder);
-    assert_eq!(dumped.len(), expected.len(), "{dumped:?}");
+    let texts = [
+        (".typed.ir", "\n  let _"),
+        (".flat.ir", "// entry 0\nfunction"),
+        (".final.ir", "\n  return ()\n"),
+        (".cpp", "struct Entry<0>"),
+    ];
+    assert_eq!(dumped.len(), expected.len() + texts.len(), "{dumped:?}");
+    // The files of one module differ only in their endings.
+    let stem = dumped[0].file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
+    let read = |ending: &str| fs::read(folder.join(format!("{stem}{ending}"))).unwrap();
     for ending in expected {
-        let file = dumped.iter().find(|file| file.to_str().unwrap().ends_with(&ending)).unwrap();
-        assert_eq!(fs::read(file).unwrap().starts_with(b"\x7fELF"), ending != ".cpp");
+        assert!(read(&ending).starts_with(b"\x7fELF"));
+    }
+    for (ending, part) in texts {
+        assert_says(&String::from_utf8(read(ending)).unwrap(), &[part]);
     }
 
     let not_a_folder = child.with("HIPTHREADS_DUMP", &dumped[0]).run();
