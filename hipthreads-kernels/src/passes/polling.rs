@@ -92,7 +92,7 @@ struct PollingLoop<'a> {
 struct Taint {
     variables: BitSet,
     memory: bool,
-    /// Some branch does, and so may everything that not every round runs.
+    /// Some branch does, and so may every block that some rounds skip.
     control: bool,
     grew: bool,
 }

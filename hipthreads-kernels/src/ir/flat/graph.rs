@@ -1,7 +1,7 @@
 //! The shape of a function's control flow.
 //!
-//! Most of this needs *sorted* blocks, in reverse postorder, as the pass `tidy` leaves them. Then an
-//! edge goes back to a loop's header exactly when its target's label is not above its source's.
+//! Most of this needs *sorted* blocks, in reverse postorder, as the pass `tidy` leaves them. Then
+//! an edge goes back to a loop's header exactly when its target's label is not above its source's.
 
 use std::mem::take;
 

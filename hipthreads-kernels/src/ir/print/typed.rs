@@ -1,4 +1,4 @@
-//! Prints the typed IR. `_1` is a local, and `_0` the return value. Other names are as in the flat IR.
+//! Prints the typed IR. `_1` is a local and `_0` the result. Other names are as in the flat IR.
 
 use super::{constant, generics, list, lower_case};
 use crate::ir::flat::Kind;
