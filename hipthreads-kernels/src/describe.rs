@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
+use crate::collections::IdMap;
 use crate::ir::types::{Field, Scalar, Type, TypeRef, Types, Variant};
 
 /// One instance of one device function.
@@ -144,7 +145,7 @@ pub type FieldSource = (&'static str, fn(&mut Describer) -> TypeRef);
 #[derive(Debug, Default)]
 pub struct Describer {
     pub(crate) types: Types,
-    pub(crate) behaviours: HashMap<TypeRef, Behaviour>,
+    pub(crate) behaviours: IdMap<TypeRef, Behaviour>,
     nominal: HashMap<TypeId, TypeRef>,
     /// Closure types whose captures are not known yet.
     pub(crate) undefined: std::collections::HashSet<TypeRef>,

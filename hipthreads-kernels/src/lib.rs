@@ -5,7 +5,7 @@
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
 
-mod bit_set;
+mod collections;
 pub mod describe;
 mod emit;
 mod generator;

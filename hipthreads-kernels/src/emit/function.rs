@@ -3,11 +3,10 @@
 //! It returns its results in order, after an error code if it can unwind: nothing, one scalar, or
 //! a struct with members `r0`, `r1` and so on.
 
-use std::collections::HashMap;
-
 use super::expression::Expressions;
 use super::text::{file_name, write_line};
 use super::types::{TypeNames, kind_name};
+use crate::collections::IdMap;
 use crate::ir::flat::graph::never_runs;
 use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
 use crate::ir::flat::{Action, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value};
@@ -51,7 +50,7 @@ pub struct Printer<'a, 'module> {
     pub expressions: Expressions<'a, 'module>,
     pub types: &'a mut TypeNames<'module>,
     pub locations: &'module [Location],
-    pub callees: &'a HashMap<FunctionId, Signature>,
+    pub callees: &'a IdMap<FunctionId, Signature>,
     pub signature: &'a Signature,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
     pub position: Option<(&'static str, Option<u32>)>,

@@ -7,8 +7,6 @@ mod statics;
 mod text;
 mod types;
 
-use std::collections::{HashMap, HashSet};
-
 use hipthreads_abi::intrinsics::Declaration;
 
 use self::entry::{Hints, entry};
@@ -17,8 +15,9 @@ use self::function::{Printer, Signature};
 use self::statics::StaticNames;
 use self::text::identifier;
 use self::types::TypeNames;
+use crate::collections::{BitSet, IdMap};
 use crate::ir::flat::{Finished, Function, Lowered, Thread};
-use crate::ir::{EntryId, FunctionId, Module};
+use crate::ir::{FunctionId, Module};
 
 const CREATE_SHIFT: Declaration = Declaration::named("create_grid_loop");
 
@@ -36,9 +35,9 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         module,
         types: TypeNames::new(&module.types),
         statics: StaticNames::new(module),
-        signatures: HashMap::new(),
-        sizes: HashMap::new(),
-        spawned: HashMap::new(),
+        signatures: IdMap::default(),
+        sizes: IdMap::default(),
+        spawned: IdMap::default(),
         entries: String::new(),
         functions: String::new(),
     };
@@ -78,9 +77,9 @@ struct Emitter<'a> {
     module: &'a Module,
     types: TypeNames<'a>,
     statics: StaticNames<'a>,
-    signatures: HashMap<FunctionId, Signature>,
-    sizes: HashMap<FunctionId, Size>,
-    spawned: HashMap<FunctionId, HashSet<EntryId>>,
+    signatures: IdMap<FunctionId, Signature>,
+    sizes: IdMap<FunctionId, Size>,
+    spawned: IdMap<FunctionId, BitSet>,
     /// The specialisations of `Entry`.
     entries: String,
     functions: String,
@@ -97,10 +96,17 @@ impl Emitter<'_> {
     }
 
     /// The thread bodies that a function or its callees name in an intrinsic.
-    fn spawned_by(&self, function: &Function) -> HashSet<EntryId> {
-        let own = function.intrinsics().flat_map(|call| call.entries(&self.module.types));
-        own.chain(function.calls().flat_map(|call| &self.spawned[&call.function]).copied())
-            .collect()
+    fn spawned_by(&self, function: &Function) -> BitSet {
+        let mut spawned = BitSet::default();
+        for call in function.intrinsics() {
+            for entry in call.entries(&self.module.types) {
+                spawned.insert(entry.index());
+            }
+        }
+        for call in function.calls() {
+            spawned.union(&self.spawned[&call.function]);
+        }
+        spawned
     }
 
     fn print(&mut self, name: String, qualifier: &str, function: &Finished) -> Signature {
@@ -145,8 +151,10 @@ impl Emitter<'_> {
             if callee.unwinds { format!("return !{call};") } else { call + "; return true;" }
         });
         let heavy = self.size_with_callees(&function.body).total >= HEAVY;
-        let hints =
-            Hints { heavy, spawns_itself: self.spawned_by(&function.body).contains(&thread.id) };
+        let hints = Hints {
+            heavy,
+            spawns_itself: self.spawned_by(&function.body).contains(thread.id.index()),
+        };
         let (declaration, definition) =
             entry(thread, &self.module.types, &mut self.types, hints, &call, base_case);
         self.entries += &declaration;

@@ -1,7 +1,5 @@
 //! Read-only data, printed as words and addresses, so that every bit pattern is exact.
 
-use std::collections::BTreeMap;
-
 use super::text::write_line;
 use super::types::kind_name;
 use crate::ir::flat::Kind;
@@ -21,7 +19,8 @@ pub struct StaticNames<'a> {
 /// The bytes of a static, and the addresses that replace some of them.
 struct Image {
     bytes: Vec<u8>,
-    addresses: BTreeMap<usize, String>,
+    /// By ascending offset.
+    addresses: Vec<(usize, String)>,
 }
 
 impl Image {
@@ -41,7 +40,7 @@ impl<'a> StaticNames<'a> {
         if !std::mem::replace(&mut self.declared[id.index()], true) {
             let data = &self.module.statics[id.index()];
             let layout = self.module.types.layout(data.ty);
-            let mut image = Image { bytes: vec![0; layout.size], addresses: BTreeMap::new() };
+            let mut image = Image { bytes: vec![0; layout.size], addresses: Vec::new() };
             self.write(&mut image, 0, data.ty, &data.value);
             self.declare(&name, &image, layout);
         }
@@ -57,7 +56,7 @@ impl<'a> StaticNames<'a> {
                 if types.layout(pointee).size == 0 {
                     image.put(offset, 8, DANGLING.into());
                 } else {
-                    image.addresses.insert(offset, self.name(*target));
+                    image.addresses.push((offset, self.name(*target)));
                 }
                 if let Type::Array(_, length) = types[pointee]
                     && types.layout(ty) == Layout::SLICE_POINTER
@@ -94,7 +93,7 @@ impl<'a> StaticNames<'a> {
     fn declare(&mut self, name: &str, image: &Image, layout: Layout) {
         let word = Kind::unsigned(layout.align.min(8));
         let (mut members, mut values, mut start) = (String::new(), String::new(), 0);
-        let addresses = image.addresses.iter().map(|(&offset, target)| (offset, Some(target)));
+        let addresses = image.addresses.iter().map(|(offset, target)| (*offset, Some(target)));
         for (end, target) in addresses.chain([(layout.size, None)]) {
             if start < end {
                 let count = (end - start) / word.size();

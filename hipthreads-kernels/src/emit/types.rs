@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::text::{identifier, write_line};
+use crate::collections::IdMap;
 use crate::ir::flat::Kind;
 use crate::ir::types::{Field, Layout, Scalar, Type, TypeRef, Types};
 
@@ -39,7 +40,7 @@ pub struct TypeNames<'a> {
     types: &'a Types,
     /// The name of each struct, by its members.
     structs: HashMap<String, String>,
-    members: HashMap<TypeRef, String>,
+    members: IdMap<TypeRef, String>,
     pub declarations: String,
 }
 
@@ -48,7 +49,7 @@ impl<'a> TypeNames<'a> {
         Self {
             types,
             structs: HashMap::new(),
-            members: HashMap::new(),
+            members: IdMap::default(),
             declarations: String::new(),
         }
     }

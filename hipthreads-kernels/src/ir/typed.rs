@@ -7,6 +7,7 @@
 
 use hipthreads_abi::intrinsics::Declaration;
 
+use crate::collections::Id;
 use crate::ir::types::{Scalar, TypeRef, Types};
 
 macro_rules! indices {
@@ -37,6 +38,12 @@ indices! {
     Local
     /// A block in [`Function::blocks`].
     BlockId
+}
+
+impl Id for FunctionId {
+    fn position(self) -> usize {
+        self.index()
+    }
 }
 
 /// A whole program. It only grows, so an id means the same in every later version.

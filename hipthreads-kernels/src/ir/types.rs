@@ -7,11 +7,18 @@
 use std::collections::HashMap;
 use std::ops::Index;
 
+use crate::collections::Id;
 use crate::ir::EntryId;
 
 /// A type in [`Types`]. Equal types have equal references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeRef(pub u32);
+
+impl Id for TypeRef {
+    fn position(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A number or a `bool`. `char` is `U32`, `usize` is `U64` and `isize` is `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Removes copies by giving their source and destination one name, where they never both matter.
 
 use super::storage::{Conflicts, Storage};
-use crate::bit_set::BitSet;
+use crate::collections::{BitSet, sort};
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::visit::Rename;
 use crate::ir::flat::{Action, Function, Operation, Value, Variable};
@@ -86,7 +86,7 @@ pub fn coalesce_variables(function: &mut Function) {
     let copies: Vec<(Variable, Variable)> = function.actions().filter_map(copied).collect();
     // Only the variables in copies take part, under dense numbers.
     let mut names: Vec<Variable> = copies.iter().flat_map(|&(to, from)| [to, from]).collect();
-    names.sort_unstable();
+    sort(&mut names, |&it| it);
     names.dedup();
     let mut numbers = vec![None; function.variables.len()];
     names.iter().enumerate().for_each(|(number, &variable)| numbers[variable] = Some(number));

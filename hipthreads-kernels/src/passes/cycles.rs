@@ -1,17 +1,17 @@
 //! Finds the recursive cycles in the call graph, by Tarjan's algorithm.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::collections::{IdMap, sort};
 use crate::ir::{FunctionId, Module, Terminator};
 
 /// For each recursive function that an entry reaches, all the functions on its cycle, in order.
-pub fn find_cycles(module: &Module) -> HashMap<FunctionId, Rc<[FunctionId]>> {
+pub fn find_cycles(module: &Module) -> IdMap<FunctionId, Rc<[FunctionId]>> {
     let mut search = Search {
         module,
         visits: vec![Visit::Unseen; module.functions.len()],
         stack: Vec::new(),
-        cycles: HashMap::new(),
+        cycles: IdMap::default(),
     };
     for function in module.entries.iter().filter_map(|entry| entry.function) {
         search.visit(function);
@@ -31,7 +31,7 @@ struct Search<'a> {
     module: &'a Module,
     visits: Vec<Visit>,
     stack: Vec<FunctionId>,
-    cycles: HashMap<FunctionId, Rc<[FunctionId]>>,
+    cycles: IdMap<FunctionId, Rc<[FunctionId]>>,
 }
 
 impl Search<'_> {
@@ -57,9 +57,9 @@ impl Search<'_> {
         let mut members = self.stack.split_off(position);
         members.iter().for_each(|member| self.visits[member.index()] = Visit::Closed);
         if lowest == position {
-            members.sort_unstable();
+            sort(&mut members, |&it| it);
             let members: Rc<[FunctionId]> = members.into();
-            self.cycles.extend(members.iter().map(|&member| (member, members.clone())));
+            members.iter().for_each(|&member| self.cycles.insert(member, members.clone()));
         }
         usize::MAX
     }

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::saves::Saves;
 use super::storage::Storage;
-use crate::bit_set::BitSet;
+use crate::collections::{BitSet, sort};
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::{
     Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Slot, Value, Variable,
@@ -25,7 +25,7 @@ const STACK_BYTES: usize = 16 << 10;
 /// The largest slots, which must be in a frame for the rest to fit on the stack.
 pub fn oversized_slots(function: &Function) -> BitSet {
     let mut slots: Vec<Slot> = (0..function.slots.len()).collect();
-    slots.sort_by_key(|&slot| function.slots[slot].size);
+    sort(&mut slots, |&slot| function.slots[slot].size);
     let mut total = 0;
     let fits = |&slot: &Slot| {
         total += function.slots[slot].size;
@@ -323,9 +323,9 @@ impl FramePlan {
 }
 
 /// Gives each item the lowest offset at which it meets nothing that it conflicts with.
-fn pack(items: &mut [Item], slot_conflicts: &[BitSet]) -> Layout {
+fn pack(items: &mut Vec<Item>, slot_conflicts: &[BitSet]) -> Layout {
     // Variables come last, beside the state, so that one store can save several.
-    items.sort_by_key(|item| {
+    sort(items, |item| {
         let rank = (item.layout.align, item.save_points.iter().count(), item.layout.size);
         (matches!(item.owner, Owner::Variable(_)), std::cmp::Reverse(rank))
     });
@@ -338,7 +338,7 @@ fn pack(items: &mut [Item], slot_conflicts: &[BitSet]) -> Layout {
         };
         let mut taken: Vec<(usize, usize)> =
             placed.iter().filter(conflicts).map(|other| (other.offset, other.end())).collect();
-        taken.sort_unstable();
+        sort(&mut taken, |&it| it);
         for (start, end) in taken {
             if item.end() > start {
                 item.offset = item.offset.max(end.next_multiple_of(item.layout.align));

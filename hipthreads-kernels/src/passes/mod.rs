@@ -25,7 +25,6 @@ mod storage;
 mod tests;
 mod tidy;
 
-use std::collections::HashMap;
 use std::fmt;
 
 use hipthreads_abi::intrinsics::Declaration;
@@ -36,6 +35,7 @@ use self::frame::Frame;
 use self::machine::{Role, build_machine};
 use self::optimiser::{Optimiser, effects, simplify};
 use self::tidy::tidy;
+use crate::collections::IdMap;
 use crate::ir::flat::{
     Action, Address, Call, Exit, Finished, Function, Kind, Lowered, Operation, Thread, Value,
     Variable,
@@ -47,7 +47,7 @@ const TRY_BASE_CASE: Declaration = Declaration::named("try_base_case");
 
 /// `simplified` receives the text of each function as it is before it becomes a state machine.
 pub fn lower(module: &Module, simplified: Option<&mut String>) -> Lowered {
-    let (optimiser, frames, functions) = (Optimiser::new(module), HashMap::new(), Vec::new());
+    let (optimiser, frames, functions) = (Optimiser::new(module), IdMap::default(), Vec::new());
     let mut lowering =
         Lowering { module, optimiser, frames, functions, tried: Vec::new(), simplified };
     let mut wrappers = Vec::new();
@@ -72,7 +72,7 @@ struct Lowering<'a> {
     module: &'a Module,
     optimiser: Optimiser<'a>,
     /// Every finished function, with its frame if it is a machine.
-    frames: HashMap<FunctionId, Option<Frame>>,
+    frames: IdMap<FunctionId, Option<Frame>>,
     functions: Vec<(FunctionId, Finished)>,
     /// The thread bodies whose base case some function tries.
     tried: Vec<EntryId>,

@@ -3,7 +3,7 @@
 //! A decision looks only at the caller and what it calls, never at who else calls the callee. So a
 //! thread's frame has the same layout whatever else is in the module.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::coalesce::coalesce_slots;
@@ -19,6 +19,7 @@ use super::propagate::propagate;
 use super::recursion::merge_cycle;
 use super::shapes::Shapes;
 use super::tidy::tidy;
+use crate::collections::IdMap;
 use crate::ir::flat::{Effects, Exit, Function};
 use crate::ir::verify;
 use crate::ir::{FunctionId, Module};
@@ -50,7 +51,7 @@ pub struct Optimised {
 pub struct Optimiser<'a> {
     module: &'a Module,
     pub shapes: Shapes<'a>,
-    cycles: HashMap<FunctionId, Rc<[FunctionId]>>,
+    cycles: IdMap<FunctionId, Rc<[FunctionId]>>,
     done: Vec<Option<Rc<Optimised>>>,
 }
 
@@ -83,7 +84,7 @@ impl<'a> Optimiser<'a> {
         let mut function =
             flatten(self.module, &mut self.shapes, &self.module.functions[id.index()]);
         tidy(&mut function);
-        let mut sites: BTreeMap<FunctionId, usize> = BTreeMap::new();
+        let mut sites: HashMap<FunctionId, usize> = HashMap::new();
         function.calls().for_each(|call| *sites.entry(call.function).or_default() += 1);
         let mut size = function.size();
         for label in 0..function.blocks.len() {

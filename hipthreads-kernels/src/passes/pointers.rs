@@ -6,7 +6,7 @@
 
 use std::mem::take;
 
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::flat::{
     Action, Address, Call, Exit, Function, Intrinsic, Kind, Operation, Passing, Value, Variable,
 };

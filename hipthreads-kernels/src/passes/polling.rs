@@ -5,7 +5,7 @@ use std::mem::take;
 use hipthreads_abi::intrinsics::{Declaration, Effects, OVERTAKES, YIELDS};
 
 use super::tidy::tidy;
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::flat::graph::{Dominators, predecessors, reaching};
 use crate::ir::flat::loops::{Loop, find_loops};
 use crate::ir::flat::{Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value};

@@ -7,6 +7,7 @@
 use std::mem::take;
 
 use super::fold::fold;
+use crate::collections::BitSet;
 use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::{
@@ -85,7 +86,7 @@ fn analyse(function: &Function, live: &[Vec<Variable>], state: &mut State) -> Ve
     let undefined = |&each: &Variable| (each, Fact::Is(Value::Undefined(function.variables[each])));
     starts[0] = Some(unset.map(undefined).collect());
 
-    let mut pending = std::collections::BTreeSet::from([0]);
+    let mut pending = BitSet::from_iter([0]);
     while let Some(label) = pending.pop_first() {
         let block = &function.blocks[label];
         state.enter(starts[label].as_ref().expect("a pending block was reached"));

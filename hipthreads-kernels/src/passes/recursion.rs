@@ -13,7 +13,7 @@ use hipthreads_abi::intrinsics::Declaration;
 
 use super::frame::{Frame, FramePlan};
 use super::inline::{Placement, append, assign_all};
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::flat::visit::Rename;
 use crate::ir::flat::{
     Action, Call, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,

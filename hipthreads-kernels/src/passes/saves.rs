@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::collections::sort;
 use crate::ir::BinaryOp;
 use crate::ir::flat::{Action, Address, Function, Kind, Label, Operation, Value};
 
@@ -20,7 +21,7 @@ pub struct Saves<'a> {
 impl Saves<'_> {
     /// Stores values at aligned offsets.
     pub fn store(&mut self, mut values: Vec<(usize, Value)>) {
-        values.sort_by_key(|&(offset, _)| offset);
+        sort(&mut values, |&(offset, _)| offset);
         self.store_within(&values, self.align);
     }
 

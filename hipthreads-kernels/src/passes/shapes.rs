@@ -1,8 +1,8 @@
 //! How each type is taken apart into scalars.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::collections::{IdMap, sort};
 use crate::ir::flat::Kind;
 use crate::ir::types::{Layout, Scalar, Type, TypeRef, Types};
 
@@ -23,12 +23,12 @@ pub struct Shape {
 /// Remembers the shape of each type.
 pub struct Shapes<'a> {
     pub types: &'a Types,
-    known: HashMap<TypeRef, Rc<Shape>>,
+    known: IdMap<TypeRef, Rc<Shape>>,
 }
 
 impl<'a> Shapes<'a> {
     pub fn new(types: &'a Types) -> Self {
-        Self { types, known: HashMap::new() }
+        Self { types, known: IdMap::default() }
     }
 
     pub fn of(&mut self, ty: TypeRef) -> Rc<Shape> {
@@ -99,7 +99,7 @@ impl<'a> Shapes<'a> {
 
 /// Disjoint pieces that cover aligned ones, of which any two are disjoint or nested.
 pub fn cover(mut pieces: Vec<Piece>) -> Vec<Piece> {
-    pieces.sort_by_key(|&(offset, kind)| (offset, std::cmp::Reverse(kind.size())));
+    sort(&mut pieces, |&(offset, kind)| (offset, std::cmp::Reverse(kind.size())));
     pieces.dedup_by(|inner, outer| {
         let nested = inner.0 < outer.0 + outer.1.size();
         if nested {

@@ -6,7 +6,7 @@
 use std::mem::take;
 
 use super::pointers::Pointers;
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::flat::{Action, Address, Function, Label, Slot, Value, Variable};
 
 /// What one instruction, or the exit of a block, does to slots.

@@ -6,6 +6,7 @@ use super::pattern::{Access, Binding, Test, Variants};
 use super::scope::{Exit, ScopeKind};
 use super::syntax::{BindingMode, Expr, Pattern};
 use super::{Flow, Stop, reached};
+use crate::collections::sort;
 use crate::ir::types::TypeRef;
 use crate::ir::{Rvalue, Terminator};
 
@@ -124,7 +125,7 @@ impl Builder<'_> {
             this.test(pattern, this.typed_place(subject), Access::Value, &mut test)
         })?;
         // Without a value, variables are declared as they are written, which is how they are numbered.
-        test.bindings.sort_by_key(|it| it.variable.0);
+        sort(&mut test.bindings, |it| it.variable.0);
         for binding in &test.bindings {
             self.declare(binding, scope);
         }

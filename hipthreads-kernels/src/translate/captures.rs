@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::Flow;
 use super::builder::{Builder, Instruction, TypedPlace};
 use super::syntax::{CallKind, FactId, VariableId};
+use crate::collections::sort;
 use crate::ir::types::{Type, TypeRef};
 use crate::ir::{Local, Operand, Place, Rvalue, Statement, Step, Terminator};
 
@@ -147,7 +148,7 @@ impl Builder<'_> {
             false if uses.iter().any(|it| it.mutates) => CallKind::FnMut,
             false => CallKind::Fn,
         };
-        uses.sort_by_cached_key(|it| self.position(&it.place));
+        sort(&mut uses, |it| self.position(&it.place));
         let (mut captures, mut rest) = (Vec::<Capture>::new(), &uses[..]);
         while let Some(Use { place: root, .. }) = rest.first() {
             let is_inside =

@@ -103,7 +103,7 @@ impl Builder<'_> {
         };
         let fields = captures.iter().enumerate().map(field).collect();
         self.define_callable(ty, fields);
-        self.translator.describer.behaviours.entry(ty).or_default().moves =
+        self.translator.describer.behaviours.get_or_default(ty).moves =
             captures.iter().any(|it| it.mode == Mode::Move);
         let pointee = Place { local: ENVIRONMENT, path: vec![Step::Deref] };
         let home = owned.map_or(pointee.clone(), Place::from);

@@ -27,7 +27,7 @@ mod syntax;
 mod thread_local;
 mod variant;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::builder::Builder;
@@ -35,6 +35,7 @@ use self::invocation::Callable;
 pub use self::message::MessageKind;
 pub(crate) use self::message::{PANIC_SITE, Site};
 use self::syntax::{Code, Definition, FactId, Implementation};
+use crate::collections::{BitSet, IdMap};
 use crate::describe::{Callee, Describer, Fact, Header, Query};
 use crate::ir::types::{Type, TypeRef};
 use crate::ir::{
@@ -110,12 +111,12 @@ pub(crate) struct Translator {
     entries: HashMap<Callee, EntryId>,
     /// Each entry's function, whether or not it could be translated.
     entry_functions: Vec<FunctionId>,
-    callables: HashMap<TypeRef, Callable>,
+    callables: IdMap<TypeRef, Callable>,
     statics: HashMap<Static, StaticId>,
     locations: HashMap<Location, LocationId>,
     thread_locals: Vec<thread_local::Key>,
     untranslated: Vec<(FunctionId, Arc<Instance>)>,
-    failures: HashMap<FunctionId, String>,
+    failures: IdMap<FunctionId, String>,
 }
 
 impl Translator {
@@ -245,7 +246,7 @@ impl Translator {
     fn define(&mut self, id: FunctionId, function: Result<Function, String>) {
         match function {
             Ok(function) => self.module.functions[id.index()] = function,
-            Err(reason) => drop(self.failures.insert(id, reason)),
+            Err(reason) => self.failures.insert(id, reason),
         }
     }
 
@@ -261,12 +262,12 @@ impl Translator {
         if self.failures.is_empty() {
             return None;
         }
-        let (mut pending, mut seen) = (vec![root], HashSet::new());
+        let (mut pending, mut seen) = (vec![root], BitSet::default());
         while let Some(function) = pending.pop() {
             if let Some(reason) = self.failures.get(&function) {
                 return Some(reason.clone());
             }
-            if seen.insert(function) {
+            if seen.insert(function.index()) {
                 pending.extend(self.used_by(&self.module.functions[function.index()]));
             }
         }
@@ -302,7 +303,7 @@ fn type_in(fact: &Fact) -> Flow<TypeRef> {
     }
 }
 
-fn unexpected<T>(what: &impl std::fmt::Debug) -> Flow<T> {
+fn unexpected<T>(what: &dyn std::fmt::Debug) -> Flow<T> {
     fail(format!("hipthreads did not expect {what:?} here; please report this"))
 }
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::builder::{DraftBlock, DropSite, Instruction, OnPanic};
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::{BlockId, Local, Place, Step, Terminator};
 
 /// Each local that owns a value, and each part of one that is ever moved alone. Any other part
@@ -86,7 +86,7 @@ impl Parts {
     pub fn analyse(&self, blocks: &[DraftBlock]) -> Vec<State> {
         let mut states = vec![State::default(); blocks.len()];
         states[0].empty = (0..self.count).collect();
-        let mut pending = std::collections::BTreeSet::from([0]);
+        let mut pending = BitSet::from_iter([0]);
         while let Some(index) = pending.pop_first() {
             let mut state = states[index].clone();
             let mut reach = |next: BlockId, state: &State| {

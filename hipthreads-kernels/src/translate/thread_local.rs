@@ -1,11 +1,10 @@
 //! Thread-local values. Each is a variable of the thread's outermost function, and a hidden
 //! parameter carries its address to the functions that use it. So other threads pay nothing.
 
-use std::collections::BTreeSet;
-
 use hipthreads_abi::intrinsics::{Declaration, PLAIN};
 
 use super::builder::{Builder, number, read};
+use crate::collections::BitSet;
 use crate::ir::types::{Scalar, TypeRef};
 use crate::ir::{
     BinaryOp, Block, BlockId, Call, Function, FunctionId, Generic, Intrinsic, Local, Module,
@@ -28,7 +27,7 @@ pub(super) struct Key {
 }
 
 /// Positions in the list of keys.
-type Keys = BTreeSet<usize>;
+type Keys = BitSet;
 
 impl Builder<'_> {
     /// The address of this thread's value of a type that only one key has.
@@ -81,7 +80,7 @@ pub(super) fn lower(module: &mut Module, keys: &[Key]) {
 
 /// For each function, the keys that it, its callees and those keys' destructors use.
 fn used_keys(module: &Module, keys: &[Key]) -> Vec<Keys> {
-    let (mut used, mut callers) = (Vec::new(), vec![Vec::new(); module.functions.len()]);
+    let (mut used, mut callers) = (Vec::<Keys>::new(), vec![Vec::new(); module.functions.len()]);
     for (index, function) in module.functions.iter().enumerate() {
         let statements = function.blocks.iter().flat_map(|block| &block.statements);
         let own: Keys = statements.filter_map(|it| marked_key(&it.value)).collect();
@@ -89,13 +88,13 @@ fn used_keys(module: &Module, keys: &[Key]) -> Vec<Keys> {
             Terminator::Call(call) => Some(call.function),
             _ => None,
         });
-        for callee in called.chain(own.iter().filter_map(|&key| keys[key].drop)) {
+        for callee in called.chain(own.iter().filter_map(|key| keys[key].drop)) {
             callers[callee.index()].push(index);
         }
         used.push(own);
     }
     let mut pending: Vec<(usize, usize)> =
-        (0..used.len()).flat_map(|at| used[at].iter().map(move |&key| (at, key))).collect();
+        (0..used.len()).flat_map(|at| used[at].iter().map(move |key| (at, key))).collect();
     while let Some((callee, key)) = pending.pop() {
         let reached = callers[callee].iter().filter(|&&caller| used[caller].insert(key));
         pending.extend(reached.map(|&caller| (caller, key)));
@@ -103,21 +102,26 @@ fn used_keys(module: &Module, keys: &[Key]) -> Vec<Keys> {
     used
 }
 
+/// How many of some keys come before `key`.
+fn rank(keys: &Keys, key: usize) -> u32 {
+    keys.iter().take_while(|&other| other < key).count() as u32
+}
+
 /// The addresses of the `wanted` keys, in a function that has its `own` from local `first` on.
 fn addresses(wanted: &Keys, own: &Keys, first: u32) -> impl Iterator<Item = Operand> {
-    wanted.iter().map(move |&key| read(Local(first + own.range(..key).count() as u32)))
+    wanted.iter().map(move |key| read(Local(first + rank(own, key))))
 }
 
 fn add_parameters(function: &mut Function, own: &Keys, used: &[Keys], keys: &[Key]) {
-    let (first, count) = (function.parameters + 1, own.len() as u32);
+    let (first, count) = (function.parameters + 1, own.iter().count() as u32);
     let at = first as usize;
-    function.locals.splice(at..at, own.iter().map(|&key| keys[key].pointer));
+    function.locals.splice(at..at, own.iter().map(|key| keys[key].pointer));
     function.parameters += count;
     for block in &mut function.blocks {
         each_local(block, &|local| local.0 += if local.0 >= first { count } else { 0 });
         for statement in &mut block.statements {
             if let Some(key) = marked_key(&statement.value) {
-                let index = first + own.range(..key).count() as u32;
+                let index = first + rank(own, key);
                 statement.value = Rvalue::Use(read(Local(index)));
             }
         }
@@ -132,7 +136,7 @@ fn owner(module: &mut Module, body: FunctionId, used: &[Keys], keys: &[Key]) -> 
     const FIRST_ADDRESS: u32 = 2;
     let (inner, own) = (&module.functions[body.index()], &used[body.index()]);
     let mut locals = inner.locals[..FIRST_ADDRESS as usize].to_vec();
-    locals.extend(own.iter().map(|&key| keys[key].pointer));
+    locals.extend(own.iter().map(|key| keys[key].pointer));
     let mut new_local = |ty| {
         locals.push(ty);
         Local(locals.len() as u32 - 1)
@@ -147,7 +151,7 @@ fn owner(module: &mut Module, body: FunctionId, used: &[Keys], keys: &[Key]) -> 
         blocks.push(Block { statements, terminator: Terminator::Call(call) });
     };
 
-    let slots: Vec<Local> = own.iter().map(|&key| new_local(keys[key].slot)).collect();
+    let slots: Vec<Local> = own.iter().map(|key| new_local(keys[key].slot)).collect();
     let mut start = vec![assign(error, Rvalue::Use(number(0)))];
     for (&slot, address) in slots.iter().zip((FIRST_ADDRESS..).map(Local)) {
         start.push(assign(slot, Rvalue::Aggregate(UNSET, Vec::new())));
@@ -156,7 +160,7 @@ fn owner(module: &mut Module, body: FunctionId, used: &[Keys], keys: &[Key]) -> 
     call(start, body, vec![read(Local(1))], Local(0));
 
     // Each value is moved out first, so that its destructor cannot reach it through its key.
-    for (key, &slot) in own.iter().map(|&key| keys[key]).zip(&slots) {
+    for (key, &slot) in own.iter().map(|key| keys[key]).zip(&slots) {
         let Some(drop) = key.drop else { continue };
         let (value, address) = (new_local(key.slot), new_local(key.pointer));
         let statements = vec![

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::builder::Builder;
 use super::syntax::VariantName;
 use super::{Flow, fail, unexpected, without_generics};
+use crate::collections::sort;
 use crate::describe::Fact;
 use crate::ir::types::{Scalar, Type, TypeRef};
 
@@ -57,7 +58,7 @@ impl Builder<'_> {
         let has_fields = |it: u32| !self.translator.describer.types.fields(ty, it).is_empty();
         let written = self.variant_named(ty, name).ok();
         let mut order: Vec<u32> = self.variants(ty).collect();
-        order.sort_by_key(|it| (Some(*it) != written, has_fields(*it)));
+        sort(&mut order, |it| (Some(*it) != written, has_fields(*it)));
         let mut untried = Vec::new();
         for (tried, &variant) in order.iter().enumerate() {
             if untried.is_empty() && tried + 1 == order.len() {

@@ -6,7 +6,7 @@
 use std::mem::take;
 
 use super::{Block, Exit, Function, Label};
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 
 pub fn never_runs(block: &Block) -> bool {
     matches!(block.exit, Exit::Unreachable) && block.instructions.is_empty()

@@ -2,7 +2,7 @@
 
 use super::graph::{Dominators, predecessors, reaching};
 use super::{Action, Exit, Function, Label, Operation, Value, Variable};
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::BinaryOp;
 
 pub struct Loop {

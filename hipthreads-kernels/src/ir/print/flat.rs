@@ -2,6 +2,7 @@
 //! `t` a type. A variable's kind is given wherever it is assigned.
 
 use super::{constant, generics, kind, list, lower_case};
+use crate::collections::BitSet;
 use crate::ir::flat::{
     Action, Address, Call, Exit, Function, Intrinsic, Lowered, Operation, Passing, Value, Variable,
 };
@@ -31,7 +32,7 @@ pub fn function(function: &Function) -> String {
     for (slot, layout) in function.slots.iter().enumerate() {
         text += &format!("  slot s{slot} size {} align {}\n", layout.size, layout.align);
     }
-    for variable in never_assigned(function) {
+    for variable in never_assigned(function).iter() {
         text += &format!("  unset {}\n", targets(function, &[variable]));
     }
     for (label, block) in function.blocks.iter().enumerate() {
@@ -45,11 +46,11 @@ pub fn function(function: &Function) -> String {
 }
 
 /// The variables that are read, and whose kind no other line gives.
-fn never_assigned(function: &Function) -> Vec<Variable> {
-    let (mut read, mut assigned) = (Vec::new(), function.parameters.clone());
+fn never_assigned(function: &Function) -> BitSet {
+    let (mut read, mut assigned) = (BitSet::default(), function.parameters.clone());
     let note: &mut dyn FnMut(&Value) = &mut |value| {
         if let Value::Variable(variable) = *value {
-            read.push(variable);
+            read.insert(variable);
         }
     };
     for block in &function.blocks {
@@ -60,10 +61,9 @@ fn never_assigned(function: &Function) -> Vec<Variable> {
         block.exit.values(&mut *note);
         block.exit.targets(|&variable| assigned.push(variable));
     }
-    assigned.sort_unstable();
-    read.retain(|variable| assigned.binary_search(variable).is_err());
-    read.sort_unstable();
-    read.dedup();
+    for variable in assigned {
+        read.remove(variable);
+    }
     read
 }
 

@@ -1,7 +1,7 @@
 //! Checks one flat function.
 
 use super::{Rule, Verdict, require};
-use crate::bit_set::BitSet;
+use crate::collections::BitSet;
 use crate::ir::flat::graph::{predecessors, reaching};
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::{

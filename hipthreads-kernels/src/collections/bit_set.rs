@@ -25,6 +25,13 @@ impl BitSet {
         }
     }
 
+    /// Removes and returns the lowest number.
+    pub fn pop_first(&mut self) -> Option<usize> {
+        let first = self.iter().next()?;
+        self.remove(first);
+        Some(first)
+    }
+
     /// Returns whether anything was added.
     pub fn union(&mut self, other: &Self) -> bool {
         if self.0.len() < other.0.len() {
