@@ -13,6 +13,7 @@ pub mod headers;
 pub mod ir;
 mod passes;
 mod program;
+pub mod registry;
 mod translate;
 
 pub use describe::Callee;

@@ -35,7 +35,8 @@ pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
     match [Word::Fn, Word::FnMut, Word::FnOnce].into_iter().find(|name| has(name.text())) {
         Some(name) => Kind::Callable(name),
-        None if has("Body") && is_building_runtime() => Kind::Body,
+        // Users may have a trait of their own by this name.
+        None if has("Body") && crate::compiler::is_building_library() => Kind::Body,
         None => Kind::Data,
     }
 }
@@ -82,11 +83,6 @@ pub fn may_give_deref(outer: &Generics, signature: &syn::Signature) -> bool {
     search.visit_generics(outer);
     search.visit_signature(signature);
     search.0
-}
-
-/// Users may have a trait of their own named `Body`.
-fn is_building_runtime() -> bool {
-    std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "hipthreads")
 }
 
 /// The type parameters in scope, from the outermost item inwards.

@@ -1,34 +1,174 @@
-//! What rustc has been told, which a macro can learn only from its arguments.
+//! All that the macros learn from rustc in ways that it does not promise: hygiene from how it
+//! prints a span, and crates and overflow checks from its command line.
+//!
+//! Wrong answers would give wrong device code, so [`guard`] stops the build if either way fails.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::LazyLock;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+
+static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(std::env::args_os()));
+
+/// Which macro expansion a name comes from. Names from different ones are different variables.
+pub fn hygiene(name: &Ident) -> Option<u32> {
+    expansion(&format!("{:?}", name.span()))
+}
+
+/// Whether the crate that is being compiled can name another so. The manifest names only packages.
+pub fn is_crate(name: &Ident) -> bool {
+    name == "core" || name == "std" || ARGUMENTS.crates.iter().any(|known| name == known)
+}
+
+/// What that crate calls the runtime.
+pub fn runtime_name() -> &'static str {
+    ARGUMENTS.renamed_runtime.as_deref().unwrap_or("hipthreads")
+}
+
+/// Whether the crate that is being compiled is a part of hipthreads.
+pub fn is_building_library() -> bool {
+    matches!(ARGUMENTS.name.as_deref(), Some("hipthreads" | "hipthreads_core"))
+}
 
 /// An expression for whether integer overflow panics in the crate that is being compiled.
 pub fn overflow_checks() -> TokenStream {
-    static SETTING: LazyLock<Option<bool>> = LazyLock::new(|| {
-        overflow_setting(std::env::args_os().map(|it| it.to_string_lossy().into_owned()))
-    });
-    SETTING.map_or(quote!(::core::cfg!(debug_assertions)), |on| quote!(#on))
+    ARGUMENTS.overflow_checks.map_or(quote!(::core::cfg!(debug_assertions)), |on| quote!(#on))
 }
 
-/// The last `-C overflow-checks`. Without one, rustc follows `debug_assertions`.
-fn overflow_setting(arguments: impl Iterator<Item = String>) -> Option<bool> {
-    let setting = |argument: String| {
-        let option = argument.trim_start_matches("-C").trim_start_matches("--codegen=");
-        let (name, value) = option.split_once('=').unwrap_or((option, "on"));
-        matches!(name, "overflow-checks" | "overflow_checks")
-            .then(|| matches!(value, "y" | "yes" | "on" | "true"))
-    };
-    arguments.filter_map(setting).last()
+/// An item that fails to compile if this rustc cannot be understood, and otherwise nothing.
+pub fn guard() -> Option<TokenStream> {
+    let [call, mixed] = [Span::call_site(), Span::mixed_site()].map(|it| format!("{it:?}"));
+    let what = misunderstood(&call, &mixed, &ARGUMENTS)?;
+    let text = format!(
+        "hipthreads cannot read {what} from this compiler, so device code could be wrong; \
+         update hipthreads, or use an older Rust"
+    );
+    // An editor expands macros outside rustc, and makes no program.
+    Some(quote! {
+        #[allow(unexpected_cfgs)]
+        #[cfg(not(rust_analyzer))]
+        ::core::compile_error!(#text);
+    })
 }
 
-#[test]
-fn the_last_overflow_setting_holds() {
-    let setting = |line: &str| overflow_setting(line.split(' ').map(String::from));
-    assert_eq!(setting("rustc -C opt-level=3"), None);
-    assert_eq!(setting("rustc -C overflow-checks=off"), Some(false));
-    assert_eq!(setting("rustc -C overflow-checks=no -Coverflow-checks"), Some(true));
-    assert_eq!(setting("rustc --codegen=overflow_checks=true"), Some(true));
+/// Takes the printed forms of two spans whose hygiene is known to differ.
+fn misunderstood(call: &str, mixed: &str, arguments: &Arguments) -> Option<&'static str> {
+    if expansion(call).zip(expansion(mixed)).is_none_or(|(call, mixed)| call == mixed) {
+        Some("the hygiene of names")
+    } else if !arguments.finds_crates {
+        Some("the command line")
+    } else {
+        None
+    }
+}
+
+/// rustc prints a span as `#3 bytes(10..20)`.
+fn expansion(span: &str) -> Option<u32> {
+    span.strip_prefix('#')?.split(' ').next()?.parse().ok()
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Arguments {
+    name: Option<String>,
+    crates: Vec<String>,
+    renamed_runtime: Option<String>,
+    /// Whether any argument says where crates are. One must, as rustc has found this one.
+    finds_crates: bool,
+    /// The last `-C overflow-checks`. Without one, rustc follows `debug_assertions`.
+    overflow_checks: Option<bool>,
+}
+
+impl Arguments {
+    fn read(arguments: impl Iterator<Item = OsString>) -> Self {
+        let mut words = Vec::new();
+        for argument in arguments {
+            let argument = argument.to_string_lossy();
+            // rustdoc, and cargo for a long command line, put arguments in a file.
+            match argument.strip_prefix('@').map(std::fs::read_to_string) {
+                Some(Ok(lines)) => words.extend(lines.lines().map(String::from)),
+                Some(Err(_)) => return Self::default(),
+                None => words.push(argument.into_owned()),
+            }
+        }
+        let (mut found, mut words) = (Self::default(), words.iter().map(String::as_str));
+        while let Some(word) = words.next() {
+            let mut value = |option: &str| match word.strip_prefix(option)? {
+                "" => words.next(),
+                rest => Some(rest.trim_start_matches('=')),
+            };
+            if let Some(name) = value("--crate-name") {
+                found.name = Some(name.into());
+            } else if let Some(dependency) = value("--extern") {
+                let (name, file) = dependency.split_once('=').unwrap_or((dependency, ""));
+                if name != "hipthreads" && is_runtime(file) {
+                    found.renamed_runtime = Some(name.into());
+                }
+                found.crates.push(name.into());
+                found.finds_crates = true;
+            } else if value("-L").is_some() {
+                found.finds_crates = true;
+            } else if let Some(option) = value("-C").or_else(|| value("--codegen")) {
+                let (name, setting) = option.split_once('=').unwrap_or((option, "on"));
+                if matches!(name, "overflow-checks" | "overflow_checks") {
+                    found.overflow_checks = Some(matches!(setting, "y" | "yes" | "on" | "true"));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Whether a path is that of the runtime's library, such as `deps/libhipthreads-1f2e.rlib`.
+fn is_runtime(file: &str) -> bool {
+    let name = Path::new(file).file_name().and_then(|it| it.to_str()).unwrap_or_default();
+    name.split(['-', '.']).next() == Some("libhipthreads")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(line: &str) -> Arguments {
+        Arguments::read(line.split(' ').map(OsString::from))
+    }
+
+    #[test]
+    fn the_last_overflow_setting_holds() {
+        let setting = |line: &str| read(line).overflow_checks;
+        assert_eq!(setting("rustc -C opt-level=3"), None);
+        assert_eq!(setting("rustc -C overflow-checks=off"), Some(false));
+        assert_eq!(setting("rustc -C overflow-checks=no -Coverflow-checks"), Some(true));
+        assert_eq!(setting("rustc --codegen=overflow_checks=true"), Some(true));
+    }
+
+    #[test]
+    fn the_runtime_is_known_by_its_file() {
+        let renamed = |line: &str| read(line).renamed_runtime;
+        assert_eq!(renamed("rustc --extern gpu=a-b/libhipthreads-1f.rmeta"), Some("gpu".into()));
+        assert_eq!(renamed("rustc --extern hipthreads=libhipthreads.rlib"), None);
+        assert_eq!(renamed("rustc --extern mine=libhipthreads_extras-1f.rlib"), None);
+    }
+
+    #[test]
+    fn arguments_in_a_file_read_like_any_others() {
+        let path =
+            std::env::temp_dir().join(format!("hipthreads-arguments-{}", std::process::id()));
+        std::fs::write(&path, "--extern=a=liba.rlib\r\n-C\r\noverflow-checks=off\r\n").unwrap();
+        let found = Arguments::read([format!("@{}", path.display()).into()].into_iter());
+        std::fs::remove_file(path).unwrap();
+        assert_eq!(found, read("rustc --extern a=liba.rlib -C overflow-checks=off"));
+        assert_eq!((found.crates, found.overflow_checks), (vec!["a".into()], Some(false)));
+    }
+
+    #[test]
+    fn a_compiler_that_answers_differently_is_noticed() {
+        let (call, mixed, usual) = ("#4 bytes(1..2)", "#5 bytes(1..2)", read("rustc --extern a"));
+        assert_eq!(misunderstood(call, mixed, &usual), None);
+        assert_eq!(misunderstood(call, call, &usual), Some("the hygiene of names"));
+        assert_eq!(misunderstood("1..2 (#4)", "1..2 (#5)", &usual), Some("the hygiene of names"));
+        assert_eq!(misunderstood(call, mixed, &read("server")), Some("the command line"));
+        assert_eq!(misunderstood(call, mixed, &read("rustc -L . @gone")), Some("the command line"));
+    }
 }

@@ -28,16 +28,28 @@ use proc_macro::TokenStream;
 
 use crate::item::Role;
 
+fn guarded_item(mut item: proc_macro2::TokenStream) -> TokenStream {
+    item.extend(compiler::guard());
+    item.into()
+}
+
+fn guarded_expression(expression: proc_macro2::TokenStream) -> TokenStream {
+    match compiler::guard() {
+        Some(guard) => quote::quote!({ #guard #expression }).into(),
+        None => expression.into(),
+    }
+}
+
 /// Makes a function the body of a device thread.
 #[proc_macro_attribute]
 pub fn device_thread(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(Role::Thread, arguments.into(), item.into()).into()
+    guarded_item(item::expand(Role::Thread, arguments.into(), item.into()))
 }
 
 /// Lets device code use a function, an `impl`, a trait, or a type's derived traits.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(Role::Helper, arguments.into(), item.into()).into()
+    guarded_item(item::expand(Role::Helper, arguments.into(), item.into()))
 }
 
 /// Lets device code use a struct or an enum.
@@ -49,13 +61,13 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
 /// Makes a task from a closure.
 #[proc_macro]
 pub fn task(closure: TokenStream) -> TokenStream {
-    task::expand(closure.into()).into()
+    guarded_expression(task::expand(closure.into()))
 }
 
 /// Makes a device function with parameters from a closure.
 #[proc_macro]
 pub fn device_fn(closure: TokenStream) -> TokenStream {
-    device_fn::expand(closure.into()).into()
+    guarded_expression(device_fn::expand(closure.into()))
 }
 
 /// Defines a part of hipthreads' own device library.

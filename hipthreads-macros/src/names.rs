@@ -3,13 +3,12 @@
 //! A macro cannot resolve a path, so it goes by Rust's naming conventions. The shadow is written
 //! so that rustc or the translator rejects it where a convention misleads.
 
-use std::sync::LazyLock;
-
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Path;
 use syn::ext::IdentExt;
+
+use crate::compiler;
 
 /// Traits of `core` that have a device counterpart, named `Device` and then the same.
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not \
@@ -52,28 +51,15 @@ const PRIMITIVES: &str =
     "bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
 
 pub fn listed(list: &str, name: &Ident) -> bool {
+    // Each comparison with an `Ident` would ask rustc for its text.
+    let name = name.to_string();
     list.split_ascii_whitespace().any(|word| name == word)
 }
 
 /// The path of the `hipthreads` crate, which the user may have renamed.
 pub fn runtime() -> TokenStream {
-    let name = match crate_name("hipthreads-runtime") {
-        Ok(FoundCrate::Name(name)) if name != "hipthreads_runtime" => name,
-        _ => "hipthreads".into(),
-    };
-    let name = Ident::new(&name, Span::call_site());
+    let name = Ident::new(compiler::runtime_name(), Span::call_site());
     quote!(::#name)
-}
-
-/// Whether the crate that is being compiled can name another so.
-pub fn is_crate(name: &Ident) -> bool {
-    // The manifest names packages, and only rustc's own arguments name crates.
-    static CRATES: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let arguments: Vec<_> = std::env::args_os().collect();
-        let passed = arguments.windows(2).filter(|pair| pair[0] == "--extern");
-        passed.filter_map(|pair| Some(pair[1].to_str()?.split('=').next()?.into())).collect()
-    });
-    listed("core std", name) || CRATES.iter().any(|known| name == known)
 }
 
 /// The path of the module that generated code uses.
@@ -84,6 +70,10 @@ pub fn private() -> TokenStream {
 
 /// Generated code repeats the user's, whose warnings the original reports.
 pub fn silence() -> TokenStream {
+    // The library has thousands of these, and enables no lint but the usual ones.
+    if compiler::is_building_library() {
+        return quote!(#[allow(warnings, missing_docs, clippy::all)]);
+    }
     quote! {
         #[allow(
             warnings, unused, nonstandard_style, deprecated, overflowing_literals, private_bounds,

@@ -164,7 +164,7 @@ impl Function<'_> {
     }
 
     /// The copy of the function that tells its shadow whether it has type errors, or a type in its
-    /// signature that the device lacks: see the runtime's `gate` module.
+    /// signature that the device lacks: see `bridge::gate`.
     pub fn gate_copy(
         &self,
         block: &Block,
@@ -293,7 +293,7 @@ impl Function<'_> {
             let (pattern, arms) = body.declaring(&pattern);
             let shadow = pattern.shadow;
             let source = body.gated(quote!(#slot));
-            let value = ties::around(quote!(#source.take()), arms);
+            let value = ties::around(quote!(#source.take()), crate::body::Look::ByReference, arms);
             bindings.extend(quote!(let #shadow = #value;));
             slots.push(slot);
             parameters.push(format!("{fact} {}", pattern.tree));

@@ -36,36 +36,38 @@
 // The macros name this crate as users do.
 extern crate self as hipthreads;
 
-mod bridge;
-mod compile;
+mod device;
 pub mod diagnostics;
-mod driver;
-mod env;
-mod error;
 pub mod execution;
-mod foreign_code;
-mod library;
+mod intrinsics;
 mod memory;
 mod queue;
-mod scheduler;
 mod signal;
 pub mod sync;
 mod thread;
 
-#[doc(hidden)]
-pub use bridge::private as __private;
-pub use bridge::{Capture, DeviceType};
-pub use driver::{Backend, Device};
-pub use error::{Error, ErrorKind, Result};
+pub use device::Device;
+pub use hipthreads_abi::error::{Error, ErrorKind, Result};
+pub use hipthreads_core::bridge::{Capture, DeviceType};
+pub use hipthreads_driver::Backend;
 pub use hipthreads_macros::{DeviceType, device, device_thread, task};
+pub use hipthreads_scheduler::RuntimeBuilder;
 pub use memory::{Buffer, Chunks, DeviceBox, Number, Ref, SharedSlice, Slice, SliceMut};
 pub use queue::{ExecutionStream, Queue};
-pub use scheduler::RuntimeBuilder;
-pub use signal::{After, Event, Signal, barrier_and, barrier_or};
+pub use signal::{Event, Signal, barrier_and, barrier_or};
 pub use thread::{
-    Bulk, CollectInto, JoinHandle, LocalKey, Scope, ScopedJoinHandle, StopOnDrop, Task, Wide,
-    fiber, hardware_concurrency, join, max_width, scope, spawn, this_thread,
+    After, Bulk, CollectInto, JoinHandle, LocalKey, Scope, ScopedJoinHandle, StopOnDrop, Task,
+    Wide, fiber, hardware_concurrency, join, max_width, scope, spawn, this_thread,
 };
+
+/// Everything that generated code names. None of it is public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use hipthreads_core::__private::*;
+
+    pub use crate::execution::private::Input;
+    pub use crate::thread::local::{Initialiser, Key};
+}
 
 /// What nearly every program needs.
 pub mod prelude {
@@ -95,7 +97,7 @@ pub mod prelude {
 ///
 /// `#[device]` on an `impl` implements these traits. Nothing else can.
 pub mod on_device {
-    pub use crate::library::counterparts::{
+    pub use hipthreads_core::library::counterparts::{
         DeviceAdd as Add, DeviceAddAssign as AddAssign, DeviceAsMut as AsMut, DeviceAsRef as AsRef,
         DeviceBitAnd as BitAnd, DeviceBitAndAssign as BitAndAssign, DeviceBitOr as BitOr,
         DeviceBitOrAssign as BitOrAssign, DeviceBitXor as BitXor,

@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::error::Result;
-use crate::execution::Scheduler;
-use crate::signal::{Signal, barrier_and, barrier_or};
+use hipthreads_abi::error::Result;
+
+use crate::signal::{Signal, barrier_and, barrier_or, reports};
 use crate::thread::{JoinHandle, Task, spawn};
 
 /// What a queue or a stream shares with its schedulers.
@@ -28,15 +27,8 @@ pub(crate) struct Backlog {
     /// All that is running or has an unreported failure, and some that no longer is or has.
     items: VecDeque<Signal>,
     sweep_at: usize,
-    /// What [`REPORTS`] was when all the items were last looked at.
+    /// What [`reports`] was when all the items were last looked at.
     reports_seen: u64,
-}
-
-/// Rises when a failure may have been reported. It saves a stream from searching for every item.
-static REPORTS: AtomicU64 = AtomicU64::new(0);
-
-pub(crate) fn note_report() {
-    REPORTS.fetch_add(1, Release);
 }
 
 /// Whether nothing more is to be learnt from an item.
@@ -71,7 +63,7 @@ impl Backlog {
             self.earlier_fence = None;
         }
         // So it can also lie between two that have not ended.
-        let reports = REPORTS.load(Acquire);
+        let reports = reports();
         if std::mem::replace(&mut self.reports_seen, reports) != reports {
             self.sweep();
         }
@@ -194,7 +186,7 @@ impl Timeline {
 /// # Ok::<(), hipthreads::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Queue(Arc<Timeline>);
+pub struct Queue(pub(crate) Arc<Timeline>);
 
 impl Queue {
     /// Holds back all that is submitted from now on, until all the signals have completed.
@@ -220,7 +212,7 @@ impl Queue {
 /// returned it or every failed item has been joined. Clones are the same stream. Dropping it waits
 /// for nothing and cancels nothing.
 #[derive(Clone)]
-pub struct ExecutionStream(Arc<Timeline>);
+pub struct ExecutionStream(pub(crate) Arc<Timeline>);
 
 macro_rules! timeline_methods {
     ($name:ident, in_order: $in_order:literal) => {
@@ -237,11 +229,6 @@ macro_rules! timeline_methods {
                 task: T,
             ) -> JoinHandle<T::Output> {
                 self.0.submit(task)
-            }
-
-            /// What makes a [sender](crate::execution) an item of this.
-            pub fn scheduler(&self) -> Scheduler {
-                Scheduler(Arc::clone(&self.0))
             }
 
             /// Waits for all that has been submitted. It returns the first failure that no

@@ -3,17 +3,11 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll};
 
-use hipthreads_macros::library;
-
-use crate::bridge::DeviceType;
-use crate::bridge::private::{Decoder, Describer, Encoder, Layout, TypeRef};
-use crate::error::{Error, ErrorKind, Result};
-use crate::library::builtin;
-use crate::memory::SliceMut;
-use crate::scheduler::{Completion, GateMode, Runtime};
-use crate::thread::{Bulk, CollectInto, Parts, Plan, Repeatable, Sealed, Task, Wide};
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_scheduler::{Completion, GateMode, Runtime};
 
 /// Something that completes once, well or with an error: a thread, an [`Event`] or a barrier.
 ///
@@ -107,6 +101,17 @@ impl fmt::Debug for Signal {
     }
 }
 
+static REPORTS: AtomicU64 = AtomicU64::new(0);
+
+/// Rises when a failure may have been reported. It saves a stream from searching for every item.
+pub(crate) fn reports() -> u64 {
+    REPORTS.load(Ordering::Acquire)
+}
+
+pub(crate) fn note_report() {
+    REPORTS.fetch_add(1, Ordering::Release);
+}
+
 /// A signal that the host sets. If it is dropped unset, it fails with [`ErrorKind::Abandoned`].
 pub struct Event(pub(crate) Arc<Completion>);
 
@@ -193,89 +198,4 @@ pub fn barrier_or(signals: impl IntoIterator<Item = Signal>) -> Signal {
             Error::new(ErrorKind::Abandoned, "`barrier_or` was given no signal")
         })),
     })
-}
-
-/// The task that [`Task::after`] makes.
-#[derive(Clone, Debug)]
-#[must_use = "a task does nothing until it is spawned or run"]
-pub struct After<T> {
-    pub(crate) task: T,
-    pub(crate) signal: Signal,
-}
-
-// It is not `Copy`, so it needs its own versions of these.
-impl<T: Task> After<T> {
-    /// As [`Task::width`].
-    pub fn width(self, fibers: u32) -> After<Wide<T>>
-    where
-        T: Repeatable,
-    {
-        self.task.width(fibers).after(self.signal)
-    }
-
-    /// As [`Task::bulk`].
-    pub fn bulk(self, count: usize) -> After<Bulk<T>>
-    where
-        T: Repeatable + Task<Output = ()>,
-    {
-        self.task.bulk(count).after(self.signal)
-    }
-
-    /// As [`Task::collect_into`].
-    pub fn collect_into(self, results: SliceMut<'_, T::Output>) -> After<CollectInto<'_, T>>
-    where
-        T: Repeatable,
-    {
-        self.task.collect_into(results).after(self.signal)
-    }
-}
-
-// SAFETY: every task must be a device type, but no value of this one reaches the device: it is no
-// capture, and neither device code nor a constant can make one.
-unsafe impl<T: DeviceType> DeviceType for After<T> {
-    const __LAYOUT: Layout = T::__LAYOUT;
-    const __PLAIN: bool = false;
-
-    fn __describe(describer: &mut Describer) -> TypeRef {
-        T::__describe(describer)
-    }
-
-    fn __encode(&self, _: &mut Encoder<'_>, _: usize) {
-        unreachable!("a task with an `after` exists only on the host")
-    }
-
-    unsafe fn __decode(_: &mut Decoder<'_>, _: usize) -> Self {
-        unreachable!("a task with an `after` exists only on the host")
-    }
-
-    crate::__sized_referent!();
-}
-
-impl<T> Sealed for After<T> {}
-
-#[library]
-impl<T: Task> Task for After<T> {
-    type Output = T::Output;
-
-    #[host]
-    fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
-        plan.after = Some(match plan.after.take() {
-            Some(other) => barrier_and([other, self.signal.clone()]),
-            None => self.signal.clone(),
-        });
-        self.task.__parts(plan)
-    }
-
-    #[host]
-    fn __forget_arguments(self) {
-        self.task.__forget_arguments();
-    }
-
-    fn create(self) -> u64 {
-        builtin::unreachable()
-    }
-
-    fn create_many(self, _: usize, _: u32, _: u64) -> u64 {
-        builtin::unreachable()
-    }
 }

@@ -96,7 +96,8 @@ impl Builder<'_> {
                 }
                 // The guard sees the value where it lies.
                 Access::Value => {
-                    drop(self.variables.insert(binding.variable, binding.typed.clone()))
+                    self.note_order(&binding.typed);
+                    self.variables.insert(binding.variable, binding.typed.clone());
                 }
             }
         }

@@ -87,7 +87,7 @@ impl Body<'_> {
         import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         // rustc calls it ambiguous to import a macro's item that shadows another.
         let is_nested = || self.bindings.iter().any(|it| it.variable.is_none() && it.name == *name);
-        if import.get_ident().is_some() && (is_nested() || names::is_crate(name)) {
+        if import.get_ident().is_some() && (is_nested() || crate::compiler::is_crate(name)) {
             return quote!(({ type __Callee = #name; __ht::slot_of(&#inner) }));
         }
         let is_iterator = path.segments.iter().any(|segment| segment.ident == "iter");
@@ -309,7 +309,10 @@ impl Body<'_> {
             self.lookups.expect(&twin, false);
             let subject = numbers::receiver(&receiver, method);
             match self.is_first_lookup(&call.receiver, method) {
-                true => self.unless_hidden(subject, rest, (method, arguments.len())),
+                true => {
+                    let look = self.look_at(&call.receiver);
+                    self.unless_hidden((subject, look), rest, (method, arguments.len()))
+                }
                 false => self.method_result(quote!(#subject #rest), method.span()),
             }
         };

@@ -10,7 +10,7 @@ use syn::{
 
 use super::expression::start_of;
 use super::pattern::with_capitals_bound;
-use super::{Binding, Body, Loop, Lowered, list, ties};
+use super::{Binding, Body, Look, Loop, Lowered, list, ties};
 use crate::errors::Fault;
 use crate::names;
 
@@ -143,7 +143,9 @@ impl Body<'_> {
             (subject, fact) = (quote!(#slot.take()), Some(known));
         }
         let subject = if subject.is_empty() { quote!(__ht::any()) } else { subject };
-        let subject = ties::around(subject, ties);
+        let look = local.init.as_ref().map_or(Look::ByReference, |it| self.look_at(&it.expr));
+        let subject =
+            ties::around(subject, if fact.is_some() { Look::ByReference } else { look }, ties);
         let parts = value.as_ref().map(|value| self.bound_parts(first, value));
         let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*; #parts);
         Lowered::new(shadow, tree![Word::Let, pattern, list(fact), list(&value), list(&otherwise)])
@@ -154,8 +156,10 @@ impl Body<'_> {
         match condition {
             Expr::Let(it) => {
                 let (keyword, value) = (it.let_token, self.expression(&it.expr));
+                let look = self.look_at(&it.expr);
                 let (pattern, ties) = self.refutable(&it.pat);
-                let (tree, place) = (tree![Word::Let, pattern, value], ties::around(&value, ties));
+                let tree = tree![Word::Let, pattern, value];
+                let place = ties::around(&value, look, ties);
                 let shadow = quote_spanned!(keyword.span=> #keyword #pattern = #place);
                 Lowered { is_capture: value.is_capture, ..Lowered::new(shadow, tree) }
             }
@@ -209,7 +213,7 @@ impl Body<'_> {
         };
         let arms: Vec<Lowered> =
             choice.arms.iter().map(|it| self.scoped(|this| arm(this, it))).collect();
-        let place = ties::around(&subject, ties);
+        let place = ties::around(&subject, self.look_at(&choice.expr), ties);
         let shadow = quote_spanned!(keyword.span=> (#keyword #place { #(#arms)* }));
         let whole = Lowered::new(shadow, tree![Word::Match, subject, list(&arms)]);
         Self::unified(whole, arms.iter().filter_map(|it| it.function))

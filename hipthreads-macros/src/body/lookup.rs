@@ -1,6 +1,6 @@
 //! Checks that a name in a body means what the twin or the tree takes it for.
 //!
-//! The runtime's `lookup` module explains the check of a method.
+//! `bridge::lookup` in `hipthreads-core` explains the check of a method.
 
 use std::collections::HashSet;
 
@@ -11,10 +11,10 @@ use syn::{Expr, Index, Path};
 
 use super::expression::unwrapped;
 use super::place::PlaceKey;
-use super::{Body, through, ties};
+use super::{Body, Look, through};
 use crate::names;
 
-/// How many times a call can dereference its receiver, as in the runtime's `Search`.
+/// How many times a call can dereference its receiver, as in `bridge::lookup::Search`.
 const STEPS: usize = 6;
 
 /// The macros that are translated by name. rustc itself expands the others that device code has.
@@ -99,18 +99,16 @@ impl Body<'_> {
     /// The call of a twin on a receiver, which is an error if another method comes first.
     pub(super) fn unless_hidden(
         &mut self,
-        receiver: TokenStream,
+        (receiver, look): (TokenStream, Look),
         call: TokenStream,
         (method, arity): (&Ident, usize),
     ) -> (TokenStream, usize) {
         let span = method.span();
         let (slot, module) = (self.slot(span), self.lookups.decoy(method, arity));
-        let receiver = match ties::is_field(&receiver) {
-            true => through(&slot, "value", receiver),
-            false => {
-                let place = through(&slot, "tie", quote!(&#receiver));
-                quote!((*#place))
-            }
+        let reference = match look {
+            Look::ByReference => through(&slot, "tie", quote!(&#receiver)),
+            Look::ByAddress => through(&slot, "at", quote!(&raw const #receiver)),
+            Look::ByValue => through(&slot, "tie", quote!(&{ #receiver })),
         };
         let [twin, passed, last] = ["twin", "passed", "last"].map(|it| names::hidden(it, span));
         let steps = (0..3 * STEPS).map(|at| {
@@ -129,7 +127,7 @@ impl Body<'_> {
         let search = names::respan(search, span);
         // The `if` keeps the arguments from making the call diverge.
         let shadow = quote!(({
-            let #twin = #receiver #call;
+            let #twin = (*#reference) #call;
             if false {
                 use #module::#name as _;
                 let #last = #search;

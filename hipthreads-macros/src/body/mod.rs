@@ -25,6 +25,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::Visit;
 use syn::{Attribute, Lifetime, Type};
 
+pub use self::place::Look;
+
+use crate::compiler::hygiene;
 use crate::errors::{Errors, Fault};
 use crate::{bounds, compiler, names};
 
@@ -120,7 +123,7 @@ pub struct Body<'a> {
     /// The fact of whether each captured place is `Copy`.
     copy_facts: HashMap<place::PlaceKey, usize>,
     /// For each macro expansion that tokens come from, the fact of its edition.
-    editions: HashMap<String, usize>,
+    editions: HashMap<Option<u32>, usize>,
     /// The variables that plainly hold a function or closure.
     functions: Vec<usize>,
     loops: Vec<Loop>,
@@ -135,16 +138,6 @@ pub struct Body<'a> {
     hoisted: TokenStream,
     /// Those of the pattern that is being walked. `None` if it cannot fail.
     ties: Option<Vec<ties::Tie>>,
-}
-
-/// Which macro expansion a name comes from. Names from different ones are different variables.
-fn hygiene(name: &Ident) -> String {
-    format!("{:?}", name.span())
-        .split(' ')
-        .next()
-        .filter(|it| it.starts_with('#'))
-        .unwrap_or_default()
-        .into()
 }
 
 impl<'a> Body<'a> {
@@ -186,7 +179,7 @@ impl<'a> Body<'a> {
     /// The fact of a token's edition. One that a macro supplies has that of the macro's crate.
     fn edition(&mut self, span: Span) -> usize {
         let method = Ident::new("into_iter", span);
-        let expansion = if self.library { String::new() } else { hygiene(&method) };
+        let expansion = if self.library { None } else { hygiene(&method) };
         let fact = self.editions.get(&expansion).copied().unwrap_or_else(|| {
             if self.library {
                 return self.plain_fact(quote!(Number(2024)));
@@ -397,7 +390,7 @@ pub fn read(reader: &str, slot: impl ToTokens, span: Span) -> TokenStream {
     names::respan(quote!(__ht::Reading(#slot).#reader()), span)
 }
 
-/// Tuples within tuples, none longer than the runtime's `List` takes.
+/// Tuples within tuples, none longer than `List` in `hipthreads-core` takes.
 fn nested(parts: &[TokenStream]) -> TokenStream {
     const LONGEST: usize = 16;
     match parts.len() {

@@ -20,6 +20,14 @@ pub struct OpenClosure {
 /// A variable, and the text of a place in it.
 pub type PlaceKey = (usize, String);
 
+/// A field cannot be borrowed if its struct is packed, and a temporary has no raw address.
+#[derive(Clone, Copy)]
+pub enum Look {
+    ByReference,
+    ByAddress,
+    ByValue,
+}
+
 /// The name at the start of `name.a.b`.
 fn root_of(expression: &Expr) -> Option<&Ident> {
     match unwrapped(expression) {
@@ -78,6 +86,24 @@ impl Body<'_> {
         let slot = self.slot(span);
         let tie = through(&slot, "at", quote!(&raw const #place));
         (quote!(#tie;), self.fact(names::respan(quote!(#slot.copy_fact()), span)))
+    }
+
+    /// How the shadow of an expression can be looked at, without moving what the user's does not.
+    pub(super) fn look_at(&mut self, expression: &Expr) -> Look {
+        match unwrapped(expression) {
+            Expr::Field(it) if self.is_place(&it.base) => Look::ByAddress,
+            Expr::Field(_) => Look::ByValue,
+            _ => Look::ByReference,
+        }
+    }
+
+    fn is_place(&mut self, expression: &Expr) -> bool {
+        match unwrapped(expression) {
+            Expr::Field(it) => self.is_place(&it.base),
+            Expr::Index(it) => self.is_place(&it.expr),
+            Expr::Unary(it) => matches!(it.op, syn::UnOp::Deref(_)),
+            other => self.variable_at(other).is_some(),
+        }
     }
 
     /// What tells `name.a.b` from every other place.

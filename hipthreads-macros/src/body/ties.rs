@@ -3,12 +3,13 @@
 //! rustc rejects `whole @ Path(part)` where both borrow mutably or one moves, even in dead code.
 //! So each such binding gets an arm of its own, in which it is the only one.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Pat;
 use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 
+use super::Look;
 use crate::names;
 
 /// A binding in a pattern's shadow, and the statement that uses it.
@@ -31,22 +32,17 @@ pub fn separate(shadow: TokenStream, ties: &[Tie]) -> (TokenStream, TokenStream)
 }
 
 /// The same place as `subject`, after these arms have been tried on it.
-pub fn around(subject: impl ToTokens, arms: TokenStream) -> TokenStream {
-    let subject = subject.into_token_stream();
+pub fn around(subject: impl ToTokens, look: Look, arms: TokenStream) -> TokenStream {
     if arms.is_empty() {
-        return subject;
+        return subject.into_token_stream();
     }
     let place = names::hidden("subject", Span::call_site());
-    if is_field(&subject) {
-        return quote!(({ let #place = #subject; match #place { #arms _ => {} } #place }));
-    }
-    quote!((*{ let #place = &#subject; match *#place { #arms _ => {} } #place }))
-}
-
-/// Whether a shadow is a field, which cannot be borrowed if its struct is packed.
-pub fn is_field(shadow: &TokenStream) -> bool {
-    let tokens: Vec<TokenTree> = shadow.clone().into_iter().collect();
-    matches!(&tokens[..], [.., TokenTree::Punct(dot), _] if dot.as_char() == '.')
+    let reference = match look {
+        Look::ByReference => quote!(&#subject),
+        Look::ByAddress => quote!(__ht::Slot::NEW.at(&raw const #subject)),
+        Look::ByValue => quote!(&{ #subject }),
+    };
+    quote!((*{ let #place = #reference; match *#place { #arms _ => {} } #place }))
 }
 
 /// Removes bindings, each of which a shadow writes with `@`.

@@ -315,6 +315,8 @@ impl Shape<'_> {
             };
         }
         let is_struct = !self.is_enum();
+        // The declaration that is repeated has every variant, but rustc cannot know that.
+        encode.extend(options.foreign.then(|| quote!(_ => ::core::unreachable!())));
         quote! {
             const __IS_USERS: bool = #is_users;
             const __IS_STRUCT: bool = #is_struct;

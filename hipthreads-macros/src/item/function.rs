@@ -100,7 +100,7 @@ fn declare(
 
         #conditions #silence
         impl #name {
-            #[doc(hidden)]
+            #[doc(hidden)] #[inline]
             #visibility #signature #body
             #paired
         }

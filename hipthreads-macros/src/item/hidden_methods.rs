@@ -1,4 +1,4 @@
-//! Has the runtime's `hidden_methods` look for an inherent method without `#[device]` that has the
+//! Has `bridge::hidden_methods` look for an inherent method without `#[device]` that has the
 //! name of a device trait's method.
 //!
 //! Only the trait knows its methods and only the `impl` knows the type, so each trait gets a macro

@@ -25,9 +25,9 @@ struct Twin {
 
 impl ToTokens for Twin {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let (Self { conditions, visibility, signature, body, .. }, silence) =
-            (self, names::silence());
-        tokens.extend(quote!(#conditions #silence #[doc(hidden)] #visibility #signature #body));
+        let Self { conditions, visibility, signature, body, .. } = self;
+        // rustc makes no code for an inline function that nothing calls.
+        tokens.extend(quote!(#conditions #[doc(hidden)] #[inline] #visibility #signature #body));
     }
 }
 
@@ -112,7 +112,8 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
             #[doc(hidden)]
             fn __has_device_attribute() { #inside }
         );
-        let members = quote!(#(#twins)* #marker);
+        let silence = names::silence();
+        let members = quote!(#(#silence #twins)* #marker);
         if let Some(path) = unknown {
             return of_unknown_trait(item, &path, members, hidden_methods);
         }
@@ -149,8 +150,8 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     }
 }
 
-/// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The runtime's
-/// then reports that, in place of the twins.
+/// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The fallback
+/// macro then reports that, in place of the twins.
 fn of_unknown_trait(
     mut item: ItemImpl,
     path: &Path,

@@ -1,5 +1,7 @@
 //! Stages that work on a sender's value, error or order.
 
+use hipthreads_abi::error::{Error, Result};
+use hipthreads_core::bridge::{Capture, layout_of};
 use hipthreads_kernels::types::Layout;
 
 use super::device_fn::Fold;
@@ -9,8 +11,6 @@ use super::program::{Place, Program};
 use super::sealed::Sealed;
 use super::sender::lower;
 use super::{Adapter, DeviceFn, Scheduler, Stage, View};
-use crate::bridge::{Capture, layout_of};
-use crate::error::{Error, Result};
 
 /// Calls a function on the device with the value, and sends what it returns.
 ///

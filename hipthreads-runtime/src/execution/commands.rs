@@ -1,10 +1,11 @@
 //! Stages that run a task. They ignore the value that they are sent.
 
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+
 use super::interpreter::{Launch, Loss, Step};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Extents, Stage};
-use crate::error::{Error, ErrorKind, Result};
 use crate::thread::{Repeatable, Task};
 
 /// Runs any task, with its `width`, `bulk` and `after`, and sends its result.

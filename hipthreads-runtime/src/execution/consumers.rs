@@ -10,13 +10,14 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 
+use hipthreads_abi::error::Result;
+use hipthreads_core::bridge::{Capture, layout_of};
+
 use super::operation::{Duties, Duty, Operation, Start};
 use super::ownership::Owned;
 use super::program::Lowering;
 use super::sealed::Sealed;
 use super::{Adapter, BoxSender, Eager, Sender, Stage};
-use crate::bridge::{Capture, layout_of};
-use crate::error::Result;
 use crate::signal::Signal;
 
 /// Starts a sender and waits for it, so it may borrow.

@@ -4,14 +4,14 @@
 use std::marker::PhantomData;
 use std::mem::{self, ManuallyDrop};
 
+use hipthreads_core::__private::{Decoder, Describer, Encoder, Layout, TypeRef, any, callee_of};
+use hipthreads_core::bridge::{Body, Call, Capture, DeviceType};
+use hipthreads_core::library::builtin;
 use hipthreads_kernels::Callee;
 use hipthreads_macros::library;
 
 use self::private::{Closure, Input};
 use super::sealed::Sealed;
-use crate::bridge::private::{Decoder, Describer, Encoder, Layout, TypeRef, any, callee_of};
-use crate::bridge::{Body, Call, Capture, DeviceType};
-use crate::library::builtin;
 use crate::thread::{Parts, Plan, Task, this_thread};
 
 /// A function that runs on the device and takes an `I`. [`device_fn!`](super::device_fn) makes one.
@@ -93,7 +93,7 @@ unsafe impl<I: DeviceType> DeviceType for Input<I> {
         Self::NEW
     }
 
-    crate::__sized_referent!();
+    hipthreads_core::__sized_referent!();
 }
 
 // SAFETY: on the device it is a capture.

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::ops::BitOr;
 
+use hipthreads_abi::error::Error;
+use hipthreads_core::bridge::Capture;
+
 use super::sealed::Sealed;
 use super::sender::stage_methods;
 use super::{
     Adapter, Advice, BoxSender, Destination, DeviceFn, Extents, Schedule, Scheduler, Sender,
     Source, Stage, View, continues_on, just,
 };
-use crate::bridge::Capture;
-use crate::error::Error;
 use crate::memory::Number;
 use crate::thread::{Repeatable, Task};
 

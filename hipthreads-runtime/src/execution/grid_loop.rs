@@ -1,15 +1,15 @@
 //! A `repeat` of short grids runs many rounds as one job. `fast/grid_loop.h` explains it.
 
+use hipthreads_abi::error::Result;
 use hipthreads_abi::records::Field;
 use hipthreads_abi::records::grid_loop::{Grid, GridLoop};
+use hipthreads_core::library::builtin;
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::{intrinsic, library};
 
 use super::interpreter::{Launch, Step};
 use super::program::{NOWHERE, Place, Program};
-use crate::error::Result;
-use crate::library::builtin;
-use crate::thread::intrinsics::{self as threads, place};
+use crate::intrinsics::{self as threads, place};
 
 const LAYOUT: Layout = Layout { size: size_of::<GridLoop>(), align: align_of::<GridLoop>() };
 const LARGEST_COUNT: u64 = 1 << 24;

@@ -1,14 +1,15 @@
 //! The device thread that runs a list of steps. Its types are erased, so one compiled copy serves
 //! every sender. All addresses are in the program's memory, unless they are said to be the host's.
 
+use hipthreads_abi::error::ErrorKind;
 use hipthreads_abi::records::threads::GROUP_WORDS;
+use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
 use super::grid_loop::{SHORT_GRID, run_grid_loop};
-use crate::error::ErrorKind;
-use crate::library::builtin;
-use crate::thread::intrinsics::{self as threads, place};
-use crate::thread::wait::{self, Wakeup};
+use crate::intrinsics::wait::{self, Wakeup};
+use crate::intrinsics::watch::{close_watch, read_flag, watch_flag, watch_node};
+use crate::intrinsics::{self as threads, place};
 
 /// The error code of work that was stopped.
 pub(super) const STOPPED: u64 = ErrorKind::Stopped as u64;
@@ -191,15 +192,6 @@ fn create_erased_job(
 ) -> u64;
 
 #[intrinsic]
-fn open_watch(node: u64) -> u64;
-
-#[intrinsic]
-fn watch_flag(watch: u64) -> *const u32;
-
-#[intrinsic]
-fn close_watch(watch: u64) -> u64;
-
-#[intrinsic]
 fn stop_node(node: u64, generation: u64);
 
 #[intrinsic]
@@ -207,9 +199,6 @@ fn move_bytes(to: u64, from: u64, bytes: u64);
 
 #[intrinsic]
 fn claim_word(word: *const u64, value: u64) -> bool;
-
-#[intrinsic]
-fn read_flag(flag: *const u32) -> bool;
 
 #[intrinsic]
 fn raise_flag(flag: *const u32);
@@ -372,36 +361,6 @@ fn await_signal(target: Target, forwards_stop: bool) -> u64 {
     }
     let error = close_watch(watch);
     if stopped && !forwards_stop { STOPPED } else { error }
-}
-
-/// Waits for a [`Target`], whatever stop is requested.
-#[library]
-pub(crate) fn outlast_signal(node: u64, detail: u64) -> u64 {
-    if node == 0 {
-        return detail;
-    }
-    let watch = match watch_node(node) {
-        Ok(watch) => watch,
-        Err(error) => return error,
-    };
-    while !read_flag(watch_flag(watch)) {
-        wait::wait(watch_flag(watch), 0);
-    }
-    close_watch(watch)
-}
-
-#[library]
-fn watch_node(node: u64) -> Result<u64, u64> {
-    loop {
-        let watch = open_watch(node);
-        if watch != 0 {
-            return Ok(watch);
-        }
-        let error = threads::await_memory();
-        if error != 0 {
-            return Err(error);
-        }
-    }
 }
 
 #[library]

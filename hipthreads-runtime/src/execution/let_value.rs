@@ -8,14 +8,15 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{mem, thread};
 
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_core::bridge::{self, Capture, layout_of};
+use hipthreads_driver::Pinned;
+
 use super::interpreter::{Mailbox, Step, Target};
 use super::operation::{Duties, Operation, Start};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Sender, Stage};
-use crate::bridge::{self, Capture, layout_of};
-use crate::driver::Pinned;
-use crate::error::{Error, ErrorKind, Result};
 use crate::queue::Timeline;
 use crate::signal::Signal;
 

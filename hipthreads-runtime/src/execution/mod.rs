@@ -57,7 +57,6 @@ pub use grid::{Extents, index_2d, index_3d};
 /// It captures by value, as [`task!`](crate::task) does. Its parameters take the value that it is
 /// sent: none for `()`, and one for each field of a tuple or one for the whole.
 pub use hipthreads_macros::device_fn;
-pub(crate) use interpreter::outlast_signal;
 pub use let_value::let_value;
 pub use sender::{Adapter, BoxSender, Sender, Stage};
 pub use sources::{

@@ -4,16 +4,17 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use hipthreads_abi::error::{ErrorKind, Result};
+use hipthreads_core::bridge::{self, Capture, layout_of};
+use hipthreads_driver::{Device, Memory};
+use hipthreads_scheduler::{Shape, Spawn};
+
 use super::interpreter::Strand;
 use super::let_value;
 use super::ownership::Owned;
 use super::program::{Chunk, Lowering, NOWHERE, Place, Program, interpreter};
-use crate::bridge::{self, Capture, layout_of};
-use crate::driver::{Device, Memory};
-use crate::error::{ErrorKind, Result};
-use crate::queue::{self, Timeline};
-use crate::scheduler::{Shape, Spawn};
-use crate::signal::Signal;
+use crate::queue::Timeline;
+use crate::signal::{Signal, note_report};
 
 /// Something for the host to do when a program has ended, such as a wait or a copy.
 pub(super) type Duty = Box<dyn FnOnce() + Send>;
@@ -109,7 +110,7 @@ impl Operation {
         self.mark_reported();
         let outcome = self.signal.wait();
         if outcome.is_err() || self.adopts {
-            queue::note_report();
+            note_report();
         }
         match outcome {
             Err(error) if error.kind() == ErrorKind::Stopped => return Ok(None),

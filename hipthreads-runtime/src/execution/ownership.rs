@@ -5,10 +5,11 @@
 
 use std::mem;
 
+use hipthreads_abi::error::Result;
+use hipthreads_core::bridge::Capture;
+
 use super::interpreter::{Loss, Step};
 use super::program::{Place, Program};
-use crate::bridge::Capture;
-use crate::error::Result;
 use crate::thread::Destructor;
 
 /// A value in a program's memory.

@@ -3,20 +3,20 @@
 use std::mem;
 use std::sync::Arc;
 
+use hipthreads_abi::error::Result;
+use hipthreads_core::__private::{any, callee_of};
+use hipthreads_core::bridge::{Capture, layout_of};
+use hipthreads_driver::{Device, Memory, Pinned};
 use hipthreads_kernels::Callee;
 use hipthreads_kernels::types::Layout;
+use hipthreads_scheduler::Runtime;
 
 use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, run_sender};
 use super::let_value::Question;
 use super::operation::{Duties, Operation};
 use super::ownership::Owned;
 use super::{DeviceFn, grid_loop, transfers};
-use crate::bridge::private::{any, callee_of};
-use crate::bridge::{self, Capture, layout_of};
-use crate::driver::{Device, Memory, Pinned};
-use crate::error::Result;
 use crate::queue::Timeline;
-use crate::scheduler::Runtime;
 use crate::signal::Signal;
 use crate::thread::{Destructor, Parts, Plan, Task};
 
@@ -146,7 +146,7 @@ impl<'p> Program<'p> {
         let place = self.reserve(Layout { size: size * values.len(), align })?;
         let image = self.image_at(place);
         for (index, value) in values.iter().enumerate() {
-            bridge::encode_for(device, value, &mut image[index * size..])?;
+            crate::device::encode_for(device, value, &mut image[index * size..])?;
         }
         Ok(place)
     }

@@ -4,12 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::BitOr;
 
+use hipthreads_abi::error::{Error, Result};
+use hipthreads_core::bridge::Capture;
+
 use super::ownership::Owned;
 use super::program::{Lowering, NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Advice, Destination, DeviceFn, Extents, Scheduler, Source, Split, View, consumers};
-use crate::bridge::Capture;
-use crate::error::{Error, Result};
 use crate::memory::Number;
 use crate::signal::Signal;
 use crate::thread::{Repeatable, Task};

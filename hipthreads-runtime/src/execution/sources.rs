@@ -4,15 +4,15 @@ use std::fmt;
 use std::ops::BitOr;
 use std::sync::Arc;
 
+use hipthreads_abi::error::{Error, ErrorKind};
+use hipthreads_core::bridge::{Capture, layout_of};
 use hipthreads_kernels::types::Layout;
 
 use super::interpreter::{STOPPED, Step};
 use super::program::{Branch, NOWHERE};
 use super::sealed::Sealed;
 use super::{Adapter, BoxSender, Sender, Stage};
-use crate::bridge::{Capture, layout_of};
-use crate::error::{Error, ErrorKind};
-use crate::queue::Timeline;
+use crate::queue::{ExecutionStream, Queue, Timeline};
 use crate::signal::Signal;
 use crate::thread::Destructor;
 
@@ -22,6 +22,20 @@ use crate::thread::Destructor;
 /// name the same one.
 #[derive(Clone)]
 pub struct Scheduler(pub(crate) Arc<Timeline>);
+
+impl Queue {
+    /// What makes a [sender](crate::execution) an item of this.
+    pub fn scheduler(&self) -> Scheduler {
+        Scheduler(Arc::clone(&self.0))
+    }
+}
+
+impl ExecutionStream {
+    /// What makes a [sender](crate::execution) an item of this.
+    pub fn scheduler(&self) -> Scheduler {
+        Scheduler(Arc::clone(&self.0))
+    }
+}
 
 impl PartialEq for Scheduler {
     fn eq(&self, other: &Self) -> bool {

@@ -3,6 +3,9 @@
 
 use std::sync::Arc;
 
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_core::__private::{any, callee_of};
+use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_kernels::Callee;
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::{intrinsic, library};
@@ -12,9 +15,6 @@ use super::ownership::Owned;
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
 use super::{Adapter, Stage};
-use crate::bridge::private::{any, callee_of};
-use crate::bridge::{self, Capture, layout_of};
-use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Number, SharedSlice, Slice, SliceMut};
 use crate::thread::this_thread;
 
@@ -62,7 +62,7 @@ macro_rules! views {
             type Element = T;
 
             fn locate(self, program: &mut Program) -> Result<(u64, usize)> {
-                program.device.check_not_elsewhere(self.data as u64)?;
+                crate::device::check_view(program.device, self.data as u64)?;
                 Ok((self.data as u64, self.length))
             }
         }
@@ -135,7 +135,7 @@ fn upload<T: Capture + Copy>(program: &mut Program, values: &[T]) -> Result<u64>
     // SAFETY: the memory is new and has this length, and the device does not use it yet.
     let bytes = unsafe { std::slice::from_raw_parts_mut(staging.host(), stride * values.len()) };
     for (index, value) in values.iter().enumerate() {
-        bridge::encode_for(program.device, value, &mut bytes[index * stride..][..stride])?;
+        crate::device::encode_for(program.device, value, &mut bytes[index * stride..][..stride])?;
     }
     Ok(staging.address())
 }
@@ -331,7 +331,7 @@ impl<T: Capture, V: View> Adapter<T> for Hint<V> {
 
     fn lower(self, program: &mut Program, input: Place) -> Result<Place> {
         let (address, length) = self.view.locate(program)?;
-        if self.prefetches && program.device.backend() == crate::Backend::Cuda {
+        if self.prefetches && program.device.backend() == hipthreads_driver::Backend::Cuda {
             let lines = (length * layout_of::<V::Element>().size).div_ceil(LINE_BYTES as usize);
             let launch = program.bulk(prefetcher(), address, lines)?;
             program.guard(&[(Loss::Failed, Owned::at::<T>(input))], |program| {

@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
+use hipthreads_abi::error::Result;
+use hipthreads_core::bridge::{Capture, DeviceType, only_shown};
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+use super::heap;
 use super::host_access;
 use super::slice::clone_by_copy;
 use super::storage::Storage;
-use crate::bridge::{Capture, DeviceType, only_shown};
-use crate::error::Result;
-use crate::library::builtin;
-use crate::thread::heap;
 
 /// One value in device memory, such as a lock or an atomic. Both the host and a thread can make one.
 ///

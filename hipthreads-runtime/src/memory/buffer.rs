@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_core::bridge::Capture;
+
 use super::storage::Storage;
 use super::{Number, SharedSlice, Slice, SliceMut};
-use crate::bridge::Capture;
-use crate::driver::Device;
-use crate::error::{Error, ErrorKind, Result};
+use crate::device::Device;
 
 /// An array in device memory, owned by the host.
 ///
@@ -168,7 +169,7 @@ impl<T> Buffer<T> {
 
     /// The device whose memory this is.
     pub fn device(&self) -> &'static Device {
-        self.storage.device
+        Device::of(self.storage.device)
     }
 
     /// The first element's address on the device, for a HIP or CUDA library to read through. The

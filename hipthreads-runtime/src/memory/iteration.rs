@@ -2,10 +2,10 @@
 
 use std::slice::{Iter, IterMut};
 
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
 use super::{Slice, SliceMut, host_access};
-use crate::library::builtin;
 
 macro_rules! into_iterator {
     ($(<$($lifetime:lifetime),*> $view:ty, $name:literal => $iterator:ident, $item:ty, $method:ident;)*) => {$(

@@ -2,6 +2,7 @@
 
 mod boxed;
 mod buffer;
+mod heap;
 mod iteration;
 mod slice;
 mod storage;

@@ -4,11 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use hipthreads_core::bridge::{self, Capture, DeviceType};
+use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
 use super::host_access;
-use crate::bridge::{self, Capture, DeviceType};
-use crate::library::builtin;
 
 /// A view of device memory for any number of readers, as `&[T]` is.
 ///

@@ -6,9 +6,9 @@
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
-use crate::bridge::{self, Capture};
-use crate::driver::{ALIGNMENT, Device, Memory, Transfer};
-use crate::error::{Error, ErrorKind, Result};
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_core::bridge::{self, Capture};
+use hipthreads_driver::{ALIGNMENT, Device, Memory, Transfer};
 
 const PIECE_BYTES: usize = 4 << 20;
 
@@ -149,7 +149,7 @@ impl<T: Capture> Storage<T> {
         for piece in values.chunks(Self::piece_length()) {
             bytes.resize(piece.len() * stride, 0);
             for (value, place) in piece.iter().zip(bytes.chunks_exact_mut(stride)) {
-                bridge::encode_for(self.device, value, place)?;
+                crate::device::encode_for(self.device, value, place)?;
             }
             // SAFETY: as above.
             unsafe { self.device.write(self.address_of(index), &bytes) }?;

@@ -13,7 +13,6 @@
 mod barrier;
 mod channel;
 mod condvar;
-mod foreign;
 mod latch;
 mod mutex;
 mod once_lock;

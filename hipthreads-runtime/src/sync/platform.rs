@@ -11,13 +11,14 @@ pub use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 pub use std::time::Instant;
 
+use hipthreads_core::bridge;
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
 pub use crate::Result;
-use crate::library::builtin;
+use crate::intrinsics::wait as device;
 pub use crate::this_thread::{stop_requested, yield_now};
-use crate::thread::wait as device;
-use crate::{Capture, Error, ErrorKind, bridge, this_thread};
+use crate::{Capture, Error, ErrorKind, this_thread};
 
 /// A deadline that never comes.
 pub const NEVER: u64 = u64::MAX;

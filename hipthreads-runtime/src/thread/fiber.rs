@@ -20,11 +20,11 @@ use hipthreads_abi::records::collectives::{
     self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, NUMBER_SHIFT, SCAN,
     SHUFFLE, SIGNED, SOURCE_SHIFT, UNSIGNED,
 };
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
-use super::intrinsics::{self, place};
 use super::this_thread::{fiber_id, width};
-use crate::library::builtin;
+use crate::intrinsics::{self, place};
 
 const SUM: u32 = SCAN | collectives::SUM << COMBINE_SHIFT;
 const MINIMUM: u32 = SCAN | collectives::MINIMUM << COMBINE_SHIFT;

@@ -9,17 +9,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
+use hipthreads_abi::error::{Error, Result};
+use hipthreads_core::bridge::{Capture, HostOnly, only_shown};
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
+use hipthreads_scheduler::{Completion, Runtime};
 
-use super::intrinsics::{self, place};
 use super::owning::{DropResult, Orphan, abandon, drop_result};
 use super::task::{Task, create, finish, start};
-use crate::bridge::{Capture, HostOnly, only_shown};
-use crate::error::{Error, Result};
-use crate::library::builtin;
-use crate::queue;
-use crate::scheduler::{Completion, Runtime};
-use crate::signal::Event;
+use crate::intrinsics::{self, place};
+use crate::signal::{Event, note_report};
 
 /// What every kind of handle is. It is no capture, so it stays on the side that made it.
 #[library(no_capture)]
@@ -101,7 +100,7 @@ impl Handle {
         let thread = thread?;
         thread.joined.store(true, Relaxed);
         // SAFETY: the caller vouches for the type, and with `word` cleared this happens once.
-        unsafe { finish(&thread) }.inspect_err(|_| queue::note_report())
+        unsafe { finish(&thread) }.inspect_err(|_| note_report())
     }
 }
 
@@ -194,8 +193,8 @@ macro_rules! handle_methods {
             }
 
             /// What completes when the thread ends, and fails if it does. Only on the host.
-            pub fn signal(&self) -> $crate::Signal {
-                $crate::Signal::of(self.handle.completion().map(|thread| std::sync::Arc::clone(&thread)))
+            pub fn signal(&self) -> $crate::signal::Signal {
+                $crate::signal::Signal::of(self.handle.completion().map(|thread| std::sync::Arc::clone(&thread)))
             }
 
             /// Asks the thread to stop. It [sees the request](crate::this_thread::stop_requested)

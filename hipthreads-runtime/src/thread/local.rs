@@ -4,9 +4,8 @@ use std::cell::Cell;
 use std::fmt::{self, Debug, Formatter};
 use std::marker::PhantomData;
 
+use hipthreads_core::library::builtin;
 use hipthreads_macros::{device, library};
-
-use crate::library::builtin;
 
 /// Declares values of which each device thread, fiber and host thread has its own.
 ///

@@ -3,28 +3,27 @@
 //! Most functions here exist twice under one name: a plain one that the host runs, and a
 //! `#[library]` one that device code runs.
 
+mod after;
 pub mod fiber;
 mod handle;
-pub(crate) mod heap;
-pub(crate) mod intrinsics;
 pub(crate) mod local;
 mod owning;
 mod scoped;
 mod task;
 pub mod this_thread;
-pub(crate) mod wait;
 mod wrappers;
 
-use hipthreads_macros::library;
-
+pub use after::After;
 pub use handle::{JoinHandle, StopOnDrop, spawn};
+use hipthreads_macros::library;
+use hipthreads_scheduler::Runtime;
 pub use local::LocalKey;
 pub use scoped::{Scope, ScopedJoinHandle, scope};
 pub use task::{Bulk, CollectInto, Task, Wide, join};
-pub(crate) use task::{Parts, Plan, Repeatable, Sealed};
+pub(crate) use task::{Parts, Plan, Repeatable};
 pub(crate) use wrappers::Destructor;
 
-use crate::scheduler::Runtime;
+use crate::intrinsics;
 
 /// How many threads run at one instant. Any number more may be alive.
 ///
@@ -46,7 +45,7 @@ pub fn hardware_concurrency() -> usize {
 ///
 /// It is 1 if there is no device.
 pub fn max_width() -> u32 {
-    crate::Device::current().map_or(1, |device| device.info().wave_size)
+    hipthreads_driver::Device::current().map_or(1, |device| device.info().wave_size)
 }
 
 #[library]

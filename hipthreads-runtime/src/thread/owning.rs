@@ -5,17 +5,17 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hipthreads_abi::error::{Error, Result};
+use hipthreads_core::__private::{any, callee_of};
+use hipthreads_core::bridge::{Body, Capture, DeviceType};
+use hipthreads_core::library::builtin;
 use hipthreads_kernels::Callee;
 use hipthreads_macros::library;
+use hipthreads_scheduler::Completion;
 
 use super::handle::Handle;
-use super::intrinsics::{self, bytes_of, place};
 use super::task::{Task, finish};
-use crate::bridge::private::{any, callee_of};
-use crate::bridge::{Body, Capture, DeviceType};
-use crate::error::{Error, Result};
-use crate::library::builtin;
-use crate::scheduler::Completion;
+use crate::intrinsics::{self, bytes_of, place};
 
 /// Waits for a thread and drops its result, which nothing else may take.
 pub(super) type DropResult = unsafe fn(&Arc<Completion>);

@@ -7,17 +7,17 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use hipthreads_abi::error::{Error, Result};
 use hipthreads_abi::records::threads::GROUP_WORDS;
+use hipthreads_core::bridge::Capture;
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
+use hipthreads_scheduler::Runtime;
 
 use super::handle::{Handle, detach_on_drop, handle_methods};
-use super::intrinsics::{self, bytes_of, place};
 use super::owning::{Orphan, abandon};
 use super::task::Task;
-use crate::bridge::Capture;
-use crate::error::{Error, Result};
-use crate::library::builtin;
-use crate::scheduler::Runtime;
+use crate::intrinsics::{self, bytes_of, place};
 
 /// Spawns threads that its [`scope`] waits for.
 ///

@@ -4,20 +4,21 @@ use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
+use hipthreads_abi::error::{Error, Result};
+use hipthreads_core::bridge::{self, Body, Call, Capture, DeviceType};
+use hipthreads_core::library::builtin;
+use hipthreads_driver::Device;
 use hipthreads_kernels::Callee;
 use hipthreads_kernels::types::Layout;
 use hipthreads_macros::library;
+use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn};
 
-use super::intrinsics::{self, bytes_of, place};
+use super::after::After;
 use super::owning::join_owners;
 use super::wrappers::{Destructor, create_wrapped_job, parts_of};
-use crate::bridge::{self, Body, Call, Capture, DeviceType};
-use crate::driver::Device;
-use crate::error::{Error, Result};
-use crate::library::builtin;
+use crate::intrinsics::{self, bytes_of, place};
 use crate::memory::SliceMut;
-use crate::scheduler::{Completion, Runtime, Shape, Spawn};
-use crate::signal::{After, Origin, Signal};
+use crate::signal::{Origin, Signal};
 
 /// Keeps other crates from implementing [`Task`].
 pub trait Sealed {}
@@ -74,7 +75,7 @@ impl Parts<'_> {
             bridge::encode(&words, &mut bytes[offset..]);
         }
         self.arguments.encode(device, bytes)?;
-        self.results.map_or(Ok(()), |address| device.check_not_elsewhere(address))
+        self.results.map_or(Ok(()), |address| crate::device::check_view(device, address))
     }
 }
 
@@ -84,7 +85,7 @@ pub(super) trait Arguments {
 
 impl<A: Capture> Arguments for A {
     fn encode(&self, device: &Device, bytes: &mut [u8]) -> Result<()> {
-        bridge::encode_for(device, self, bytes)
+        crate::device::encode_for(device, self, bytes)
     }
 }
 

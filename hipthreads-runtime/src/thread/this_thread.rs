@@ -4,12 +4,12 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
-use super::intrinsics;
-use super::wait::{self, Wakeup};
-use crate::error::{Error, ErrorKind, Result};
-use crate::library::builtin;
+use crate::intrinsics;
+use crate::intrinsics::wait::{self, Wakeup};
 
 /// Tells a fiber or a host thread from every other that is alive. A later one may get it again.
 #[library]

@@ -5,15 +5,15 @@
 use std::marker::PhantomData;
 use std::mem;
 
+use hipthreads_core::__private::{any, callee_of};
+use hipthreads_core::bridge::{self, Body, Capture, DeviceType, layout_of};
+use hipthreads_core::library::builtin;
 use hipthreads_kernels::Callee;
 use hipthreads_macros::library;
 
 use super::task::{Parts, Plan};
-use super::{fiber, intrinsics, this_thread};
-use crate::bridge::private::{any, callee_of};
-use crate::bridge::{self, Body, Capture, DeviceType, layout_of};
-use crate::execution::outlast_signal;
-use crate::library::builtin;
+use super::{fiber, this_thread};
+use crate::intrinsics::{self, watch::outlast_signal};
 
 /// How to drop a value whose type is erased.
 #[derive(Clone, Copy)]

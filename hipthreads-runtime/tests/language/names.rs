@@ -149,9 +149,8 @@ fn assert_refused<R: std::fmt::Debug>(run: impl FnOnce() -> hipthreads::Result<R
 mod swapped_variants {
     use std::convert::Infallible;
 
-    use hipthreads::sync::Mutex;
-
     use hipthreads::prelude::*;
+    use hipthreads::sync::Mutex;
 
     use crate::same;
 

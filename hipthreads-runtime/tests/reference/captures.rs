@@ -192,6 +192,37 @@ cases! {
         e.note(copied.0);
     }
 
+    fn a_binding_is_a_use_that_comes_before_its_guard(e, n < 2) {
+        let (first, second) = (e.loud(1), e.loud(2));
+        let closure = move || match second {
+            _taken if first.get() == 9 => {}
+            _ => {}
+        };
+        if n == 0 {
+            closure();
+        }
+        e.note(3);
+    }
+
+    fn a_method_or_a_pattern_on_a_field_does_not_move_it(e, n < 1) {
+        let (pair, pairs) = ((e.loud(1), Only::Variant(e.loud(2), e.loud(3))), [(e.loud(4), 5)]);
+        let behind = &pairs[0];
+        let closure = || {
+            pair.0.get();
+            pairs[0].0.get();
+            (*behind).0.get();
+            (e.loud(6), 7).0.get();
+            match pair.1 {
+                Only::Variant(ref first, _) => first.get(),
+            };
+            if let Holder { shared: &u8::MAX, .. } = (Holder { shared: &8, count: 9 }, 1).0 {
+                e.note(10);
+            }
+        };
+        closure();
+        closure();
+    }
+
     fn nested_closures_pass_their_captures_on(e, n < 2) {
         let (pair, mut count) = ((e.loud(1), e.loud(2)), 0);
         let outer = || {

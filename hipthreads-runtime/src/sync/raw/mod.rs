@@ -10,13 +10,13 @@ mod patience;
 mod permits;
 mod rw_lock;
 
+use std::marker::PhantomData;
+
 pub use mutex::RawMutex;
 pub use once::Once;
 pub use patience::{Forever, Limit, Patience};
 pub use permits::Permits;
 pub use rw_lock::RawRwLock;
-
-use std::marker::PhantomData;
 
 /// Keeps a guard on the thread that owns its lock.
 pub type NotSend = PhantomData<std::sync::MutexGuard<'static, ()>>;

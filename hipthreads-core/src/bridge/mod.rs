@@ -1,0 +1,26 @@
+//! What the macros' output is built on: device types, twins and slots.
+
+pub(crate) mod asking;
+pub(crate) mod body;
+pub(crate) mod codec;
+pub(crate) mod device_type;
+pub(crate) mod gate;
+pub(crate) mod hidden_methods;
+mod host_only;
+pub(crate) mod lookup;
+pub(crate) mod missing;
+pub(crate) mod registry;
+pub(crate) mod shadow;
+mod shown;
+mod standard_types;
+pub(crate) mod uninstantiated;
+
+pub use self::body::{Body, Call};
+pub use self::codec::{
+    Decoder, Encoder, decode, encode, encode_checked, is_plain, is_plain_data, layout_of,
+};
+pub use self::device_type::{Capture, DeviceType, Mirror, Mirrored};
+pub use self::host_only::HostOnly;
+pub use self::registry::register_instance;
+pub use self::shadow::{any, callee_of};
+pub use self::shown::{is_being_shown, only_shown, refuse_shown, speaker_of};

@@ -1,0 +1,60 @@
+//! Enters the thread bodies of the program in the registration table, before `main`.
+//!
+//! The `inventory` crate does this too, but makes users' crates warn about an unknown `cfg`.
+
+pub use hipthreads_kernels::registry::register;
+
+use super::Body;
+
+/// Has the loader call [`register`] for a body that is not generic.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_at_start {
+    ($body:expr) => {
+        $crate::__run_at_start!($crate::__private::register($body));
+    };
+}
+
+/// Has the loader evaluate an expression.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __run_at_start {
+    ($call:expr) => {
+        #[used]
+        #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+        #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+        static __REGISTER: extern "C" fn() = {
+            extern "C" fn __register() {
+                $call;
+            }
+            __register
+        };
+    };
+}
+
+/// Has the loader enter a body for which the program makes a task.
+///
+/// A generic instance or a closure cannot be named in a `static`, but it can in assembly, which
+/// rustc emits for each instance of this function. No instruction comes of it.
+#[inline(always)]
+pub fn register_instance<B: Body>() {
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    {
+        extern "C" fn enter<B: Body>() {
+            register(B::callee);
+        }
+
+        // SAFETY: it only adds a function that takes nothing to the loader's list.
+        unsafe {
+            std::arch::asm!(
+                ".pushsection .init_array, \"aw\"",
+                ".balign 8",
+                ".quad {}",
+                ".popsection",
+                sym enter::<B>,
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+    }
+}

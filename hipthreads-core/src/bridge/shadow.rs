@@ -1,0 +1,290 @@
+//! What a twin and the shadow of a body are written with. Shadows are type-checked and never run.
+
+use std::marker::PhantomData;
+use std::ops::Index;
+use std::ptr::NonNull;
+
+use hipthreads_kernels::Callee;
+use hipthreads_kernels::describe::Source;
+
+/// The type `!`, which stable Rust can name only as a return type. No trait can be implemented
+/// for it, so it is described as `Infallible`.
+pub type Never = <fn() -> ! as Returning>::Output;
+
+/// Names a function's return type.
+pub trait Returning {
+    /// That type.
+    type Output;
+}
+
+impl<R> Returning for fn() -> R {
+    type Output = R;
+}
+
+/// Dead code makes rustc infer `T`, and live code reads it.
+pub struct Slot<T: ?Sized>(PhantomData<fn(PhantomData<T>) -> PhantomData<T>>);
+
+impl<T: ?Sized> Slot<T> {
+    /// A slot for any type.
+    pub const NEW: Self = Self(PhantomData);
+
+    /// The slot for `&T`.
+    pub fn shared<'a>(self) -> Slot<&'a T> {
+        Slot::NEW
+    }
+
+    /// The slot for `&mut T`.
+    pub fn unique<'a>(self) -> Slot<&'a mut T> {
+        Slot::NEW
+    }
+}
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+/// A closure without state that describes one instance of one function.
+pub trait Describe: Fn() -> Source {}
+
+impl<F: Fn() -> Source> Describe for F {}
+
+/// What a twin returns: `C` describes the function, `R` is what that returns, and `P` is the type
+/// of its `self`.
+pub struct Twin<C, R, P: ?Sized = ()>(Slot<C>, Slot<R>, Slot<P>);
+
+impl<C: Describe, R, P: ?Sized> Twin<C, R, P> {
+    /// Ties a description to its function's return type.
+    pub fn new(_: Slot<R>, _: C) -> Self {
+        any()
+    }
+}
+
+impl<C, R, P: ?Sized> Twin<C, R, P> {
+    /// The call's result, with the callee left in a slot.
+    pub fn result(self, _: Slot<C>) -> R {
+        any()
+    }
+
+    /// The same with the type of its `self`.
+    pub fn method_result(self, _: Pair<C, P>) -> R {
+        any()
+    }
+}
+
+/// Calls a closure that has no state, given only its type.
+pub(crate) fn conjure<'a, F>() -> &'a F {
+    const { assert!(size_of::<F>() == 0, "generated code captured a variable") };
+    // SAFETY: the type is zero-sized and is that of a closure, so it has exactly one value.
+    unsafe { NonNull::dangling().as_ref() }
+}
+
+pub(crate) fn callee<C: Describe>() -> Callee {
+    Callee { id: typeid::of::<C>(), source: || conjure::<C>()() }
+}
+
+/// The function whose twin a closure would call.
+pub fn callee_of<C: Describe, R, P: ?Sized>(_: impl FnOnce() -> Twin<C, R, P>) -> Callee {
+    callee::<C>()
+}
+
+/// A value of any type.
+pub fn any<T>() -> T {
+    unreachable!("code that only describes a device function was run")
+}
+
+/// Guards code that must be borrow-checked but not run.
+#[inline]
+pub const fn never() -> bool {
+    false
+}
+
+/// A slot for any type. Unlike a path to `Slot::NEW`, it leaves the borrow checker nothing to verify.
+pub fn slot<T: ?Sized>() -> Slot<T> {
+    Slot::NEW
+}
+
+/// The slot for a value's type.
+pub fn slot_of<T: ?Sized>(_: &T) -> Slot<T> {
+    Slot::NEW
+}
+
+impl<T> Slot<T> {
+    /// A value of its type.
+    pub fn take(self) -> T {
+        any()
+    }
+
+    /// Takes a closure's return type. Unlike a `return`, this passes on what is known of an
+    /// `impl Trait`.
+    pub fn returned_by(self, _: impl FnOnce() -> T) {}
+
+    /// A twin of a function that returns its type.
+    pub fn twin<C, P: ?Sized>(self) -> Twin<C, T, P> {
+        any()
+    }
+
+    /// Keeps the closure that tests a value of its type for one variant.
+    pub fn tested_by<F: Fn(&T) -> bool>(self, _: Slot<(T, F)>, _: F) -> Self {
+        self
+    }
+
+    /// Takes a value's type.
+    pub fn value(self, value: T) -> T {
+        value
+    }
+}
+
+impl<T: ?Sized> Slot<T> {
+    /// Takes a place's type.
+    pub fn tie(self, place: &T) -> &T {
+        place
+    }
+}
+
+/// Puts the result type of the closure that a closure returns in a slot.
+pub fn returns<R, F: FnOnce() -> R>(_: Slot<R>, _: impl FnOnce() -> F) {}
+
+/// The slot for two types that may be unsized.
+pub type Pair<A, B> = Slot<(PhantomData<A>, PhantomData<B>)>;
+
+impl<A: ?Sized, B: ?Sized> Pair<A, B> {
+    /// An operator's left operand.
+    pub fn left(self, operand: A) -> A
+    where
+        A: Sized,
+    {
+        operand
+    }
+
+    /// The left operand of a comparison or a compound assignment.
+    pub fn left_place(self, operand: &A) -> &A {
+        operand
+    }
+
+    /// An operator's right operand.
+    pub fn right(self, operand: B) -> B
+    where
+        B: Sized,
+    {
+        operand
+    }
+
+    /// A comparison's right operand.
+    pub fn right_place(self, operand: &B) -> &B {
+        operand
+    }
+}
+
+impl<T, F> Slot<(T, F)> {
+    /// Keeps the closure that evaluates a constant.
+    pub fn constant(self, _: F) -> T
+    where
+        F: Fn() -> T,
+    {
+        any()
+    }
+
+    /// Keeps the closure that formats a message's arguments.
+    pub fn formatter(self, _: T, _: F)
+    where
+        F: Fn(&T) -> String,
+    {
+    }
+}
+
+/// `[element; N]` for an element that need not be `Copy`.
+pub fn repeated<T, const N: usize>(_: T, _: [(); N]) -> [T; N] {
+    any()
+}
+
+/// The first function, if the second is the same.
+pub fn same_function<F>(function: F, _: F) -> F {
+    function
+}
+
+/// Its `into_iter()` tells the edition of the code that calls it.
+pub fn boxed_slice() -> Box<[u8]> {
+    any()
+}
+
+/// A function of any arity, whose parameters are the tuple `A`.
+pub trait Signature<A> {
+    /// What it returns.
+    type Output;
+}
+
+macro_rules! signatures {
+    ($(($($parameter:ident)*))*) => {$(
+        impl<Function: FnOnce($($parameter),*) -> R, R, $($parameter),*> Signature<($($parameter,)*)> for Function {
+            type Output = R;
+        }
+    )*};
+}
+
+signatures!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H));
+signatures!((A B C D E F G H I) (A B C D E F G H I J) (A B C D E F G H I J K) (A B C D E F G H I J K L));
+
+/// Takes what a pattern matched, whose constructor this is.
+pub fn built_by<F: Signature<A>, A>(_: Slot<F>, _: F) -> fn(&F::Output) {
+    any()
+}
+
+/// Takes a value of the type that a closure tests for one variant.
+pub fn tested_by<T, F: Fn(&T) -> bool>(_: Slot<(T, F)>, _: F) -> fn(&T) {
+    any()
+}
+
+/// Takes what a constant matched.
+pub fn matched_by<T>(_: T) -> fn(&T) {
+    any()
+}
+
+impl<F, C> Slot<(F, C)> {
+    /// A function used as a value, beside its twin.
+    pub fn function_value<A, R, P: ?Sized>(
+        self,
+        function: F,
+        _: impl Signature<A, Output = Twin<C, R, P>>,
+    ) -> F
+    where
+        F: Signature<A, Output = R>,
+    {
+        function
+    }
+}
+
+/// Finds the type that `base[index]` indexes, as rustc does.
+pub trait Indexed<I>: Index<I> {
+    /// The element.
+    fn indexed_on_device(&self, _: Pair<Self, I>, _: I) -> &Self::Output {
+        any()
+    }
+}
+
+impl<T: Index<I> + ?Sized, I> Indexed<I> for T {}
+
+/// No function implements it.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be called from device code",
+    label = "not a device function",
+    note = "if you wrote it, put `#[device]` on its definition",
+    note = "if it is another crate's, call it on the host, or write what it does in a `#[device]` function"
+)]
+pub trait DeviceFunction {}
+
+/// Takes the place of the struct that carries a function's twin, where there is none.
+pub struct NotOnDevice;
+
+impl NotOnDevice {
+    /// Reports the error.
+    pub fn paired<F: DeviceFunction, G>(_: Slot<(F, fn() -> Source)>, function: F, _: G) -> F {
+        function
+    }
+
+    /// Stands for the twin.
+    pub fn on_device() {}
+}

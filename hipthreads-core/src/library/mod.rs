@@ -1,0 +1,122 @@
+//! The parts of `core` that device code can call, written in device Rust.
+//!
+//! `#[library]` is `#[device]` without the host's copy of the code. Its panics are reported at the
+//! user's call, and its bodies are type-checked but never borrow-checked. Its options:
+//!
+//! | Option | On | Meaning |
+//! |---|---|---|
+//! | `both` | function, `impl`, trait | The host gets the code too. `#[both]` says so for one method, and `#[host]` keeps one from the device. |
+//! | `extension = Name` | `impl` | Adds methods to a type of `core`, through a trait that [`methods`] must export. |
+//! | `counterpart` | trait | The device side of the trait of `core` that is its first supertrait. |
+//! | `calls = Name` | such a trait | Makes its methods callable by name, through a trait that [`methods`] must export. Only for traits in the prelude. |
+//! | `foreign` | struct, enum | Repeats the declaration of an imported type of `core` whose fields are public. |
+//! | `mirrors = Path` | struct, enum | Stands for a type of `core` whose fields are private: see `builtin::mirror`. |
+//! | `no_capture` | struct, enum | Leaves `Capture` out, or to an `impl` of your own. |
+//! | `interior_mutability`, `forgets_fields` | struct | As `UnsafeCell` and `ManuallyDrop`. |
+//!
+//! On a struct or enum it also derives `DeviceType`. Mark a closure's parameter there `#[callable]`.
+
+mod array;
+mod atomic;
+mod bits;
+pub mod builtin;
+mod cell;
+mod channel_errors;
+mod character;
+mod compare;
+mod convert;
+mod duration;
+mod error;
+mod float;
+pub mod functions;
+mod instant;
+mod integer;
+mod iterator;
+mod math;
+mod memory;
+mod number;
+mod operators;
+mod option;
+mod range;
+pub mod receiver;
+mod result;
+pub mod slice;
+mod text;
+mod try_operator;
+mod tuple;
+mod wrapping;
+
+pub use instant::clock_nanoseconds;
+pub use try_operator::{FromResidual, Try};
+
+/// The device side of each trait of `core`.
+pub mod counterparts {
+    pub use super::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
+    pub use super::convert::{
+        DeviceAsMut, DeviceAsRef, DeviceClone, DeviceDefault, DeviceFrom, DeviceInto,
+        DeviceTryFrom, DeviceTryInto,
+    };
+    pub use super::iterator::{
+        DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
+        DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
+    };
+    pub use super::operators::{
+        DeviceAdd, DeviceAddAssign, DeviceBitAnd, DeviceBitAndAssign, DeviceBitOr,
+        DeviceBitOrAssign, DeviceBitXor, DeviceBitXorAssign, DeviceDeref, DeviceDerefMut,
+        DeviceDiv, DeviceDivAssign, DeviceDrop, DeviceIndex, DeviceIndexMut, DeviceMul,
+        DeviceMulAssign, DeviceNeg, DeviceNot, DeviceRem, DeviceRemAssign, DeviceShl,
+        DeviceShlAssign, DeviceShr, DeviceShrAssign, DeviceSub, DeviceSubAssign,
+    };
+    pub use super::range::DeviceRangeBounds;
+}
+
+/// The traits that hold the twins of `core`'s methods.
+pub mod methods {
+    pub use super::array::{ArrayMethods as _, IntoIterMethods as _};
+    pub use super::atomic::{
+        AtomicBoolMethods as _, AtomicIntegerMethods as _, AtomicMethods as _,
+    };
+    pub use super::bits::{BitMethods as _, ByteMethods as _};
+    pub use super::cell::CellMethods as _;
+    pub use super::character::{AsciiMethods as _, BoolMethods as _, CharMethods as _};
+    pub use super::compare::{
+        OrdCalls as _, OrderingMethods as _, PartialEqCalls as _, PartialOrdCalls as _,
+    };
+    pub use super::convert::{
+        AsMutCalls as _, AsRefCalls as _, CloneCalls as _, DefaultCalls as _, FromCalls as _,
+        IntoCalls as _, TryFromCalls as _, TryIntoCalls as _,
+    };
+    pub use super::duration::DurationMethods as _;
+    pub use super::error::ErrorMethods as _;
+    pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
+    pub use super::instant::InstantMethods as _;
+    pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
+    pub use super::iterator::{
+        DoubleEndedIteratorCalls as _, ExactSizeIteratorCalls as _, ExtendCalls as _,
+        FromIteratorCalls as _, IntoIteratorCalls as _, IteratorCalls as _, OptionIterators as _,
+        PeekableMethods as _, ResultIterators as _,
+    };
+    pub use super::memory::ManuallyDropMethods as _;
+    pub use super::option::{
+        OptionMethods as _, OptionMutMethods as _, OptionOptionMethods as _,
+        OptionPairMethods as _, OptionRefMethods as _, OptionResultMethods as _,
+    };
+    pub use super::range::{
+        BoundMethods as _, RangeBoundsCalls as _, RangeInclusiveMethods as _, RangeMethods as _,
+    };
+    pub use super::receiver::AnyReceiver as _;
+    pub use super::result::{
+        ResultMethods as _, ResultMutMethods as _, ResultOptionMethods as _, ResultRefMethods as _,
+        ResultResultMethods as _,
+    };
+    pub use super::slice::{
+        ByteStringMethods as _, IterMethods as _, IterMutMethods as _, NestedSliceMethods as _,
+        RemainderMethods as _, RemainderMutMethods as _, SliceIterators as _, SliceMethods as _,
+        SliceParts as _, SlicePartsMut as _, SliceSorts as _, SliceSplits as _,
+    };
+    pub use super::text::{
+        CharsMethods as _, StrCharacters as _, StrMethods as _, StrParts as _, StrSearches as _,
+    };
+    pub use super::try_operator::ControlFlowMethods as _;
+    pub use super::wrapping::WrappingMethods as _;
+}

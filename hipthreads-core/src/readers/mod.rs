@@ -1,0 +1,4 @@
+//! What the shadow of a body asks about its types, where the answer names the library's traits.
+
+pub(crate) mod facts;
+pub(crate) mod probe;

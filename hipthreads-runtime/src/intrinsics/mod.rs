@@ -1,0 +1,88 @@
+//! The scheduler's functions, which `core/intrinsics.h` defines and explains.
+
+pub(crate) mod wait;
+pub(crate) mod watch;
+
+use hipthreads_core::bridge::Body;
+use hipthreads_core::library::builtin;
+use hipthreads_macros::{intrinsic, library};
+
+macro_rules! intrinsics {
+    ($(fn $name:ident($($parameters:tt)*) $(-> $output:ty)?;)*) => {$(
+        #[intrinsic]
+        pub fn $name($($parameters)*) $(-> $output)?;
+    )*};
+}
+
+#[intrinsic]
+pub fn create_thread<B: Body, A>(arguments: A) -> u64;
+
+#[intrinsic]
+pub fn create_job<B: Body, A>(arguments: A, count: usize, width: u32, results: u64) -> u64;
+
+#[intrinsic]
+pub fn try_base_case<B: Body, A>(arguments: A, output: *mut u8) -> bool;
+
+intrinsics! {
+    fn allocate_frame(bytes: u32) -> *mut u8;
+    fn free_frame(frame: *mut u8, bytes: u32);
+    fn frame_unavailable() -> u64;
+    fn prepare_yield();
+    fn prepare_run(child: u64, output: *mut u8, place: u32);
+    fn prepare_fork(a: u64, a_output: *mut u8, b: u64, b_output: *mut u8, place: u32);
+    fn fork_error() -> u64;
+    fn start_thread(made: u64, scope: u64) -> u64;
+    fn prepare_join(thread: u64, place: u32);
+    fn detach_thread(thread: u64);
+    fn stop_thread(thread: u64);
+    fn open_scope(memory: *mut u8) -> u64;
+    fn prepare_close_scope(scope: u64, place: u32);
+    fn atomic_stop_requested() -> bool;
+    fn thread_index() -> usize;
+    fn fiber_id() -> u32;
+    fn thread_width() -> u32;
+    fn thread_id() -> u64;
+    fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, is_unordered: bool, place: u32);
+    fn prepare_timed_wait(
+        memory: *mut u8, address: *const u32, expected: u32, deadline: u64, stoppable: bool, place: u32
+    );
+    fn end_timed_wait(memory: *mut u8) -> u32;
+    fn prepare_collective(operation: u32, value: u64, place: u32);
+    fn collective_broken() -> bool;
+    fn collective_result() -> u64;
+    fn discard_thread(made: u64);
+    fn free_thread(thread: u64);
+    fn atomic_thread_ended(thread: u64) -> bool;
+    fn thread_error(thread: u64) -> u64;
+    fn thread_result(thread: u64) -> u64;
+    fn fail_scope(scope: u64, error: u64);
+    fn scope_error(scope: u64) -> u64;
+    fn stop_scope(scope: u64);
+    fn lane_count() -> usize;
+    fn wave_size() -> u32;
+    fn end_unordered_wait(address: *const u32);
+    fn wake(address: *const u32, count: u32) -> u32;
+    fn wake_all(address: *const u32) -> bool;
+}
+
+/// Where the user's code waits, for thread dumps. 0 means a yield.
+#[library]
+pub fn place() -> u32 {
+    builtin::wrapping_add(builtin::caller_location(), 1)
+}
+
+/// The address of a local, which an intrinsic that takes the lane may keep.
+#[library]
+pub fn bytes_of<T>(local: &T) -> *mut u8 {
+    builtin::cast(builtin::address_of(local))
+}
+
+/// Follows an allocation that failed. Returns 0 when it is worth another try, or else the error.
+#[library]
+pub fn await_memory() -> u64 {
+    let error = frame_unavailable();
+    if error == 0 {
+        builtin::suspend();
+    }
+    error
+}

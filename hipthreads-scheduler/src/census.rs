@@ -1,0 +1,128 @@
+//! Finding every live thread, by walking a copy of the arena while the kernel is out.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use hipthreads_abi::error::Result;
+use hipthreads_abi::records::arena::{RunHeader, SEGMENT_SHIFT};
+use hipthreads_abi::records::threads::*;
+use hipthreads_abi::records::{Field, trace};
+use hipthreads_driver::log_at;
+use log::Level;
+
+use crate::machine::Machine;
+use crate::{Runtime, Statistics, ThreadDump, ThreadGroup, ThreadState, lock};
+
+/// How many threads there are of each entry, by the location word that they suspended with.
+/// Threads that have not started have none.
+type Census = BTreeMap<(u32, Option<u32>), u64>;
+
+fn count_live_block(block: &[u8], census: &mut Census) {
+    let Thread { base: Item { tag, word, .. }, output, .. } = Thread::read_from(block);
+    let (kind, role, entry) = (tag >> KIND_SHIFT & 7, tag >> ROLE_SHIFT & 7, tag >> ENTRY_SHIFT);
+    let (threads, place) = match kind {
+        _ if role == HANDLE && output & ENDED != 0 => return,
+        THREAD => (1, (word != 0).then_some(word >> LOCATION_SHIFT)),
+        JOB => {
+            let job = Job::read_from(block);
+            (job.count.saturating_sub(job.next), None)
+        }
+        _ => return,
+    };
+    if threads > 0 {
+        *census.entry((entry, place)).or_default() += threads;
+    }
+}
+
+fn take_census(machine: &Machine) -> Result<Census> {
+    let segments = (machine.root.arena_cursor >> SEGMENT_SHIFT) as usize;
+    let mut census = Census::new();
+    for index in 0..segments {
+        let address = machine.page.segments[index].load(Relaxed);
+        let mut bytes = machine.arena.segment_bytes;
+        if index + 1 == segments {
+            bytes = bytes.min(machine.root.arena_cursor % (1 << SEGMENT_SHIFT));
+        }
+        let segment = machine.read(address, bytes as usize)?;
+        let mut run = 0;
+        while run < segment.len() {
+            let RunHeader { block_bytes, length } = RunHeader::read_from(&segment[run..]);
+            if length == 0 {
+                break;
+            }
+            let (size, first) = (block_bytes as usize, run + size_of::<RunHeader>());
+            let blocks = first..first + size * length as usize;
+            run = blocks.end.next_multiple_of(size_of::<RunHeader>());
+            for start in blocks.step_by(size) {
+                if u32::from(segment[start]) & IS_ITEM != 0 {
+                    count_live_block(&segment[start..start + size], &mut census);
+                }
+            }
+        }
+    }
+    Ok(census)
+}
+
+impl Runtime {
+    pub(crate) fn thread_dump(&self) -> Result<ThreadDump> {
+        let census = self.paused(|machine| take_census(machine))?;
+        let program = self.code.program();
+        let mut groups: Vec<ThreadGroup> = Vec::new();
+        for ((entry, place), threads) in census {
+            // The device library adds 1 to a location, so that 0 can mean a yield.
+            let state = match place {
+                None => ThreadState::NotStarted,
+                Some(0) => ThreadState::Runnable,
+                Some(location) => {
+                    let at = program.location(location - 1);
+                    ThreadState::Waiting { file: at.file, line: at.line }
+                }
+            };
+            let function = program.entry_name(hipthreads_kernels::ir::EntryId(entry)).to_owned();
+            match groups
+                .iter_mut()
+                .find(|group| (&group.function, group.state) == (&function, state))
+            {
+                Some(group) => group.threads += threads,
+                None => groups.push(ThreadGroup { function, state, threads }),
+            }
+        }
+        groups.sort_by_key(|group| std::cmp::Reverse(group.threads));
+        Ok(ThreadDump { groups })
+    }
+
+    /// Logs the threads, once, if none has been able to run for this long and no timer is set.
+    pub(crate) fn log_if_stalled(&self, patience: Duration) {
+        if lock(&self.stalled_since).take_if(|since| since.elapsed() >= patience).is_some()
+            && let Ok(dump) = self.thread_dump()
+        {
+            let seconds = patience.as_secs();
+            log_at!(
+                Level::Warn,
+                "a join is waiting, and no thread has been able to run for {seconds} s\n{dump}"
+            );
+        }
+    }
+
+    pub(crate) fn statistics(&self) -> Result<Statistics> {
+        self.paused(|machine| {
+            let count = |counter: u32| machine.root.counters[counter as usize];
+            let cursor = machine.root.arena_cursor;
+            let segment_bytes = machine.arena.segment_bytes;
+            let last = (cursor % (1 << SEGMENT_SHIFT)).min(segment_bytes);
+            Ok(Statistics {
+                frame_bytes: (cursor >> SEGMENT_SHIFT).saturating_sub(1) * segment_bytes + last,
+                reserved_bytes: machine.reserved_bytes(),
+                live_frames: machine.blocks_in_use()?,
+                launches: machine.launches,
+                steps: count(trace::STEPS),
+                lanes_used: count(trace::LANES_USED),
+                spawns: count(trace::SPAWNS),
+                steals: count(trace::STEALS),
+                parks: count(trace::PARKS),
+                yields: count(trace::YIELDS),
+            })
+        })
+    }
+}
