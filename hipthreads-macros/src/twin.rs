@@ -293,7 +293,7 @@ impl Function<'_> {
             let (pattern, arms) = body.declaring(&pattern);
             let shadow = pattern.shadow;
             let source = body.gated(quote!(#slot));
-            let value = ties::around(quote!(#source.take()), crate::body::Look::ByReference, arms);
+            let value = ties::around(quote!(#source.take()), crate::body::Look::Reference, arms);
             bindings.extend(quote!(let #shadow = #value;));
             slots.push(slot);
             parameters.push(format!("{fact} {}", pattern.tree));

@@ -143,9 +143,9 @@ impl Body<'_> {
             (subject, fact) = (quote!(#slot.take()), Some(known));
         }
         let subject = if subject.is_empty() { quote!(__ht::any()) } else { subject };
-        let look = local.init.as_ref().map_or(Look::ByReference, |it| self.look_at(&it.expr));
+        let look = local.init.as_ref().map_or(Look::Reference, |it| self.look_at(&it.expr));
         let subject =
-            ties::around(subject, if fact.is_some() { Look::ByReference } else { look }, ties);
+            ties::around(subject, if fact.is_some() { Look::Reference } else { look }, ties);
         let parts = value.as_ref().map(|value| self.bound_parts(first, value));
         let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*; #parts);
         Lowered::new(shadow, tree![Word::Let, pattern, list(fact), list(&value), list(&otherwise)])

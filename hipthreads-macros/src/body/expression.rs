@@ -197,7 +197,7 @@ impl Body<'_> {
                 let (whole, (slot, fact)) =
                     (this.fresh_name(span), this.read_slot("type_fact", pattern.span()));
                 let (pattern, arms) = this.declaring(pattern);
-                let value = ties::around(quote!(#slot.take()), super::Look::ByReference, arms);
+                let value = ties::around(quote!(#slot.take()), super::Look::Reference, arms);
                 // The pattern waits until after the `loop {}`, where its moves are not checked.
                 inputs.push(quote!(#whole #ty));
                 ties.push(quote!(#slot.tie(&#whole); let #pattern = #value;));

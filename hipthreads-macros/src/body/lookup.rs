@@ -106,9 +106,9 @@ impl Body<'_> {
         let span = method.span();
         let (slot, module) = (self.slot(span), self.lookups.decoy(method, arity));
         let reference = match look {
-            Look::ByReference => through(&slot, "tie", quote!(&#receiver)),
-            Look::ByAddress => through(&slot, "at", quote!(&raw const #receiver)),
-            Look::ByValue => through(&slot, "tie", quote!(&{ #receiver })),
+            Look::Reference => through(&slot, "tie", quote!(&#receiver)),
+            Look::Address => through(&slot, "at", quote!(&raw const #receiver)),
+            Look::Value => through(&slot, "tie", quote!(&{ #receiver })),
         };
         let [twin, passed, last] = ["twin", "passed", "last"].map(|it| names::hidden(it, span));
         let steps = (0..3 * STEPS).map(|at| {

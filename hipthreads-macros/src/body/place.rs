@@ -23,9 +23,9 @@ pub type PlaceKey = (usize, String);
 /// A field cannot be borrowed if its struct is packed, and a temporary has no raw address.
 #[derive(Clone, Copy)]
 pub enum Look {
-    ByReference,
-    ByAddress,
-    ByValue,
+    Reference,
+    Address,
+    Value,
 }
 
 /// The name at the start of `name.a.b`.
@@ -91,9 +91,9 @@ impl Body<'_> {
     /// How the shadow of an expression can be looked at, without moving what the user's does not.
     pub(super) fn look_at(&mut self, expression: &Expr) -> Look {
         match unwrapped(expression) {
-            Expr::Field(it) if self.is_place(&it.base) => Look::ByAddress,
-            Expr::Field(_) => Look::ByValue,
-            _ => Look::ByReference,
+            Expr::Field(it) if self.is_place(&it.base) => Look::Address,
+            Expr::Field(_) => Look::Value,
+            _ => Look::Reference,
         }
     }
 

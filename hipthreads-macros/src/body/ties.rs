@@ -38,9 +38,9 @@ pub fn around(subject: impl ToTokens, look: Look, arms: TokenStream) -> TokenStr
     }
     let place = names::hidden("subject", Span::call_site());
     let reference = match look {
-        Look::ByReference => quote!(&#subject),
-        Look::ByAddress => quote!(__ht::Slot::NEW.at(&raw const #subject)),
-        Look::ByValue => quote!(&{ #subject }),
+        Look::Reference => quote!(&#subject),
+        Look::Address => quote!(__ht::Slot::NEW.at(&raw const #subject)),
+        Look::Value => quote!(&{ #subject }),
     };
     quote!((*{ let #place = #reference; match *#place { #arms _ => {} } #place }))
 }

@@ -1,5 +1,4 @@
-// A stand-in for libamdhip64, hiprtc and comgr, for tests. Kernels are compiled for the host, as
-// the CPU backend's are, and each wave is a host thread.
+// A stand-in for libamdhip64, for tests.
 //
 // It is as strict as HIP's documentation allows:
 // - hipFree, hipModuleLoadData and hipDeviceSynchronize wait until the device's kernels exit.
@@ -7,14 +6,13 @@
 // - A copy happens only when its stream is synchronised, and fresh memory holds garbage.
 // - Only some blocks of a launch are resident at once.
 // - Misuse aborts: the wrong current device, a range outside an allocation, the null stream,
-//   a blocking stream, pinned memory that is not coherent, a target that hiprtc does not know.
+//   a blocking stream, pinned memory that is not coherent.
 //
 // Variables, all optional:
 //   HIP_DOUBLE_FAIL=hipMalloc:3   the third such call fails; with a final `+`, so does every later call
 //   HIP_DOUBLE_TRACE=file         each call's name is appended to the file
 //   HIP_DOUBLE_MEMORY=bytes       the size of each of the two devices
 //   HIP_DOUBLE_WATCHDOG=1         the devices report a display watchdog
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -31,27 +29,15 @@
 #include <thread>
 #include <vector>
 
+#include "double.h"
+
+using namespace hip_double;
+
 namespace {
 
-enum Status {
-  SUCCESS = 0,
-  INVALID_VALUE = 1,
-  OUT_OF_MEMORY = 2,
-  INVALID_DEVICE = 101,
-  INVALID_IMAGE = 200,
-  NOT_FOUND = 500,
-  NOT_READY = 600,
-  ILLEGAL_ADDRESS = 700,
-  LAUNCH_TIMEOUT = 702,
-  UNKNOWN = 999,
-};
-
 constexpr int DEVICES = 2;
-constexpr unsigned WAVE_SIZE = 64;
 constexpr unsigned RESIDENT_BLOCKS = 2;
-constexpr char TARGET[] = "gfx942";
 
-using KernelFunction = void (*)(void* parameter, unsigned wave, unsigned waves);
 using Lock = std::unique_lock<std::mutex>;
 
 struct Allocation {
@@ -74,24 +60,18 @@ struct Stream {
 };
 
 struct Function {
-  KernelFunction run;
+  void* kernel;
   int device;
-};
-
-struct Launch {
-  Stream* stream;
-  KernelFunction run;
-  void* parameter;
-  unsigned turn, blocks, waves_per_block;
 };
 
 struct State {
   std::mutex mutex;
   std::condition_variable changed;
   std::map<char*, Allocation> allocations;
+  std::vector<Region> pinned;
   size_t used[DEVICES] = {};
   std::vector<Stream*> streams;
-  std::vector<pthread_t> waves;
+  std::vector<pthread_t> device_threads;
   int sticky = SUCCESS;
   long matching_calls = 0;
 };
@@ -100,16 +80,7 @@ struct State {
 State& state = *new State;
 thread_local int current_device = 0;
 
-void require(bool holds, const char* rule) {
-  if (holds) return;
-  fprintf(stderr, "HIP misuse: %s\n", rule);
-  abort();
-}
-
-size_t device_memory() {
-  const char* text = getenv("HIP_DOUBLE_MEMORY");
-  return text ? strtoull(text, nullptr, 10) : size_t{16} << 30;
-}
+size_t device_memory() { return setting("HIP_DOUBLE_MEMORY", size_t{16} << 30); }
 
 // The status that this call must fail with, if any.
 int injected(const char* name) {
@@ -182,33 +153,15 @@ int enqueue(Stream* stream, Transfer transfer) {
   return SUCCESS;
 }
 
-void run_wave(Launch launch, unsigned wave) {
-  {
-    Lock lock(state.mutex);
-    if (state.sticky) return;
-    state.waves.push_back(pthread_self());
-  }
-  launch.run(launch.parameter, wave, launch.blocks * launch.waves_per_block);
+void run_launch(Stream* stream, unsigned turn, Launch launch) {
   Lock lock(state.mutex);
-  for (size_t index = 0; index < state.waves.size(); index++) {
-    if (state.waves[index] == pthread_self()) state.waves.erase(state.waves.begin() + index);
-  }
-}
-
-void run_launch(Launch launch) {
-  Lock lock(state.mutex);
-  while (launch.stream->finished != launch.turn) state.changed.wait(lock);
+  while (stream->finished != turn) state.changed.wait(lock);
   lock.unlock();
-  unsigned total = launch.blocks * launch.waves_per_block;
-  for (unsigned wave = 0; wave < total;) {
-    std::vector<std::thread> resident;
-    while (wave < total && resident.size() < RESIDENT_BLOCKS * launch.waves_per_block) {
-      resident.emplace_back(run_wave, launch, wave++);
-    }
-    for (std::thread& thread : resident) thread.join();
+  for (unsigned first = 0; first < launch.blocks; first += RESIDENT_BLOCKS) {
+    run_blocks(launch, first, std::min(first + RESIDENT_BLOCKS, launch.blocks));
   }
   lock.lock();
-  launch.stream->finished++;
+  stream->finished++;
   state.changed.notify_all();
 }
 
@@ -216,22 +169,42 @@ void freeze(int) {
   for (;;) pause();
 }
 
-struct Program {
-  std::string source, log, code;
-};
+}  // namespace
 
-std::string read_and_remove(const std::string& path) {
-  std::string contents;
-  if (FILE* file = fopen(path.c_str(), "rb")) {
-    char block[4096];
-    while (size_t bytes = fread(block, 1, sizeof block, file)) contents.append(block, bytes);
-    fclose(file);
-  }
-  unlink(path.c_str());
-  return contents;
+void hip_double::require(bool holds, const char* rule) {
+  if (holds) return;
+  fprintf(stderr, "HIP misuse: %s\n", rule);
+  abort();
 }
 
-}  // namespace
+uint64_t hip_double::setting(const char* name, uint64_t usual) {
+  const char* text = getenv(name);
+  return text ? strtoull(text, nullptr, 10) : usual;
+}
+
+int hip_double::enter(const char* name) {
+  Lock lock(state.mutex);
+  return injected(name);
+}
+
+Region hip_double::region_of(uintptr_t address) {
+  Lock lock(state.mutex);
+  for (const Region& region : state.pinned) {
+    if (address - region.start < region.bytes) return region;
+  }
+  const std::pair<char* const, Allocation>* found = find_allocation((void*)address);
+  return found ? Region{uintptr_t(found->first), found->second.bytes, false} : Region{};
+}
+
+void hip_double::run_on_device(const std::function<void()>& body) {
+  Lock lock(state.mutex);
+  if (state.sticky) return;
+  state.device_threads.push_back(pthread_self());
+  lock.unlock();
+  body();
+  lock.lock();
+  std::erase(state.device_threads, pthread_self());
+}
 
 extern "C" {
 
@@ -239,7 +212,7 @@ extern "C" {
 void hip_double_fault(int status) {
   Lock lock(state.mutex);
   signal(SIGUSR2, freeze);
-  for (pthread_t wave : state.waves) pthread_kill(wave, SIGUSR2);
+  for (pthread_t thread : state.device_threads) pthread_kill(thread, SIGUSR2);
   state.sticky = status;
   state.changed.notify_all();
 }
@@ -268,7 +241,7 @@ int hipInit(unsigned flags) {
 
 int hipRuntimeGetVersion(int* version) {
   ENTER();
-  *version = 70000000;
+  *version = card().runtime_version;
   return SUCCESS;
 }
 
@@ -316,8 +289,8 @@ int hipDeviceGetAttribute(int* value, int attribute, int) {
   switch (attribute) {
     case 18: *value = getenv("HIP_DOUBLE_WATCHDOG") != nullptr; break;
     case 63: *value = RESIDENT_BLOCKS + 1; break;
-    case 87: *value = WAVE_SIZE; break;
-    case 10017: *value = 1000000; break;
+    case 87: *value = card().wave_size; break;
+    case 10017: *value = card().clock_khz; break;
     default: return INVALID_VALUE;
   }
   return SUCCESS;
@@ -326,7 +299,7 @@ int hipDeviceGetAttribute(int* value, int attribute, int) {
 int hipGetDevicePropertiesR0600(char* properties, int) {
   ENTER();
   memset(properties, 0x55, 1472);
-  sprintf(properties + 1160, "%s:sramecc+:xnack-", TARGET);
+  sprintf(properties + 1160, "%s:sramecc+:xnack-", card().target.c_str());
   return SUCCESS;
 }
 
@@ -400,6 +373,7 @@ int hipHostMalloc(void** pointer, size_t bytes, unsigned flags) {
   require(flags & 2, "pinned memory that is not mapped");
   if (posix_memalign(pointer, 4096, bytes)) return OUT_OF_MEMORY;
   memset(*pointer, 0xcd, bytes);
+  state.pinned.push_back({uintptr_t(*pointer), bytes, true});
   return SUCCESS;
 }
 
@@ -449,22 +423,17 @@ int hipMemsetD8Async(void* to, unsigned char value, size_t bytes, Stream* stream
   return enqueue(stream, {to, nullptr, bytes, value});
 }
 
-// An image is the length of a shared library, and then that library.
 int hipModuleLoadData(void** module, const char* image) {
   ENTER();
   if (int status = wait_for_kernels(lock, current_device)) return status;
-  size_t bytes;
-  memcpy(&bytes, image, sizeof bytes);
-  int file = memfd_create("module", MFD_CLOEXEC);
-  if (write(file, image + sizeof bytes, bytes) != (ssize_t)bytes) return INVALID_IMAGE;
-  *module = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW);
+  *module = load_module(image);
   return *module ? SUCCESS : INVALID_IMAGE;
 }
 
 int hipModuleGetFunction(Function** function, void* module, const char* name) {
   ENTER();
-  *function = new Function{(KernelFunction)dlsym(module, name), current_device};
-  return (*function)->run ? SUCCESS : NOT_FOUND;
+  *function = new Function{find_kernel(module, name), current_device};
+  return (*function)->kernel ? SUCCESS : NOT_FOUND;
 }
 
 int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function*, int, size_t) {
@@ -480,89 +449,9 @@ int hipModuleLaunchKernel(Function* function, unsigned blocks, unsigned blocks_y
   require_own(stream);
   require(function->device == current_device, "a module of another device");
   require(blocks && blocks_y * blocks_z * threads_y * threads_z == 1 && !extra, "an odd launch");
-  require(threads && threads <= 1024 && threads % WAVE_SIZE == 0, "a block of part of a wave");
-  Launch launch{stream, function->run, *parameters[0], stream->launched++, blocks, threads / WAVE_SIZE};
-  std::thread(run_launch, launch).detach();
-  return SUCCESS;
-}
-
-int amd_comgr_get_isa_count(size_t* count) {
-  *count = 1;
-  return SUCCESS;
-}
-
-int amd_comgr_get_isa_name(size_t, const char** name) {
-  *name = "amdgcn-amd-amdhsa--gfx942";
-  return SUCCESS;
-}
-
-int hiprtcVersion(int* major, int* minor) {
-  *major = 9, *minor = 0;
-  return SUCCESS;
-}
-
-const char* hiprtcGetErrorString(int status) {
-  return status == UNKNOWN ? "hipErrorUnknown" : "HIPRTC_ERROR_COMPILATION";
-}
-
-int hiprtcCreateProgram(Program** program, const char* source, const char*, int, const char**,
-                        const char**) {
-  ENTER();
-  *program = new Program{source, "", ""};
-  return SUCCESS;
-}
-
-int hiprtcDestroyProgram(Program** program) {
-  delete *program;
-  return SUCCESS;
-}
-
-int hiprtcCompileProgram(Program* program, int count, const char** options) {
-  ENTER();
-  lock.unlock();
-  char stem[] = "/tmp/hip-double-XXXXXX";
-  close(mkstemp(stem));
-  std::string output = stem, log = output + ".log";
-  std::string command = "${CXX:-c++} -x c++ - -shared -fPIC -pthread -fno-exceptions -o " + output;
-  bool has_target = false;
-  for (int index = 0; index < count; index++) {
-    std::string option = options[index];
-    has_target |= option == std::string("--offload-arch=") + TARGET;
-    if (option.find("-D") == 0 || option.find("-std=") == 0 || option == "-fwrapv" || option == "-w" ||
-        option == "-ffp-contract=off" || option == "-fno-strict-aliasing") {
-      command += " " + option;
-    }
-  }
-  require(has_target, "a target that hiprtc does not know");
-  FILE* compiler = popen((command + " -O1 2>" + log).c_str(), "we");
-  fwrite(program->source.data(), 1, program->source.size(), compiler);
-  bool compiled = pclose(compiler) == 0;
-  program->log = read_and_remove(log);
-  std::string library = read_and_remove(output);
-  size_t bytes = library.size();
-  program->code = std::string((char*)&bytes, sizeof bytes) + library;
-  return compiled ? SUCCESS : 6;
-}
-
-int hiprtcGetProgramLogSize(Program* program, size_t* bytes) {
-  *bytes = program->log.size();
-  return SUCCESS;
-}
-
-int hiprtcGetProgramLog(Program* program, char* log) {
-  memcpy(log, program->log.data(), program->log.size());
-  return SUCCESS;
-}
-
-int hiprtcGetCodeSize(Program* program, size_t* bytes) {
-  ENTER();
-  *bytes = program->code.size();
-  return SUCCESS;
-}
-
-int hiprtcGetCode(Program* program, char* code) {
-  ENTER();
-  memcpy(code, program->code.data(), program->code.size());
+  require(threads && threads <= 1024 && threads % card().wave_size == 0, "a block of part of a wave");
+  const Launch launch{function->kernel, *parameters[0], blocks, threads};
+  std::thread(run_launch, stream, stream->launched++, launch).detach();
   return SUCCESS;
 }
 
