@@ -137,7 +137,7 @@ HT_NOINLINE void offer(u32 kept) {
   }
 }
 
-// A wave's own offer goes back under its deque, and another's on top.
+// An offer goes on top of the deque. A wave's own goes under it, if the oldest items are having turns.
 HT_NOINLINE bool take_offered(u32 from) {
   Wave& wave = this_wave();
   u32* offered = &this_wave().outboxes[from].offered;
@@ -163,7 +163,7 @@ HT_NOINLINE bool take_offered(u32 from) {
       push(item);
     }
   }
-  if (from == wave.index && first != wave.bottom) move_to_bottom(first);
+  if (from == wave.index && wave.may_bury && first != wave.bottom) move_to_bottom(first);
   HT_ONE_LANE {
     // Every lane has pushed what it read, in a phase that is over, so the owner may write there
     // again. Nothing that this wave wrote needs to be seen, and a release would wait for all of it.

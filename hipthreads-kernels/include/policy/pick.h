@@ -25,7 +25,10 @@ enum Source : u32 {
   HELD,     // a thread that housekeeping has just left with a fast path
 };
 
-HT_INLINE bool is_turn_of_oldest() { return this_wave().steps % 8 == 6 && this_wave().may_bury; }
+// These turns break up the large trees that thieves want, so they are rare unless threads are yielding.
+HT_INLINE bool is_turn_of_oldest() {
+  return this_wave().may_bury && this_wave().steps % (fifo_length() ? 8 : 64) == 6;
+}
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();

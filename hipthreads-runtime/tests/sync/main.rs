@@ -32,7 +32,10 @@ const LONG: Duration = Duration::from_secs(1000);
 
 /// A size that suits the backend.
 fn scaled(on_cpu: usize, on_gpu: usize) -> usize {
-    if Device::current().unwrap().backend() == Backend::Cpu { on_cpu } else { on_gpu }
+    // The HIP double's interpreter runs on one host core.
+    let is_interpreted = std::env::var_os("HIP_DOUBLE_TARGET").is_some();
+    let is_cpu = Device::current().unwrap().backend() == Backend::Cpu;
+    if is_cpu || is_interpreted { on_cpu } else { on_gpu }
 }
 
 /// Runs a thread body with no parameters, which asserts for itself, on the host and on the device.

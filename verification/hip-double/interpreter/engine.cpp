@@ -30,6 +30,8 @@ using hip_double::setting;
 constexpr u32 CYCLES_PER_INSTRUCTION = 4, LONGEST_TURN = 400;
 // One turn in so many ends in a stall, during which other waves get far ahead.
 constexpr u32 STALL_ODDS = 32, LONGEST_STALL = 20'000;
+// A wait may take this many times as long as it asks for, which keeps idle waves cheap.
+constexpr u32 LONGEST_STRETCH = 32;
 
 struct Kernel {
   CodeObject* code;
@@ -78,8 +80,8 @@ void start(Wave& wave, Kernel& kernel, const Arguments& arguments, u32 block, u3
 }
 
 void run_turn(Wave& wave, u32 length) {
-  wave.is_asleep = false;
-  for (u32 done = 0; done < length && !wave.is_asleep; done++) {
+  wave.delay = 0;
+  for (u32 done = 0; done < length && !wave.delay; done++) {
     const Instruction& instruction = wave.code->fetch(wave);
     wave.running_at = wave.pc;
     wave.pc += instruction.size;
@@ -93,9 +95,10 @@ void run_to_end(std::vector<Wave*> waves, std::mt19937_64& random) {
     Wave& wave = **std::ranges::min_element(waves, {}, &Wave::clock);
     run_turn(wave, 1 + random() % LONGEST_TURN);
     if (random() % STALL_ODDS == 0) wave.clock += random() % LONGEST_STALL;
+    wave.clock += wave.delay * (1 + random() % LONGEST_STRETCH);
     if (wave.has_ended) std::erase(waves, &wave);
     // The waves may all be waiting for a host thread that has no core.
-    if (wave.is_asleep && ++naps % 1024 == 0) std::this_thread::yield();
+    if (wave.delay && ++naps % 256 == 0) std::this_thread::yield();
   }
 }
 

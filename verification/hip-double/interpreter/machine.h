@@ -130,7 +130,9 @@ struct Wave {
   CodeObject* code;
   // In cycles. The wave that is farthest behind runs next.
   u64 clock;
-  bool is_asleep, has_ended;
+  // The cycles that its last instruction makes it wait. Any at all end its turn.
+  u32 delay;
+  bool has_ended;
 
   u64 pair(u16 index) const { return scalars[index] | u64(scalars[index + 1]) << 32; }
   u64 exec() const { return pair(EXEC) & all_lanes; }

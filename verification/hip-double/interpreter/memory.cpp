@@ -20,6 +20,8 @@ const hip_double::Region& MemoryMap::find(const Wave& wave, u64 address, u32 byt
 
 namespace {
 
+constexpr u32 BUS_CYCLES = 1000;
+
 // One lane's address. Its space is `GLOBAL`, `SCRATCH` or `LDS`.
 struct Location {
   Access::Space space;
@@ -65,7 +67,7 @@ template <Direction DIRECTION> void exchange(u8* memory, u8* data, u32 bytes) {
 template <Direction DIRECTION> void transfer(Wave& wave, const Access& access, Location at, size_t lane, u32* words) {
   u8* const data = reinterpret_cast<u8*>(words);
   if (at.space == Access::GLOBAL) {
-    wave.block->memory->find(wave, at.address, access.bytes);
+    if (wave.block->memory->find(wave, at.address, access.bytes).is_on_host && DIRECTION == LOAD) wave.delay = BUS_CYCLES;
     if (DIRECTION == LOAD) wave.block->cache->load(at.address, data, access.bytes, access.is_coherent);
     if (DIRECTION == STORE) wave.block->cache->store(at.address, data, access.bytes, access.is_coherent);
   } else if (at.space == Access::SCRATCH) {

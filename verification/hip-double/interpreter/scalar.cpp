@@ -150,7 +150,7 @@ void define_jumps(Opcodes& opcodes) {
   opcodes.define("s_swappc_b64", [](Wave& wave, const Instruction& instruction) {
     wave.write(instruction.operands[0].index, std::exchange(wave.pc, wave.read<u64>(instruction.operands[1])));
   });
-  opcodes.define("s_endpgm", [](Wave& wave, const Instruction&) { wave.has_ended = wave.is_asleep = true; });
+  opcodes.define("s_endpgm", [](Wave& wave, const Instruction&) { wave.has_ended = true, wave.delay = 1; });
   opcodes.define("s_trap", [](Wave& wave, const Instruction& instruction) { fail(wave, "a trap", instruction.operands[0].narrow); });
 }
 
@@ -158,8 +158,7 @@ void define_time(Opcodes& opcodes) {
   // Each instruction is complete before the next starts, so waits and hints have nothing to do.
   opcodes.define("nothing", [](Wave&, const Instruction&) {});
   opcodes.define("s_sleep", [](Wave& wave, const Instruction& instruction) {
-    wave.clock += 64 * instruction.operands[0].narrow;
-    wave.is_asleep = true;
+    wave.delay = 64 * instruction.operands[0].narrow;
   });
   opcodes.define("s_memrealtime", [](Wave& wave, const Instruction& instruction) {
     const std::chrono::nanoseconds time = std::chrono::steady_clock::now().time_since_epoch();
