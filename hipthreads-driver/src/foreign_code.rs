@@ -20,3 +20,11 @@ macro_rules! log_at {
         })
     };
 }
+
+/// A warning that is printed if the program has no logger.
+pub(crate) fn warn_loudly(text: &str) {
+    match log::max_level() {
+        log::LevelFilter::Off => eprintln!("hipthreads: {text}"),
+        _ => log_at!(log::Level::Warn, "{text}"),
+    }
+}

@@ -13,7 +13,7 @@ mod library;
 mod tools;
 
 pub use backend::Backend;
-pub use compile::{CodeObject, dump, is_dumping};
+pub use compile::{COMPILE_FOR, CodeObject, dump, is_dumping};
 pub use device::{ALIGNMENT, Device, DeviceInfo, Kernel, MAX_DEVICES, Memory, Pinned, Transfer};
 pub use foreign_code::contained;
-pub use tools::{Compiled, compile_for, system_report};
+pub use tools::{Compiled, compile_for, precompile, system_report};

@@ -76,6 +76,11 @@ impl Library {
         Ok(Self { handle: Box::leak(Box::new(handle)), name: path.into() })
     }
 
+    /// What it was opened by.
+    pub(crate) fn name(&self) -> &Path {
+        &self.name
+    }
+
     /// # Safety
     /// `F` is the function pointer type of the symbol.
     pub(crate) unsafe fn function<F: Copy>(&self, symbol: &str) -> Result<F> {

@@ -1,12 +1,13 @@
-//! What `doctor` and this project's own checks ask of the drivers and compilers.
+//! What is asked of the drivers and compilers without a runtime: reports, checks and precompiling.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 
 use crate::backend::{BACKENDS, Backend};
-use crate::compile::{self, Target};
-use crate::device;
+use crate::compile::{self, COMPILE_FOR, Target};
+use crate::{device, env};
 
 /// Lists the libraries, compilers and devices of every backend, and the settings in force.
 ///
@@ -42,6 +43,13 @@ pub fn system_report() -> String {
     text
 }
 
+/// Compiles a source for the targets in [`COMPILE_FOR`], into the file beside the program.
+pub fn precompile(source: &str) -> Result<PathBuf> {
+    let parse = |list: &str| Target::parse_list(list).filter(|targets| !targets.is_empty());
+    let targets = env::parse_with(COMPILE_FOR, Target::LIST_SYNTAX, parse)?;
+    compile::precompiled::write(&targets.unwrap_or_default(), source)
+}
+
 /// A translation unit compiled for one GPU target.
 #[doc(hidden)]
 pub struct Compiled {
@@ -61,7 +69,7 @@ pub fn compile_for(target: &str, source: &str, optimises: bool) -> Result<Compil
     let Some([target]) = Target::parse_list(target).and_then(|t| <[_; 1]>::try_from(t).ok()) else {
         return Err(Error::new(ErrorKind::Config, format!("{target:?} is not a GPU target")));
     };
-    let compiler = compile::compiler(target.backend, None)?;
+    let compiler = compile::compiler_for(&target, None)?;
     let mut options = compiler.options(&target)?;
     let added: &[&str] = match (target.backend, optimises) {
         (Backend::Hip, true) => &["-Rpass-analysis=kernel-resource-usage"],

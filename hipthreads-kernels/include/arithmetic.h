@@ -1,15 +1,6 @@
 // Rust's operators where C++ has none, or leaves the result undefined.
 // All backends run the same code, so that tests on the CPU cover it.
 
-// C++ lets a compiler assume that a loop without side effects ends. The other compilers are given
-// -fno-finite-loops, which NVRTC lacks. Its assembler too deletes such loops, so they get the
-// cheapest instruction with a side effect: a tick of a profiler's counter.
-#if defined(HT_CUDA)
-#define HT_KEEP_LOOP asm volatile("pmevent 15;")
-#else
-#define HT_KEEP_LOOP
-#endif
-
 namespace ht {
 
 template <u64 Bytes> struct UnsignedOfSize;

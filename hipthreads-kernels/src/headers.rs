@@ -8,6 +8,7 @@ macro_rules! headers {
 
 const LANGUAGE: &str = headers! {
     "prelude.h"
+    "loops.h"
     "arithmetic.h"
     "math.h"
 };

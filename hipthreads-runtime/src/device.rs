@@ -27,10 +27,11 @@ impl Device {
     }
 
     /// The device that the calling host thread uses: the one it has [entered](Device::enter), or
-    /// else the first device of the backend.
+    /// else the default one.
     ///
-    /// The first call chooses the backend: the one that `HIPTHREADS_BACKEND` names, or else the
-    /// first of HIP, CUDA and the CPU that has both a device and a compiler.
+    /// The first call chooses that: the first discrete GPU of HIP and then of CUDA that there is a
+    /// compiler or precompiled code for, or else the first such integrated one, or else the CPU.
+    /// `HIPTHREADS_BACKEND` keeps the choice to one backend.
     pub fn current() -> Result<&'static Device> {
         driver::Device::current().map(Self::of)
     }

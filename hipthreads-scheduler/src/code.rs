@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, RwLock};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
-use hipthreads_kernels::{Callee, Generated, Program, headers};
+use hipthreads_kernels::headers::{self, Options};
+use hipthreads_kernels::{Callee, Generated, Program};
 
 use crate::{Runtime, lock};
 
@@ -32,7 +33,11 @@ impl Code {
 }
 
 /// Returns the entry of `body`, or 0 without one.
-fn add_entries(program: &mut Program, with_registered: bool, body: Option<Callee>) -> Result<u32> {
+pub(crate) fn add_entries(
+    program: &mut Program,
+    with_registered: bool,
+    body: Option<Callee>,
+) -> Result<u32> {
     if with_registered {
         // One compilation for all, in an order that lets the next process find it cached. A body
         // that cannot be translated fails when it is used.
@@ -43,6 +48,20 @@ fn add_entries(program: &mut Program, with_registered: bool, body: Option<Callee
     let entry = body.map(|body| program.add_entry(body)).transpose();
     let entry = entry.map_err(|error| Error::new(ErrorKind::Compile, error.to_string()))?;
     Ok(entry.map_or(0, |entry| entry.0))
+}
+
+/// The whole translation unit for the bodies that have been added.
+pub(crate) fn source_of(program: &mut Program, options: &Options) -> Result<String> {
+    if program.entry_count() > MAX_ENTRIES {
+        return Err(Error::new(ErrorKind::Compile, "there are over 16,384 thread bodies"));
+    }
+    let generated = program.generate(hipthreads_driver::is_dumping());
+    let Generated { source, ir } = generated.map_err(|why| Error::new(ErrorKind::Compile, why))?;
+    let source = options.definitions() + &headers::translation_unit(&source);
+    for (stage, text) in ir {
+        hipthreads_driver::dump(&source, &format!("{stage}.ir"), text.as_bytes())?;
+    }
+    Ok(source)
 }
 
 thread_local! {
@@ -101,18 +120,8 @@ impl Runtime {
             return Ok(entry);
         }
         let count = program.entry_count();
-        if count > MAX_ENTRIES {
-            return Err(Error::new(ErrorKind::Compile, "there are over 16,384 thread bodies"));
-        }
-        let generated = program.generate(hipthreads_driver::is_dumping());
+        let source = source_of(&mut program, &self.settings.kernel)?;
         drop(program);
-        let Generated { source, ir } =
-            generated.map_err(|why| Error::new(ErrorKind::Compile, why))?;
-
-        let source = self.settings.kernel.definitions() + &headers::translation_unit(&source);
-        for (stage, text) in ir {
-            hipthreads_driver::dump(&source, &format!("{stage}.ir"), text.as_bytes())?;
-        }
         let object = self.device.compile(&source)?;
         self.paused(|machine| {
             machine.install(self.device.load(&object)?)?;

@@ -14,6 +14,7 @@ mod gates;
 mod machine;
 mod messages;
 mod monitor;
+mod precompile;
 mod reports;
 mod ring;
 mod settings;
@@ -23,7 +24,7 @@ mod trace;
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock};
 use std::thread::{self, Thread};
 use std::time::Instant;
 
@@ -65,6 +66,20 @@ pub struct Runtime {
 
 static RUNTIMES: [OnceCell<&'static Runtime>; MAX_DEVICES] =
     [const { OnceCell::new() }; MAX_DEVICES];
+/// Written to start a runtime, and read by a copy that relies on there being none.
+static STARTING: RwLock<()> = RwLock::new(());
+
+/// Runs a copy of memory that threads also use. Where a running kernel would not see it, or it would
+/// not see the kernel's stores, the kernel is out meanwhile.
+pub fn copying(device: &Device, copy: impl FnOnce() -> Result<()>) -> Result<()> {
+    if device.info().has_coherent_copies {
+        return copy();
+    }
+    let no_start = STARTING.read();
+    let Some(runtime) = RUNTIMES[device.index()].get() else { return copy() };
+    drop(no_start);
+    runtime.paused(|_| copy())
+}
 
 /// No invariant here is broken by a panic under a lock, so poison is ignored.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -81,6 +96,10 @@ impl Runtime {
     #[inline]
     fn current_or_start(builder: &RuntimeBuilder) -> Result<(&'static Self, bool)> {
         let (device, mut is_new) = (Device::current()?, false);
+        if let Some(runtime) = RUNTIMES[device.index()].get() {
+            return Ok((runtime, false));
+        }
+        let _no_copy = STARTING.write();
         let runtime = RUNTIMES[device.index()].get_or_try_init(|| {
             is_new = true;
             Self::start(device, builder.settings(device)?)

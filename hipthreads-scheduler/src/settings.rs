@@ -112,22 +112,29 @@ impl RuntimeBuilder {
             choose(self.mebibytes, "MEMORY_LIMIT_MIB", "memory_limit in MiB", MEBIBYTES)?;
         let idle =
             choose(self.idle_microseconds, "IDLE_MICROSECONDS", "idle_time in µs", MICROSECONDS)?;
-        let counters = choose(self.counters.map(u64::from), "COUNTERS", "counters", 0..=1)?;
-        let trace = self.trace.clone().or_else(|| env::path("HIPTHREADS_TRACE"));
         Ok(Settings {
             waves_per_unit: waves.unwrap_or(28) as u32,
             regular_waves_per_unit: if is_cpu { u32::MAX } else { regular as u32 },
             memory_limit: mebibytes.map_or(default_limit, |mebibytes| mebibytes << 20),
             idle_time: Duration::from_micros(idle.unwrap_or(2000)),
             precompile: env::number("HIPTHREADS_PRECOMPILE", 0..=1)? != Some(0),
-            kernel: Options {
-                counters: counters == Some(1),
-                trace: trace.is_some(),
-                checks: cfg!(debug_assertions),
-                fast_paths_off: fast_paths_off()?,
-            },
-            trace,
+            kernel: self.kernel_options()?,
+            trace: self.trace_path(),
         })
+    }
+
+    pub(crate) fn kernel_options(&self) -> Result<Options> {
+        let counters = choose(self.counters.map(u64::from), "COUNTERS", "counters", 0..=1)?;
+        Ok(Options {
+            counters: counters == Some(1),
+            trace: self.trace_path().is_some(),
+            checks: cfg!(debug_assertions),
+            fast_paths_off: fast_paths_off()?,
+        })
+    }
+
+    fn trace_path(&self) -> Option<PathBuf> {
+        self.trace.clone().or_else(|| env::path("HIPTHREADS_TRACE"))
     }
 }
 

@@ -2,17 +2,22 @@
 //
 // It is as strict as HIP's documentation allows:
 // - hipFree, hipModuleLoadData and hipDeviceSynchronize wait until the device's kernels exit.
-// - A copy waits for a kernel on any stream of its own priority, as if they shared a queue.
+// - All streams share one hardware queue, but for those with a mask of compute units. So a copy on
+//   one of them waits for the kernel.
+// - The second device has no fine-grained memory, and gives coarse-grained memory in its place.
 // - A copy happens only when its stream is synchronised, and fresh memory holds garbage.
 // - Only some blocks of a launch are resident at once.
 // - Misuse aborts: the wrong current device, a range outside an allocation, the null stream,
-//   a blocking stream, pinned memory that is not coherent.
+//   a kernel on a blocking stream, pinned memory that is not coherent, a copy of coarse-grained
+//   memory that a running kernel may have cached.
 //
 // Variables, all optional:
 //   HIP_DOUBLE_FAIL=hipMalloc:3   the third such call fails; with a final `+`, so does every later call
 //   HIP_DOUBLE_TRACE=file         each call's name is appended to the file
 //   HIP_DOUBLE_MEMORY=bytes       the size of each of the two devices
 //   HIP_DOUBLE_WATCHDOG=1         the devices report a display watchdog
+//   HIP_DOUBLE_INTEGRATED=1       the first device is integrated
+//   HIP_DOUBLE_FIRST=gfx1036      the first device reports this target
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -43,6 +48,9 @@ using Lock = std::unique_lock<std::mutex>;
 struct Allocation {
   size_t bytes;
   int device;
+  bool is_fine_grained;
+  // How many launches there had been when it was made.
+  unsigned born_after;
 };
 
 // A fill if `from` is null.
@@ -54,7 +62,8 @@ struct Transfer {
 };
 
 struct Stream {
-  int device, priority;
+  int device;
+  bool has_mask;
   unsigned launched = 0, finished = 0;
   std::vector<Transfer> pending = {};
 };
@@ -72,6 +81,7 @@ struct State {
   size_t used[DEVICES] = {};
   std::vector<Stream*> streams;
   std::vector<pthread_t> device_threads;
+  unsigned launches[DEVICES] = {};
   int sticky = SUCCESS;
   long matching_calls = 0;
 };
@@ -103,11 +113,10 @@ int injected(const char* name) {
   Lock lock(state.mutex); \
   if (int status = injected(__func__)) return status
 
-// Waits for the kernels of a device: all of them, or those at one priority.
-int wait_for_kernels(Lock& lock, int device, const int* priority = nullptr) {
+int wait_for_kernels(Lock& lock, int device) {
   for (size_t index = 0; index < state.streams.size(); index++) {
     Stream* stream = state.streams[index];
-    if (stream->device != device || (priority && stream->priority != *priority)) continue;
+    if (stream->device != device) continue;
     for (unsigned last = stream->launched; stream->finished < last && !state.sticky;) {
       state.changed.wait(lock);
     }
@@ -127,6 +136,13 @@ void require_device_range(const void* pointer, size_t bytes) {
   require(found && (char*)pointer + bytes <= found->first + found->second.bytes,
           "a range outside every allocation");
   require(found->second.device == current_device, "memory of another device");
+  const Allocation& allocation = found->second;
+  // Nothing tells when a kernel first uses new memory, so all of that is allowed.
+  if (allocation.is_fine_grained || allocation.born_after == state.launches[current_device]) return;
+  for (const Stream* stream : state.streams) {
+    require(stream->device != current_device || stream->finished == stream->launched || state.sticky,
+            "a copy of coarse-grained memory beside a kernel");
+  }
 }
 
 void require_own(Stream* stream) {
@@ -134,14 +150,14 @@ void require_own(Stream* stream) {
   require(stream->device == current_device, "a stream of another device");
 }
 
-int allocate(void** pointer, size_t bytes) {
+int allocate(void** pointer, size_t bytes, bool is_fine_grained) {
   if (bytes > device_memory() - state.used[current_device]) return OUT_OF_MEMORY;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) return OUT_OF_MEMORY;
   // Garbage in all of a huge allocation would cost more time than it is worth.
   memset(memory, 0xcd, bytes < (4 << 20) ? bytes : 4 << 20);
-  state.allocations[(char*)memory] = {bytes, current_device};
+  state.allocations[(char*)memory] = {bytes, current_device, is_fine_grained, state.launches[current_device]};
   state.used[current_device] += bytes;
   *pointer = memory;
   return SUCCESS;
@@ -284,22 +300,31 @@ int hipDeviceTotalMem(size_t* bytes, int) {
   return SUCCESS;
 }
 
-int hipDeviceGetAttribute(int* value, int attribute, int) {
+int hipDeviceGetAttribute(int* value, int attribute, int device) {
   ENTER();
   switch (attribute) {
+    case 16: *value = device == 0 && setting("HIP_DOUBLE_INTEGRATED", 0); break;
     case 18: *value = getenv("HIP_DOUBLE_WATCHDOG") != nullptr; break;
     case 63: *value = RESIDENT_BLOCKS + 1; break;
     case 87: *value = card().wave_size; break;
+    case 10016: *value = device == 0; break;
     case 10017: *value = card().clock_khz; break;
     default: return INVALID_VALUE;
   }
   return SUCCESS;
 }
 
-int hipGetDevicePropertiesR0600(char* properties, int) {
+int hipGetDevicePropertiesR0600(char* properties, int device) {
   ENTER();
   memset(properties, 0x55, 1472);
-  sprintf(properties + 1160, "%s:sramecc+:xnack-", card().target.c_str());
+  const char* other = device == 0 ? getenv("HIP_DOUBLE_FIRST") : nullptr;
+  sprintf(properties + 1160, "%s:sramecc+:xnack-", other ? other : card().target.c_str());
+  return SUCCESS;
+}
+
+int hipDeviceGetPCIBusId(char* text, int length, int device) {
+  ENTER();
+  snprintf(text, length, "ffff:ff:%02x.0", device);
   return SUCCESS;
 }
 
@@ -309,10 +334,18 @@ int hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return SUCCESS;
 }
 
-int hipStreamCreateWithPriority(Stream** stream, unsigned flags, int priority) {
+int hipStreamCreateWithPriority(Stream** stream, unsigned flags, int) {
   ENTER();
   require(flags == 1, "a blocking stream");
-  state.streams.push_back(*stream = new Stream{current_device, priority});
+  state.streams.push_back(*stream = new Stream{current_device, false});
+  return SUCCESS;
+}
+
+// Such a stream is a blocking one.
+int hipExtStreamCreateWithCUMask(Stream** stream, uint32_t words, const uint32_t* mask) {
+  ENTER();
+  require(words && mask[0], "an empty mask");
+  state.streams.push_back(*stream = new Stream{current_device, true});
   return SUCCESS;
 }
 
@@ -326,7 +359,7 @@ int hipStreamSynchronize(Stream* stream) {
   Lock lock(state.mutex);
   require_own(stream);
   int status = injected(__func__);
-  if (!status) status = wait_for_kernels(lock, stream->device, &stream->priority);
+  if (!status && !stream->has_mask) status = wait_for_kernels(lock, stream->device);
   for (Transfer& transfer : stream->pending) {
     if (status) break;
     if (transfer.from) memcpy(transfer.to, transfer.from, transfer.bytes);
@@ -343,15 +376,13 @@ int hipDeviceSynchronize() {
 
 int hipMalloc(void** pointer, size_t bytes) {
   ENTER();
-  return allocate(pointer, bytes);
+  return allocate(pointer, bytes, false);
 }
 
-// The second device is like a card with no fine-grained memory.
 int hipExtMallocWithFlags(void** pointer, size_t bytes, unsigned flags) {
   ENTER();
   require(flags == 1, "unknown allocation flags");
-  *pointer = nullptr;
-  return current_device == 0 ? allocate(pointer, bytes) : SUCCESS;
+  return allocate(pointer, bytes, current_device == 0);
 }
 
 int hipFree(void* pointer) {
@@ -436,6 +467,12 @@ int hipModuleGetFunction(Function** function, void* module, const char* name) {
   return (*function)->kernel ? SUCCESS : NOT_FOUND;
 }
 
+int hipFuncGetAttribute(int* value, int attribute, Function*) {
+  ENTER();
+  *value = 0;
+  return attribute == 3 ? SUCCESS : INVALID_VALUE;
+}
+
 int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function*, int, size_t) {
   ENTER();
   *blocks = 1;
@@ -450,6 +487,8 @@ int hipModuleLaunchKernel(Function* function, unsigned blocks, unsigned blocks_y
   require(function->device == current_device, "a module of another device");
   require(blocks && blocks_y * blocks_z * threads_y * threads_z == 1 && !extra, "an odd launch");
   require(threads && threads <= 1024 && threads % card().wave_size == 0, "a block of part of a wave");
+  require(!stream->has_mask, "a kernel on a blocking stream");
+  state.launches[current_device]++;
   const Launch launch{function->kernel, *parameters[0], blocks, threads};
   std::thread(run_launch, stream, stream->launched++, launch).detach();
   return SUCCESS;

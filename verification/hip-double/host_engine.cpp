@@ -99,7 +99,7 @@ int hiprtcCompileProgram(Program* program, int count, const char** options) {
   char stem[] = "/tmp/hip-double-XXXXXX";
   close(mkstemp(stem));
   std::string output = stem, log = output + ".log";
-  std::string command = "${CXX:-c++} -x c++ - -shared -fPIC -pthread -fno-exceptions -o " + output;
+  std::string command = "${CXX:-c++} -x c++ - -shared -fPIC -pthread -fno-exceptions -DHT_ROUTES -o " + output;
   bool has_target = false;
   for (int index = 0; index < count; index++) {
     std::string option = options[index];

@@ -32,6 +32,23 @@ fn apply(values: Slice<f32>) -> f32 {
     formula(values[this_thread::index()])
 }
 
+/// Negates one value in each `stride`, and gives what it was.
+#[device_thread]
+fn negate(values: SharedSlice<i32>, stride: usize) -> i32 {
+    let at = this_thread::index() * stride;
+    let old = values.load(at);
+    values.store(at, -old);
+    old
+}
+
+/// Keeps the kernel on the device.
+#[device_thread]
+fn linger() {
+    while !this_thread::stop_requested() {
+        this_thread::yield_now();
+    }
+}
+
 #[device_thread]
 fn mark(fibers: SharedSlice<u32>) {
     this_thread::yield_now();
@@ -65,6 +82,22 @@ fn rewritten_buffers() -> Result<()> {
     Ok(())
 }
 
+/// Drivers copy large buffers by other means than small ones, and may go past the GPU's caches.
+fn large_copies() -> Result<()> {
+    const LENGTH: usize = 8 << 20;
+    const SAMPLES: usize = 1024;
+    let (mut values, mut samples) = (Buffer::filled(LENGTH, 0)?, Buffer::filled(SAMPLES, 0)?);
+    let _resident = spawn(linger::task()).stop_on_drop();
+    for round in 1..=3 {
+        values.copy_from_slice(&vec![round; LENGTH])?;
+        negate::task(values.shared(), LENGTH / SAMPLES).collect_into(samples.slice_mut()).run()?;
+        ensure!(samples.to_vec()? == [round; SAMPLES], "a thread missed a copy in round {round}");
+        let is_negated = values.to_vec()?.iter().step_by(LENGTH / SAMPLES).all(|it| *it == -round);
+        ensure!(is_negated, "a copy missed a thread's store in round {round}");
+    }
+    Ok(())
+}
+
 fn widest_thread() -> Result<()> {
     let width = max_width();
     let mut fibers = Buffer::filled(width as usize, 0)?;
@@ -87,6 +120,7 @@ fn self_test() -> bool {
         ("compile and run", compile_and_run as fn() -> Result<()>),
         ("fork and join", fork_and_join),
         ("rewritten buffers", rewritten_buffers),
+        ("large copies", large_copies),
         ("widest thread", widest_thread),
         ("panic report", panic_report),
     ];

@@ -13,7 +13,7 @@ shared! {
         ALARM_LIST_BYTES: usize = 32;
         /// A wave's arrays take the first, and the second for each lane.
         WAVE_MEMORY_BYTES: usize = 32768;
-        LANE_MEMORY_BYTES: usize = 144;
+        LANE_MEMORY_BYTES: usize = 160;
     }
 
     records {

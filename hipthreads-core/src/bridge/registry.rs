@@ -1,5 +1,6 @@
 //! Enters the thread bodies of the program in the registration table, before `main`.
 //!
+//! The section has a number, so that the table is whole before any entry without one runs.
 //! The `inventory` crate does this too, but makes users' crates warn about an unknown `cfg`.
 
 pub use hipthreads_kernels::registry::register;
@@ -21,7 +22,7 @@ macro_rules! __register_at_start {
 macro_rules! __run_at_start {
     ($call:expr) => {
         #[used]
-        #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array.60000"))]
         #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
         #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
         static __REGISTER: extern "C" fn() = {
@@ -48,7 +49,7 @@ pub fn register_instance<B: Body>() {
         // SAFETY: it only adds a function that takes nothing to the loader's list.
         unsafe {
             std::arch::asm!(
-                ".pushsection .init_array, \"aw\"",
+                ".pushsection .init_array.60000, \"aw\"",
                 ".balign 8",
                 ".quad {}",
                 ".popsection",

@@ -103,6 +103,10 @@ impl Compiler for Cxx {
         &self.identity
     }
 
+    fn major_version(&self) -> u32 {
+        0
+    }
+
     fn options(&self, target: &Target) -> Result<Vec<String>> {
         let fixed = OPTIONS.iter().map(|option| option.to_string());
         let wave_size = format!("-DHT_WAVE_SIZE={}", target.wave_size);
@@ -119,10 +123,10 @@ impl Compiler for Cxx {
 }
 
 /// A new temporary folder that only this user can enter. Dropping it removes it.
-pub(super) struct PrivateFolder(pub PathBuf);
+pub(crate) struct PrivateFolder(pub PathBuf);
 
 impl PrivateFolder {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         // Absolute, so that no compiler can take the path for an option.
         let template = std::path::absolute(std::env::temp_dir().join("hipthreads-XXXXXX"))?;
         let mut name = template.into_os_string().into_vec();

@@ -2,6 +2,7 @@
 
 mod cache;
 mod cxx;
+pub(crate) mod precompiled;
 mod rtc;
 mod target;
 
@@ -14,6 +15,9 @@ use once_cell::sync::OnceCell;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::cache::{Cache, Key};
+#[cfg(test)]
+pub(crate) use self::cxx::PrivateFolder;
+pub use self::precompiled::COMPILE_FOR;
 pub(crate) use self::target::Target;
 use crate::backend::Backend;
 use crate::env;
@@ -41,6 +45,9 @@ pub(crate) trait Compiler: Sync {
     /// Its name, version and file. It changes when the compiler does.
     fn identity(&self) -> &str;
 
+    /// That of the ROCm or CUDA release that it is from.
+    fn major_version(&self) -> u32;
+
     /// Options that give Rust's exact arithmetic. Fails if the compiler does not know the target.
     fn options(&self, target: &Target) -> Result<Vec<String>>;
 
@@ -54,9 +61,36 @@ pub(crate) fn compiler(
 ) -> Result<&'static dyn Compiler> {
     Ok(match backend {
         Backend::Hip => rtc::Rtc::hiprtc(driver_version)?,
-        Backend::Cuda => rtc::Rtc::nvrtc(driver_version)?,
+        Backend::Cuda => {
+            rtc::Rtc::nvrtc(driver_version.unwrap_or(u32::MAX), driver_version.is_some())?
+        }
         Backend::Cpu => cxx::Cxx::get()?,
     })
+}
+
+/// The same, but it fails unless the compiler knows the target.
+pub(crate) fn compiler_for(
+    target: &Target,
+    driver_version: Option<u32>,
+) -> Result<&'static dyn Compiler> {
+    let knowing = |compiler: &'static dyn Compiler| compiler.options(target).map(|_| compiler);
+    let newest = compiler(target.backend, driver_version)?;
+    knowing(newest).or_else(|error| match target.backend {
+        // NVRTC 13 has dropped Volta.
+        Backend::Cuda if newest.major_version() > 12 => {
+            let older = rtc::Rtc::nvrtc(12, driver_version.is_some());
+            older.and_then(|older| knowing(older)).map_err(|_| error)
+        }
+        _ => Err(error),
+    })
+}
+
+/// Fails unless there is a way to get code for the target.
+pub(crate) fn check_target(target: &Target, driver_version: Option<u32>) -> Result<()> {
+    if precompiled::has_target(target, driver_version) {
+        return Ok(());
+    }
+    compiler_for(target, driver_version).map(drop)
 }
 
 struct Settings {
@@ -93,18 +127,30 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
 }
 
 /// Compiles `source` for `target`, and for each target that the user wants checked.
-pub(crate) fn module(own: &dyn Compiler, target: &Target, source: &str) -> Result<CodeObject> {
+pub(crate) fn module(
+    target: &Target,
+    driver_version: Option<u32>,
+    source: &str,
+) -> Result<CodeObject> {
     let settings = settings()?;
-    let build = |compiler: &dyn Compiler, target: &Target| {
-        let code = cached(settings.cache.as_ref(), compiler, target, source)?;
+    let build = |target: &Target, driver_version| {
+        let code = match precompiled::find(target, driver_version, source) {
+            Some(code) => code.to_vec(),
+            None => cached(
+                settings.cache.as_ref(),
+                compiler_for(target, driver_version)?,
+                target,
+                source,
+            )?,
+        };
         dump(source, &target.extension(), &code)?;
         Result::<_>::Ok(code)
     };
 
     dump(source, "cpp", source.as_bytes())?;
-    let code = build(own, target)?;
+    let code = build(target, driver_version)?;
     for other in settings.check_targets.iter().filter(|other| *other != target) {
-        compiler(other.backend, None).and_then(|compiler| build(compiler, other)).map_err(|e| {
+        build(other, None).map_err(|e| {
             Error::new(e.kind(), format!("HIPTHREADS_CHECK_TARGETS has {}, but {e}", other.name))
         })?;
     }

@@ -26,6 +26,8 @@ const HIPRTC_OPTIONS: &[&str] = &[
     "-ffp-contract=off",
     "-fno-gpu-flush-denormals-to-zero",
     "-fhip-fp32-correctly-rounded-divide-sqrt",
+    // On RDNA a block then keeps to one compute unit, and HIP gives the occupancy of one.
+    "-mcumode",
 ];
 
 const NVRTC_OPTIONS: &[&str] = &[
@@ -55,12 +57,12 @@ enum Dialect {
         architectures: Vec<c_int>,
         ptx: (GetSize, GetBytes),
         has_driver: bool,
-        major: c_int,
     },
 }
 
 pub(super) struct Rtc {
     identity: String,
+    major: u32,
     dialect: Dialect,
     functions: Functions,
 }
@@ -129,21 +131,22 @@ impl Rtc {
             Ok(Self {
                 // `hiprtcVersion` says 9.0 in every release. The file's name has the real one.
                 identity: format!("hiprtc ({})", file_identity(&file)),
+                major: if library.name().ends_with(names[0]) { 7 } else { 6 },
                 dialect: Dialect::Hip { targets: comgr_targets(&file)? },
                 functions,
             })
         })
     }
 
-    pub(super) fn nvrtc(driver_version: Option<u32>) -> Result<&'static Self> {
-        static LOADED: [OnceCell<Rtc>; 2] = [const { OnceCell::new() }; 2];
-        let has_driver = driver_version.is_some();
-        LOADED[usize::from(has_driver)].get_or_try_init(|| {
-            // A driver cannot load code from a compiler of a later major version.
+    /// A driver cannot load code from a compiler of a later major version than its own.
+    pub(super) fn nvrtc(latest_major: u32, has_driver: bool) -> Result<&'static Self> {
+        static LOADED: [[OnceCell<Rtc>; 2]; 2] = [const { [const { OnceCell::new() }; 2] }; 2];
+        let skipped = usize::from(latest_major < 13);
+        LOADED[skipped][usize::from(has_driver)].get_or_try_init(|| {
             let names = ["libnvrtc.so.13", "libnvrtc.so.12"];
             let library = Search {
                 what: "NVRTC, the compiler for NVIDIA GPUs,",
-                names: &names[usize::from(driver_version.is_some_and(|major| major < 13))..],
+                names: &names[skipped..],
                 variable: "CUDA_PATH",
                 usual_folders: &["/usr/local/cuda/lib64", "/opt/cuda/lib64"],
                 advice: "Install the CUDA toolkit, or only its package cuda-nvrtc, in a major \
@@ -162,8 +165,8 @@ impl Rtc {
                     // SAFETY: it is such a pair.
                     ptx: unsafe { getter(&library, "nvrtcGetPTX") }?,
                     has_driver,
-                    major,
                 },
+                major: major as u32,
                 functions,
             })
         })
@@ -171,7 +174,8 @@ impl Rtc {
 
     fn unknown_target(&self, target: &Target, known: Vec<String>) -> Error {
         let (identity, name, known) = (&self.identity, &target.name, known.join(", "));
-        let text = format!("{identity} does not know the target {name}. It knows {known}.");
+        let advice = if name.starts_with("sm_70") { " For Volta, install NVRTC 12." } else { "" };
+        let text = format!("{identity} does not know the target {name}. It knows {known}.{advice}");
         Error::new(ErrorKind::Unavailable, text)
     }
 
@@ -250,6 +254,10 @@ impl Compiler for Rtc {
         &self.identity
     }
 
+    fn major_version(&self) -> u32 {
+        self.major
+    }
+
     fn options(&self, target: &Target) -> Result<Vec<String>> {
         let (fixed, architecture) = match &self.dialect {
             Dialect::Hip { targets } if targets.contains(&target.name) => {
@@ -272,7 +280,7 @@ impl Compiler for Rtc {
             }
         };
         let wave_size = format!("-DHT_WAVE_SIZE={}", target.wave_size);
-        let recent = matches!(self.dialect, Dialect::Cuda { major: 13.., .. });
+        let recent = matches!(self.dialect, Dialect::Cuda { .. }) && self.major >= 13;
         let fixed = fixed.iter().chain(if recent { NVRTC_13_OPTIONS } else { &[] });
         Ok(fixed.map(|option| option.to_string()).chain([architecture, wave_size]).collect())
     }

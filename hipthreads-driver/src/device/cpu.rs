@@ -53,6 +53,8 @@ impl Cpu {
             total_memory,
             clock_hz: 1_000_000_000,
             watchdog: false,
+            is_integrated: false,
+            has_coherent_copies: true,
         };
         Ok((Self { wave_size, total_memory, newest_launch: Mutex::default() }, info))
     }

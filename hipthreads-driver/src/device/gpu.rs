@@ -5,13 +5,21 @@ use std::ptr::null_mut;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 
+use log::Level;
+
 use super::table::{self, Address, Api, Handle, Specific, call, cuda, hip};
-use super::{Backend, DeviceInfo, Driver, KERNEL_NAME, Kernel, Placement, Transfer};
+use super::{Backend, DeviceInfo, Driver, KERNEL_NAME, Kernel, Placement, Transfer, display};
+use crate::{env, log_at};
 
 /// What `wall_clock64` runs at on the AMD cards that report a rate of 0.
 const USUAL_WALL_CLOCK_KHZ: u32 = 100_000;
+/// Past this much scratch memory for a whole card, ROCm allocates it anew at every launch.
+const KEPT_SCRATCH_BYTES: u64 = 140 << 20;
+/// The waves of a compute unit for which ROCm sets scratch memory aside.
+const SCRATCH_SLOTS: u64 = 32;
 
 pub(super) struct Gpu {
+    info: DeviceInfo,
     api: &'static Api,
     ordinal: c_int,
     /// CUDA's primary context, which its runtime API and libraries use too.
@@ -42,10 +50,16 @@ impl Gpu {
         }
         let (name, total_memory) = (c_text(&name), memory as u64);
         Ok(match &api.specific {
-            Specific::Hip(_, irregular) => {
-                let mut properties = hip::Properties([0; 1472]);
-                // SAFETY: the struct has room for what this version of the call fills.
-                unsafe { call!(api, irregular.properties, &mut properties, device) }?;
+            Specific::Hip(hip, irregular) => {
+                let (mut properties, mut bus_id) = (hip::Properties([0; 1472]), [0u8; 32]);
+                // SAFETY: each has room for what this version of the call fills.
+                unsafe {
+                    call!(api, irregular.properties, &mut properties, device)?;
+                    call!(api, hip.bus_id, bus_id.as_mut_ptr().cast(), 31, device)?;
+                }
+                let wave_size = attribute(hip::WAVE_SIZE)?;
+                // On RDNA, whose waves have 32 lanes, HIP counts pairs of compute units.
+                let units_in_each = if wave_size == 32 { 2 } else { 1 };
                 // Code compiled without features such as `:xnack-` runs with either setting.
                 let mut target = c_text(&properties.0[irregular.architecture_offset..]);
                 target.truncate(target.find(':').unwrap_or(target.len()));
@@ -54,11 +68,14 @@ impl Gpu {
                     name: if name.is_empty() { format!("AMD {target}") } else { name },
                     backend: Backend::Hip,
                     target,
-                    wave_size: attribute(hip::WAVE_SIZE)?,
-                    compute_units: attribute(hip::COMPUTE_UNITS)?,
+                    wave_size,
+                    compute_units: attribute(hip::COMPUTE_UNITS)? * units_in_each,
                     total_memory,
                     clock_hz: u64::from(khz.unwrap_or(USUAL_WALL_CLOCK_KHZ)) * 1000,
-                    watchdog: attribute(hip::KERNEL_TIMEOUT)? != 0,
+                    watchdog: attribute(hip::KERNEL_TIMEOUT)? != 0
+                        || display::is_connected(&c_text(&bus_id)),
+                    is_integrated: attribute(hip::INTEGRATED)? != 0,
+                    has_coherent_copies: attribute(hip::FINE_GRAINED_SUPPORT)? != 0,
                 }
             }
             Specific::Cuda(_) => DeviceInfo {
@@ -74,6 +91,8 @@ impl Gpu {
                 total_memory,
                 clock_hz: 1_000_000_000,
                 watchdog: attribute(cuda::KERNEL_TIMEOUT)? != 0,
+                is_integrated: attribute(cuda::INTEGRATED)? != 0,
+                has_coherent_copies: true,
             },
         })
     }
@@ -81,6 +100,7 @@ impl Gpu {
     pub(super) fn open(api: &'static Api, index: usize) -> Result<(Self, DeviceInfo)> {
         let info = Self::info(api, index)?;
         let mut gpu = Self {
+            info: info.clone(),
             api,
             ordinal: index as c_int,
             context: null_mut(),
@@ -102,11 +122,36 @@ impl Gpu {
             let (mut least, mut greatest) = (0, 0);
             // SAFETY: it writes two integers.
             unsafe { call!(api, api.common.priority_range, &mut least, &mut greatest) }?;
-            // HIP spreads the streams of one priority over four hardware queues. Work that shared
-            // the scheduler's queue would wait for the kernel, so it gets a priority to itself.
-            Ok((stream(greatest)?, stream(0)?))
+            let Specific::Hip(hip, _) = &api.specific else {
+                return Ok((stream(greatest)?, stream(0)?));
+            };
+            // A copy that shared the scheduler's hardware queue would wait for the kernel, and only
+            // a stream with a mask of compute units is sure to have a queue to itself. Such a stream
+            // is ordered with the null stream, so it is not the one that the kernel gets.
+            let mask = vec![u32::MAX; info.compute_units.div_ceil(32) as usize];
+            let (mut masked, words) = (null_mut(), mask.len() as u32);
+            // SAFETY: it reads that many words, and writes one handle.
+            unsafe { call!(api, hip.masked_stream_create, &mut masked, words, mask.as_ptr()) }?;
+            Ok((stream(greatest)?, masked))
         })?;
         Ok((gpu, info))
+    }
+
+    fn warn_of_large_scratch(&self, function: Handle) {
+        let Specific::Hip(hip, _) = &self.api.specific else { return };
+        let mut per_lane = 0;
+        // SAFETY: the function is loaded. It writes one integer, and leaves it 0 on failure.
+        let _ = self.bound(|api| unsafe {
+            call!(api, hip.function_attribute, &mut per_lane, hip::FUNCTION_SCRATCH_BYTES, function)
+        });
+        let lanes = u64::from(self.info.compute_units * self.info.wave_size) * SCRATCH_SLOTS;
+        let (bytes, variable) = (per_lane as u64 * lanes, "HSA_SCRATCH_SINGLE_LIMIT");
+        if bytes > KEPT_SCRATCH_BYTES && env::path(variable).is_none() {
+            log_at!(
+                Level::Warn,
+                "ROCm may allocate scratch memory at every launch. {variable}={bytes} keeps it"
+            );
+        }
     }
 
     /// Runs `f` with this device current on the calling thread, then restores the one that was:
@@ -153,19 +198,25 @@ impl Driver for Gpu {
     fn allocate(&self, bytes: usize, placement: Placement) -> Result<Option<u64>> {
         self.bound(|api| {
             let mut address = null_mut();
-            if let (Specific::Hip(hip, _), Placement::Coherent) = (&api.specific, placement) {
-                // HIP promises that a running kernel sees the host's copies only in fine-grained
-                // memory. A card without it fails here, or succeeds with a null pointer.
-                let flags = hip::MALLOC_FINE_GRAINED;
-                // SAFETY: it writes one address.
-                let status = unsafe { (hip.allocate_with_flags.call)(&mut address, bytes, flags) };
-                if status == table::SUCCESS && !address.is_null() {
-                    return Ok(Some(address as u64));
+            let is_shared = placement == Placement::Coherent && self.info.has_coherent_copies;
+            // SAFETY: each writes one address.
+            let outcome = unsafe {
+                match &api.specific {
+                    // HIP promises that a running kernel sees the host's copies only in this kind.
+                    Specific::Hip(hip, _) if is_shared => {
+                        call!(
+                            api,
+                            hip.allocate_with_flags,
+                            &mut address,
+                            bytes,
+                            hip::MALLOC_FINE_GRAINED
+                        )
+                    }
+                    _ => call!(api, api.common.allocate, &mut address, bytes),
                 }
-                api.forget_last_error();
-            }
-            // SAFETY: it writes one address.
-            match unsafe { call!(api, api.common.allocate, &mut address, bytes) } {
+            };
+            match outcome {
+                Ok(()) if address.is_null() => Ok(None),
                 Ok(()) => Ok(Some(address as u64)),
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
                 Err(error) => Err(error),
@@ -253,6 +304,7 @@ impl Driver for Gpu {
             call!(api, api.common.module_load, &mut module, image)?;
             call!(api, api.common.module_function, &mut function, module, KERNEL_NAME.as_ptr())
         })?;
+        self.warn_of_large_scratch(function);
         Ok(Kernel(function as usize))
     }
 

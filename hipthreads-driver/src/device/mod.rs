@@ -5,6 +5,7 @@
 
 mod allocation;
 mod cpu;
+mod display;
 mod gpu;
 #[cfg(feature = "hip-sys")]
 mod linked;
@@ -24,6 +25,7 @@ pub use selection::MAX_DEVICES;
 pub(crate) use selection::probe;
 
 use crate::backend::Backend;
+use crate::compile::Target;
 
 /// The symbol of the one kernel in every module.
 const KERNEL_NAME: &std::ffi::CStr = c"ht_scheduler";
@@ -50,6 +52,16 @@ pub struct DeviceInfo {
     pub clock_hz: u64,
     /// Whether the system ends a kernel that runs for more than a few seconds.
     pub watchdog: bool,
+    /// Whether it is a GPU that shares the host's processor and memory.
+    pub is_integrated: bool,
+    /// Whether a running kernel and the host's copies see each other's writes.
+    pub has_coherent_copies: bool,
+}
+
+impl DeviceInfo {
+    fn as_target(&self) -> Target {
+        Target { backend: self.backend, name: self.target.clone(), wave_size: self.wave_size }
+    }
 }
 
 /// The scheduler's kernel in a loaded module. Modules are never unloaded, because frames may

@@ -8,14 +8,14 @@ use hipthreads_abi::error::{Error, Result};
 
 use super::allocation::Allocator;
 use super::{Backend, DeviceInfo, Driver, Kernel, Transfer, lock};
-use crate::compile::{self, CodeObject, Compiler, Target};
+use crate::compile::{self, CodeObject};
 
 /// A GPU, or the host's cores standing in for one.
 pub struct Device {
     index: usize,
     info: DeviceInfo,
-    target: Target,
-    compiler: &'static dyn Compiler,
+    /// The major version of HIP or CUDA.
+    driver_version: Option<u32>,
     pub(super) driver: Box<dyn Driver>,
     pub(super) allocator: Allocator,
     /// Whether a launch may still be running. Held across a call that would wait for one.
@@ -38,15 +38,12 @@ impl Device {
         index: usize,
         info: DeviceInfo,
         driver: Box<dyn Driver>,
-        compiler: &'static dyn Compiler,
+        driver_version: Option<u32>,
     ) -> Self {
-        let target =
-            Target { backend: info.backend, name: info.target.clone(), wave_size: info.wave_size };
         Self {
             index,
             info,
-            target,
-            compiler,
+            driver_version,
             driver,
             allocator: Allocator::default(),
             launched: Mutex::new(false),
@@ -66,7 +63,7 @@ impl Device {
 
     /// Compiles a whole translation unit. The kernel may be running meanwhile.
     pub fn compile(&self, source: &str) -> Result<CodeObject> {
-        compile::module(self.compiler, &self.target, source)
+        compile::module(&self.info.as_target(), self.driver_version, source)
     }
 
     /// On a GPU this waits until the running kernel has exited.

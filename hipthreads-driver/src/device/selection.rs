@@ -1,6 +1,7 @@
 //! Chooses the backend, opens its devices, and tracks which one each host thread uses.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,7 +11,7 @@ use once_cell::sync::OnceCell;
 
 use super::cpu::Cpu;
 use super::gpu::Gpu;
-use super::table::Vendor;
+use super::table::{Api, Vendor};
 use super::{Backend, Device};
 use crate::backend::BACKENDS;
 use crate::log_at;
@@ -24,22 +25,22 @@ thread_local! {
 }
 
 static CHOSEN: OnceCell<Chosen> = OnceCell::new();
-/// The devices after the first.
-static LATER: [OnceCell<Device>; MAX_DEVICES - 1] = [const { OnceCell::new() }; MAX_DEVICES - 1];
+/// The devices that are not the default.
+static OTHERS: [OnceCell<Device>; MAX_DEVICES] = [const { OnceCell::new() }; MAX_DEVICES];
 static SEVERAL_OPEN: AtomicBool = AtomicBool::new(false);
 
 struct Chosen {
     backend: Backend,
     count: usize,
-    first: Device,
+    default: Device,
 }
 
 impl Device {
-    /// The device that the calling host thread has entered, or else the first.
+    /// The device that the calling host thread has entered, or else the default.
     pub fn current() -> Result<&'static Device> {
         match ENTERED.get() {
             Some(device) => Ok(device),
-            None => Ok(&chosen()?.first),
+            None => Ok(&chosen()?.default),
         }
     }
 
@@ -50,10 +51,10 @@ impl Device {
 
     /// Opens one device of the chosen backend, and leaves the others untouched.
     pub fn get(index: usize) -> Result<&'static Device> {
-        let Chosen { backend, count, first } = chosen()?;
+        let Chosen { backend, count, default } = chosen()?;
         match index {
-            0 => Ok(first),
-            _ if index < *count => LATER[index - 1].get_or_try_init(|| {
+            _ if index == default.index() => Ok(default),
+            _ if index < *count => OTHERS[index].get_or_try_init(|| {
                 SEVERAL_OPEN.store(true, Ordering::Relaxed);
                 open(*backend, index)
             }),
@@ -83,8 +84,8 @@ impl Device {
 
     /// Fails if the address is in another device's memory.
     pub fn check_not_elsewhere(&self, address: u64) -> Result<()> {
-        let first = CHOSEN.get().map(|chosen| &chosen.first);
-        let mut open = first.into_iter().chain(LATER.iter().filter_map(OnceCell::get));
+        let default = CHOSEN.get().map(|chosen| &chosen.default);
+        let mut open = default.into_iter().chain(OTHERS.iter().filter_map(OnceCell::get));
         let Some(owner) = open.find(|device| *device != self && device.holds(address)) else {
             return Ok(());
         };
@@ -108,16 +109,28 @@ fn choose() -> Result<Chosen> {
         BACKENDS.into_iter().find(|backend| backend.to_string().eq_ignore_ascii_case(text))
     })?;
     compile::check_settings()?;
-    if let Some(backend) = named {
-        return start(backend).map_err(|error| match error.kind() {
-            ErrorKind::Config => error,
-            kind => Error::new(kind, format!("HIPTHREADS_BACKEND is {backend}, but {error}")),
-        });
-    }
+    let Some(backend) = named else { return first_that_works(start) };
+    let started = start(backend, Gpus::Any).map(|chosen| chosen.expect("it takes any GPU"));
+    started.map_err(|error| match error.kind() {
+        ErrorKind::Config => error,
+        kind => Error::new(kind, format!("HIPTHREADS_BACKEND is {backend}, but {error}")),
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gpus {
+    Discrete,
+    Any,
+}
+
+/// Tries each backend in turn. One that has only an integrated GPU is put off until just before the CPU.
+fn first_that_works<T>(start: impl Fn(Backend, Gpus) -> Result<Option<T>>) -> Result<T> {
     let mut reasons = String::from("no backend works");
-    for backend in BACKENDS {
-        match start(backend) {
-            Ok(chosen) => return Ok(chosen),
+    let mut order = VecDeque::from(BACKENDS.map(|backend| (backend, Gpus::Discrete)));
+    while let Some((backend, gpus)) = order.pop_front() {
+        match start(backend, gpus) {
+            Ok(Some(chosen)) => return Ok(chosen),
+            Ok(None) => order.insert(order.len() - 1, (backend, Gpus::Any)),
             Err(error) if error.kind() == ErrorKind::Config => return Err(error),
             Err(error) => {
                 // A GPU that is there but cannot be used deserves more notice than a missing one.
@@ -130,8 +143,31 @@ fn choose() -> Result<Chosen> {
     Err(Error::new(ErrorKind::Unavailable, reasons))
 }
 
-fn start(backend: Backend) -> Result<Chosen> {
-    Ok(Chosen { backend, count: count(backend)?.min(MAX_DEVICES), first: open(backend, 0)? })
+/// `None` if the backend's best device is integrated, and that is not enough.
+fn start(backend: Backend, gpus: Gpus) -> Result<Option<Chosen>> {
+    let count = count(backend)?.min(MAX_DEVICES);
+    let (index, is_integrated) = match Vendor::of(backend) {
+        Some(vendor) => best_gpu(vendor.driver()?, count)?,
+        None => compile::compiler(backend, None).map(|_| (0, false))?,
+    };
+    if is_integrated && gpus == Gpus::Discrete {
+        return Ok(None);
+    }
+    Ok(Some(Chosen { backend, count, default: open(backend, index)? }))
+}
+
+/// Of the GPUs that there is code for, the first discrete one or else the first, and whether that
+/// is integrated.
+fn best_gpu(api: &Api, count: usize) -> Result<(usize, bool)> {
+    let mut passed = Vec::new();
+    for index in 0..count {
+        let info = Gpu::info(api, index)?;
+        match compile::check_target(&info.as_target(), Some(api.major_version())) {
+            Ok(()) if !info.is_integrated => return Ok((index, false)),
+            outcome => passed.push(outcome.map(|()| (index, true))),
+        }
+    }
+    passed.into_iter().reduce(Result::or).expect("a backend that has started has a device")
 }
 
 fn count(backend: Backend) -> Result<usize> {
@@ -142,13 +178,12 @@ fn open(backend: Backend, index: usize) -> Result<Device> {
     let device = match Vendor::of(backend) {
         Some(vendor) => {
             let api = vendor.driver()?;
-            let compiler = compile::compiler(backend, Some(api.major_version()))?;
             let (gpu, info) = Gpu::open(api, index)?;
-            Device::new(index, info, Box::new(gpu), compiler)
+            Device::new(index, info, Box::new(gpu), Some(api.major_version()))
         }
         None => {
             let (cpu, info) = Cpu::open()?;
-            Device::new(index, info, Box::new(cpu), compile::compiler(backend, None)?)
+            Device::new(index, info, Box::new(cpu), None)
         }
     };
     log_at!(Level::Info, "opened {device}");
@@ -165,12 +200,14 @@ fn open(backend: Backend, index: usize) -> Result<Device> {
 pub(crate) fn probe(backend: Backend) -> Vec<Result<String>> {
     let describe = |info: super::DeviceInfo| {
         format!(
-            "{}: {}, {} compute units, wave size {}, {} MiB{}",
+            "{}: {}, {} compute units, wave size {}, {} MiB{}{}{}",
             info.name,
             info.target,
             info.compute_units,
             info.wave_size,
             info.total_memory >> 20,
+            if info.is_integrated { ", integrated" } else { "" },
+            if info.has_coherent_copies { "" } else { ", copies pause the kernel" },
             if info.watchdog { ", display watchdog" } else { "" }
         )
     };
@@ -187,8 +224,33 @@ pub(crate) fn probe(backend: Backend) -> Vec<Result<String>> {
     lines
 }
 
-/// The first device again, with streams of its own, so that a test can run its own kernel.
+/// The default device again, with streams of its own, so that a test can run its own kernel.
 #[cfg(test)]
 pub(super) fn open_private() -> &'static Device {
-    Box::leak(Box::new(open(chosen().unwrap().backend, 0).unwrap()))
+    let Chosen { backend, default, .. } = chosen().unwrap();
+    Box::leak(Box::new(open(*backend, default.index()).unwrap()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The backend that is chosen, if each vendor has a GPU that is integrated, or is not, or none.
+    fn choice(amd: Option<bool>, nvidia: Option<bool>) -> Backend {
+        let start = |backend, gpus| match [amd, nvidia, Some(false)][backend as usize] {
+            Some(is_integrated) => Ok((!is_integrated || gpus == Gpus::Any).then_some(backend)),
+            None => Err(Error::new(ErrorKind::Unavailable, "no GPU")),
+        };
+        first_that_works(start).unwrap()
+    }
+
+    #[test]
+    fn a_discrete_gpu_comes_before_an_integrated_one_and_that_before_the_cpu() {
+        assert_eq!(choice(Some(false), Some(false)), Backend::Hip);
+        assert_eq!(choice(Some(true), Some(false)), Backend::Cuda);
+        assert_eq!(choice(Some(true), Some(true)), Backend::Hip);
+        assert_eq!(choice(Some(true), None), Backend::Hip);
+        assert_eq!(choice(None, Some(true)), Backend::Cuda);
+        assert_eq!(choice(None, None), Backend::Cpu);
+    }
 }

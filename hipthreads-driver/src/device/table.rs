@@ -38,9 +38,12 @@ pub(super) mod hip {
 
     pub const HOST_COHERENT: c_uint = 0x4000_0000;
     pub const MALLOC_FINE_GRAINED: c_uint = 1;
+    pub const FUNCTION_SCRATCH_BYTES: c_int = 3;
+    pub const INTEGRATED: c_int = 16;
     pub const KERNEL_TIMEOUT: c_int = 18;
     pub const COMPUTE_UNITS: c_int = 63;
     pub const WAVE_SIZE: c_int = 87;
+    pub const FINE_GRAINED_SUPPORT: c_int = 10_016;
     pub const WALL_CLOCK_KHZ: c_int = 10_017;
 
     /// Room for `hipDeviceProp_tR0600`, the layout of ROCm 6 and 7, and so for the older one.
@@ -55,6 +58,7 @@ pub(super) mod cuda {
     pub const WAVE_SIZE: c_int = 10;
     pub const COMPUTE_UNITS: c_int = 16;
     pub const KERNEL_TIMEOUT: c_int = 17;
+    pub const INTEGRATED: c_int = 18;
     pub const CAPABILITY_MAJOR: c_int = 75;
     pub const CAPABILITY_MINOR: c_int = 76;
 }
@@ -146,6 +150,9 @@ hip_functions!(HipOnly {
     set_device(c_int) = hipSetDevice;
     take_last_error() = hipGetLastError;
     allocate_with_flags(*mut Address, usize, c_uint) = hipExtMallocWithFlags;
+    masked_stream_create(*mut Handle, u32, *const u32) = hipExtStreamCreateWithCUMask;
+    bus_id(*mut c_char, c_int, c_int) = hipDeviceGetPCIBusId;
+    function_attribute(*mut c_int, c_int, Handle) = hipFuncGetAttribute;
 });
 
 functions!(CudaOnly {

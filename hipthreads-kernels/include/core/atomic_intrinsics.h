@@ -16,10 +16,19 @@ template <class T> struct Part {
   HT_INLINE T of(u32 whole) const { return T(whole >> shift); }
 
   HT_INLINE T compare_swap(T expected, T value, u32 order) const {
-    for (u32 seen = load(word, RELAXED);;) {
-      const u32 rest = seen & others();
+    u32 seen = load(word, RELAXED), rest;
+    do {
+      rest = seen & others();
       seen = atomic::compare_swap(word, rest | placed(expected), rest | placed(value), order);
-      if (of(seen) != expected || (seen & others()) == rest) return of(seen);
+    } while (of(seen) == expected && (seen & others()) != rest);
+    // The caller's own test of the result must not give the loop a second way out.
+    return of(opaque(seen));
+  }
+
+  template <u32 operation> HT_INLINE T update(T value, u32 order) const {
+    for (u32 old = load(word, RELAXED), seen;; old = seen) {
+      seen = atomic::compare_swap(word, old, (old & others()) | placed(apply<operation>(of(old), value)), order);
+      if (seen == old) return of(old);
     }
   }
 };
@@ -65,8 +74,7 @@ template <class T, u32 operation> HT_INLINE T atomic_update(T* at, T value, u32 
   } else if constexpr (!atomic::IS_PART<T>) {
     return atomic::update<operation>(at, value, order);
   } else {
-    for (T old = atomic::load(at, atomic::RELAXED), seen;; old = seen)
-      if ((seen = atomic_compare_swap(at, old, atomic::apply<operation>(old, value), order)) == old) return old;
+    return atomic::Part<T>(at).template update<operation>(value, order);
   }
 }
 

@@ -26,6 +26,9 @@ HT_NOINLINE bool read_notices(bool may_help) {
 // False if the kernel is closing.
 HT_NOINLINE bool keep_house() {
   if (!read_notices(!deque_depth())) return false;
+  // A thread that yields may be polling a `SharedSlice`.
+  send_plain_stores();
+  if (fifo_length()) forget_plain_loads();
   const u64 position = start_polling();
   const bool has_commands = position != NOT_POLLING && poll_host(position);
   if (position != NOT_POLLING && !has_commands) stop_polling(position);
@@ -76,6 +79,7 @@ HT_INLINE void wait_in_reserve() {
 // Returns true when the wave has work, and false when the kernel is closing.
 HT_NOINLINE bool find_work() {
   const bool watches = this_wave().index < HOST_WATCHERS, in_reserve = this_wave().in_reserve;
+  send_plain_stores();
   HT_ONE_LANE fetch_add(&root().busy_waves, -1);
   u64 position = NOT_POLLING, quiet_since = 0;
   bool open = true, has_kept_house = false;
@@ -125,6 +129,7 @@ HT_NOINLINE void enter(Root* shared) {
     fetch_add(&shared->busy_waves, 1);
     if (!wave.index) store(&shared->last_command_time, now());
   }
+  HT_EACH_LANE(column) fifo_ends().last[column] = 0;
   HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.free_counts[size_class] = wave.cache->free_counts[size_class];
 }
 

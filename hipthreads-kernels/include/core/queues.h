@@ -8,27 +8,29 @@ namespace ht::scheduler {
 HT_INLINE void push_fifo(Item* item) {
   Wave& wave = this_wave();
   const u32 column = wave_add(&wave.fifo_back, 1) % LANES;
-  Item* last = (Item*)wave_exchange(&wave.fifo_last[column], u64(item));
-  (last ? last->link : wave.fifo_first[column]) = item;
+  Item* last = (Item*)wave_exchange(&fifo_ends().last[column], u64(item));
+  (last ? last->link : fifo_ends().first[column]) = item;
 }
 
 // For a phase in which no lane pushes to it. The caller moves `fifo_front` on afterwards.
 HT_INLINE Item* take_from_fifo(u32 place) {
   Wave& wave = this_wave();
   const u32 column = (wave.fifo_front + place) % LANES;
-  Item* item = wave.fifo_first[column];
-  HT_CHECK(place < wave.fifo_back - wave.fifo_front && wave.fifo_last[column]);
-  if (u64(item) == wave.fifo_last[column])
-    wave.fifo_last[column] = 0;
+  Item* item = fifo_ends().first[column];
+  HT_CHECK(place < wave.fifo_back - wave.fifo_front && fifo_ends().last[column]);
+  if (u64(item) == fifo_ends().last[column])
+    fifo_ends().last[column] = 0;
   else
-    wave.fifo_first[column] = item->link;
+    fifo_ends().first[column] = item->link;
   return item;
 }
 
 HT_INLINE void put_in_deque(u32 slot, Item* item) {
   Wave& wave = this_wave();
   wave.memory->deque[slot % DEQUE_SLOTS] = item;
+#if HT_WAVE_HAS_ROOM
   wave.recent[slot % RECENT_SLOTS] = u64(item) << 16 | u16(slot);
+#endif
 }
 
 HT_INLINE bool try_push(Item* item) {
@@ -52,8 +54,11 @@ HT_INLINE void push(Item* item) {
 HT_NOINLINE void schedule(Item* item) { push(item); }
 
 HT_INLINE Item* deque_item(u32 slot) {
+#if HT_WAVE_HAS_ROOM
   const u64 recent = this_wave().recent[slot % RECENT_SLOTS];
-  return u16(recent) == u16(slot) ? (Item*)(recent >> 16) : this_wave().memory->deque[slot % DEQUE_SLOTS];
+  if (u16(recent) == u16(slot)) return (Item*)(recent >> 16);
+#endif
+  return this_wave().memory->deque[slot % DEQUE_SLOTS];
 }
 
 HT_INLINE u32 deque_depth() { return this_wave().top - this_wave().bottom; }

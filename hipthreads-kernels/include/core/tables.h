@@ -33,12 +33,19 @@ struct WaveCache : FreeCounts {
 };
 static_assert(sizeof(WaveCache) == sizeof(FreeCounts) + 8 * LISTED_CLASSES * LANES);
 
+// The lists of a wave's FIFO. An empty one has no last item.
+struct FifoEnds {
+  Item* first[LANES];
+  u64 last[LANES];
+};
+
 // A wave's arrays. They start as anything.
 struct WaveMemory {
   void* free_stacks[STACKED_CLASSES][FREE_STACK_SLOTS];
   Item* deque[DEQUE_SLOTS];
   Item* offered[OFFER_SLOTS];
   u64 commands[LANES * COMMAND_WORDS];
+  FifoEnds fifo;  // only if the Wave has no room
 };
 static_assert(sizeof(WaveMemory) == WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * LANES);
 

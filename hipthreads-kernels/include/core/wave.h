@@ -5,6 +5,9 @@ namespace ht::scheduler {
 // What a thread that suspends wants done with it.
 enum Action : u32 { NOTHING, YIELD, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
 
+// With all of this for 64 lanes, an AMD compute unit would have room for only 12 waves.
+#define HT_WAVE_HAS_ROOM (HT_WAVE_SIZE <= 32)
+
 struct Wave {
   Root* root;
   HostPage* host;
@@ -35,10 +38,11 @@ struct Wave {
   u32 free_counts[STACKED_CLASSES];
   u32 counters[COUNTERS];
 
+#if HT_WAVE_HAS_ROOM
   // Copies of the latest pushes, each above the low bits of its slot.
   u64 recent[RECENT_SLOTS];
-  Item* fifo_first[LANES];
-  u64 fifo_last[LANES];
+  FifoEnds fifo;
+#endif
 
   // What each lane runs in this step, what it is told on resuming, and what it asks for on
   // suspending.
@@ -57,6 +61,14 @@ HT_PER_BLOCK Wave wave_states[WAVES_PER_BLOCK];
 HT_INLINE Wave& wave_in_block(u32 index) { return wave_states[index]; }
 HT_INLINE Wave& this_wave() { return wave_states[wave_index_in_block()]; }
 HT_INLINE Root& root() { return *this_wave().root; }
+
+HT_INLINE FifoEnds& fifo_ends() {
+#if HT_WAVE_HAS_ROOM
+  return this_wave().fifo;
+#else
+  return this_wave().memory->fifo;
+#endif
+}
 
 // Nanoseconds on the device's steady clock.
 HT_INLINE u64 now() {

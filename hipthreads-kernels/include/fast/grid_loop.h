@@ -74,11 +74,12 @@ HT_INLINE bool wait_for_device(GridLoop* loop, u32 rank, u32 number, u32 sibling
   const BarrierCounter* shards = loop->barrier[rank / BARRIER_SHARDS % BARRIER_COPIES];
   u64 total;
   do {
-    if (!ON_GPU) pause(0);
-    HT_FIRST_LANES(shard, BARRIER_SHARDS) wave.values[shard] = load(&shards[shard].words[number % 2], ACQUIRE);
+    spin_pause();
+    HT_FIRST_LANES(shard, BARRIER_SHARDS) wave.values[shard] = spin_load(&shards[shard].words[number % 2]);
     total = 0;
     for (u32 shard = 0; shard < BARRIER_SHARDS; shard++) total += wave.values[shard];
   } while (u32(total) != workers * (number / 2 + 1));
+  acquire_spun();
   const bool is_over = total >= ENDS_LOOP;
   HT_FIRST_LANES(other, WAVES_PER_BLOCK)
     if (siblings >> other & 1) block_store(&state_of(other).passed, 2 * number + is_over);

@@ -16,8 +16,11 @@ HT_NOINLINE u64 message_begin(u32 site, u32 location, u64 bytes) {
   using namespace scheduler;
   const bool oversized = bytes > MAX_PAYLOAD;
   const u64 units = 1 + (oversized ? 0 : (bytes + 15) / 16);
-  const u64 first = fetch_add(&root().message_tail, units);
-  while (first + units - host_poll(&this_wave().host->message_head) > MESSAGE_UNITS) pause(50000);
+  // A lane that waited for the host to read a message of its own wave could wait for ever.
+  static_assert(LANES * (1 + MAX_PAYLOAD / 16) <= MESSAGE_UNITS);
+  u64 end;
+  const u64 first = take_numbers(&root().message_tail, units, end);
+  while (end - host_poll(&this_wave().host->message_head) > MESSAGE_UNITS) pause(50000);
   acquire_polled();
   host_store(message_unit(first), u64(location) << 32 | site);
   return first << UNIT_SHIFT | (oversized ? OVERSIZED : bytes) << SIZE_SHIFT;

@@ -116,6 +116,7 @@ constexpr u32 WAVES_PER_BLOCK = GPU_WAVES_PER_BLOCK;
 
 #if defined(HT_CUDA)
 HT_INLINE u32 index_in_block() { return threadIdx.x; }
+HT_INLINE u32 wave_index_in_block() { return threadIdx.x / LANES; }
 // Which compute unit this is, roughly. Blocks are not dealt out evenly.
 HT_INLINE u32 unit_index(u32) {
   u32 unit;
@@ -141,6 +142,8 @@ HT_INLINE void prefetch_near(const void* at) { asm volatile("prefetch.L1 [%0];" 
 HT_INLINE void pause(u32 nanoseconds) { __nanosleep(nanoseconds); }
 #else
 HT_INLINE u32 index_in_block() { return __builtin_amdgcn_workitem_id_x(); }
+// Read from one lane, so that the compiler keeps what follows from it in scalar registers.
+HT_INLINE u32 wave_index_in_block() { return __builtin_amdgcn_readfirstlane(index_in_block() / LANES); }
 HT_INLINE u32 unit_index(u32 units) { return __builtin_amdgcn_workgroup_id_x() % units; }
 HT_INLINE void sync_lanes() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -174,7 +177,6 @@ HT_INLINE void pause(u32 nanoseconds) {
 #endif
 
 #define HT_PER_BLOCK static __shared__
-HT_INLINE u32 wave_index_in_block() { return index_in_block() / LANES; }
 HT_INLINE u32 lane_index() { return index_in_block() % LANES; }
 
 #define HT_FIRST_LANES(lane, count)                                                 \

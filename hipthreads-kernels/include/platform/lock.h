@@ -22,8 +22,9 @@ template <class Body> HT_INLINE void locked(Lock& lock, Body body) {
 template <class Body> HT_INLINE void locked(Lock& lock, Body body) {
   const u32 ticket = fetch_add(&lock.next, 1);
   for (bool done = false;;) {
-    const u32 ahead = done ? 0 : ticket - load(&lock.serving, ACQUIRE);
+    const u32 ahead = done ? 0 : ticket - spin_load(&lock.serving);
     if (!done && ahead == 0) {
+      acquire_spun();
       body();
       store(&lock.serving, ticket + 1, RELEASE);
       done = true;
@@ -32,7 +33,8 @@ template <class Body> HT_INLINE void locked(Lock& lock, Body body) {
 #if defined(HT_CUDA)
     if (ahead > 2) pause(least(ahead, 2048u) * 256);
 #else
-    pause(0);
+    // The lanes sleep together, so the one that is nearest to its turn decides for how long.
+    pause(vote(!done && ahead <= 2) ? 0 : vote(!done && ahead <= 64) ? 1000 : 16000);
 #endif
   }
 }

@@ -120,6 +120,51 @@ template <class T> HT_INLINE T peek(const T* at) { return load(at); }
 
 #endif
 
+// A loop that waits for another wave reads with `spin_load`, rests with `spin_pause`, and ends with
+// `acquire_spun`. On AMD, acquiring in every round would empty the cache of the whole compute unit.
+#if defined(HT_HIP)
+template <class T> HT_INLINE T spin_load(const T* at) { return load(at); }
+HT_INLINE void acquire_spun() { fence(ACQUIRE); }
+#else
+template <class T> HT_INLINE T spin_load(const T* at) { return load(at, ACQUIRE); }
+HT_INLINE void acquire_spun() {}
+#endif
+
+HT_INLINE void spin_pause() {
+#if !defined(HT_CUDA)
+  pause(0);
+#endif
+}
+
+// Plain stores can wait in the L2 of one of AMD's dies, and plain loads in any GPU's L1 can be old.
+HT_INLINE void send_plain_stores() {
+#if defined(HT_HIP)
+  fence(RELEASE);
+#endif
+}
+HT_INLINE void forget_plain_loads() {
+  if constexpr (ON_GPU) fence(ACQUIRE);
+}
+
+// Takes `amount` numbers from a counter, and gives the first. `end` follows the last number of all
+// the lanes that cannot go on without this one, which on AMD are all that call it together.
+HT_INLINE u64 take_numbers(u64* counter, u32 amount, u64& end) {
+#if defined(HT_HIP)
+  const u64 callers = vote(true);
+  u32 before = 0, total = 0;
+  HT_ROLLED for (u64 rest = callers; rest; rest &= rest - 1) {
+    if (lowest_bit(rest) == lane_index()) before = total;
+    total += __builtin_amdgcn_readlane(amount, lowest_bit(rest));
+  }
+  const u64 first = read_lane(lane_index() == lowest_bit(callers) ? fetch_add(counter, total) : 0, lowest_bit(callers));
+  end = first + total;
+  return first + before;
+#else
+  end = fetch_add(counter, amount) + amount;
+  return end - amount;
+#endif
+}
+
 // A `host_store` that hands memory back to the host, as AFTER_READS does to a wave.
 HT_INLINE void host_store_after_reads(u64* at, u64 value) {
   if constexpr (!ON_GPU) host_fence();

@@ -4,6 +4,7 @@
 //! a struct with members `r0`, `r1` and so on.
 
 use super::expression::Expressions;
+use super::routes::{Hop, Routes};
 use super::text::{file_name, write_line};
 use super::types::{TypeNames, kind_name};
 use crate::collections::IdMap;
@@ -52,6 +53,7 @@ pub struct Printer<'a, 'module> {
     pub locations: &'module [Location],
     pub callees: &'a IdMap<FunctionId, Signature>,
     pub signature: &'a Signature,
+    pub routes: &'a Routes,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
     pub position: Option<(&'static str, Option<u32>)>,
 }
@@ -78,7 +80,8 @@ impl Printer<'_, '_> {
         let mut jumped_to = vec![false; function.blocks.len()];
         for (label, block) in function.blocks.iter().enumerate() {
             let switches = matches!(block.exit, Exit::Switch(..));
-            block.exit.labels(|&next| jumped_to[next] |= switches || next != label + 1);
+            let falls_to = |next| self.routes.between(label, next) == Hop::Block(label + 1);
+            block.exit.labels(|&next| jumped_to[next] |= switches || !falls_to(next));
             if let Exit::Call(call) = &block.exit {
                 call.unwind.iter().for_each(|&(_, next)| jumped_to[next] = true);
             }
@@ -87,17 +90,57 @@ impl Printer<'_, '_> {
         for (label, block) in function.blocks.iter().enumerate() {
             if jumped_to[label] {
                 let keep = if unbounded[label] { " HT_KEEP_LOOP;" } else { "" };
-                write_line!(self.output, "b{label}:{keep}");
+                write_line!(self.output, "b{label}:{keep}{}", self.idle_exit(Hop::Block(label)));
                 self.leave_line();
             }
             for instruction in &block.instructions {
                 let statement = self.action(&instruction.action);
                 self.statement(&statement, instruction.location);
             }
-            let exit = self.exit(&block.exit, label + 1, &panics);
+            let exit = self.exit(&block.exit, label, &panics);
             self.statement(&exit, None);
         }
+        self.print_junctions();
         write_line!(self.output, "}}\n");
+    }
+
+    fn idle_exit(&self, at: Hop) -> String {
+        self.routes.idle_exit(at).map(|exit| format!(" HT_IDLE_EXIT({exit});")).unwrap_or_default()
+    }
+
+    fn print_junctions(&mut self) {
+        if self.routes.loops.is_empty() {
+            return;
+        }
+        write_line!(self.output, "#if defined(HT_ROUTES)");
+        for (index, each) in self.routes.loops.iter().enumerate() {
+            if each.entries.len() > 1 {
+                self.junction(Hop::Entrance(index), &each.entries, Hop::Block);
+            }
+            let routes = self.routes;
+            self.junction(Hop::Exit(index), &each.exits, |to| routes.towards(each.parent, to));
+        }
+        write_line!(self.output, "#endif");
+        self.leave_line();
+    }
+
+    fn junction(&mut self, name: Hop, targets: &[Label], onwards: impl Fn(Label) -> Hop) {
+        let Some((&last, others)) = targets.split_last() else { return };
+        let cases: String =
+            others.iter().map(|&to| format!("case {to}: goto {}; ", onwards(to))).collect();
+        write_line!(
+            self.output,
+            "{name}:{} switch (route = opaque(route)) {{ {cases}default: goto {}; }}",
+            self.idle_exit(name),
+            onwards(last)
+        );
+    }
+
+    fn goto(&self, from: Label, to: Label) -> String {
+        match self.routes.between(from, to) {
+            Hop::Block(_) => format!("goto b{to};"),
+            junction => format!("HT_GOTO({to}, {junction});"),
+        }
     }
 
     fn declare_locals(&mut self) {
@@ -116,6 +159,9 @@ impl Printer<'_, '_> {
         for (kind, names) in groups {
             let ty = kind_name(kind).trim_end_matches('*');
             write_line!(self.output, "  {ty} {};", names.join(", "));
+        }
+        if !self.routes.loops.is_empty() {
+            write_line!(self.output, "  u32 route = 0;");
         }
         for (slot, layout) in function.slots.iter().enumerate() {
             write_line!(self.output, "  alignas({}) u8 s{slot}[{}];", layout.align, layout.size);
@@ -207,13 +253,13 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// `following` is the block that is printed next.
-    fn exit(&mut self, exit: &Exit, following: Label, panics: &[bool]) -> String {
-        let function = self.expressions.function;
+    fn exit(&mut self, exit: &Exit, from: Label, panics: &[bool]) -> String {
+        let (function, routes) = (self.expressions.function, self.routes);
+        let follows = |next: Label| routes.between(from, next) == Hop::Block(from + 1);
         let jump =
-            |next: Label| if next == following { String::new() } else { format!("goto b{next};") };
+            |this: &Self, next| if follows(next) { String::new() } else { this.goto(from, next) };
         let text = match *exit {
-            Exit::Goto(next) => jump(next),
+            Exit::Goto(next) => jump(self, next),
             Exit::Branch(condition, yes, no) => {
                 let condition = self.expressions.value(condition);
                 let condition = match (panics[yes], panics[no]) {
@@ -221,14 +267,14 @@ impl Printer<'_, '_> {
                     (false, true) => format!("HT_LIKELY({condition})"),
                     _ => condition,
                 };
-                if yes == following {
-                    format!("if (!{condition}) goto b{no};")
+                if follows(yes) {
+                    format!("if (!{condition}) {}", self.goto(from, no))
                 } else {
-                    format!("if ({condition}) goto b{yes}; {}", jump(no))
+                    format!("if ({condition}) {} {}", self.goto(from, yes), jump(self, no))
                 }
             }
-            Exit::Switch(index, ref labels) => self.switch(index, labels),
-            Exit::Call(ref call) => format!("{} {}", self.call(call), jump(call.next)),
+            Exit::Switch(index, ref labels) => self.switch(from, index, labels),
+            Exit::Call(ref call) => format!("{} {}", self.call(from, call), jump(self, call.next)),
             Exit::Return(ref values) => {
                 let code = self.signature.unwinds.then_some(Value::u64(0));
                 self.return_values(code.into_iter().chain(values.iter().copied()))
@@ -243,14 +289,15 @@ impl Printer<'_, '_> {
         text.trim_end().to_owned()
     }
 
-    fn switch(&mut self, index: Value, labels: &[Label]) -> String {
+    fn switch(&mut self, from: Label, index: Value, labels: &[Label]) -> String {
         let blocks = &self.expressions.function.blocks;
         let mut cases: Vec<(usize, &Label)> =
             labels.iter().enumerate().filter(|(_, label)| !never_runs(&blocks[**label])).collect();
         let Some((_, last)) = cases.pop() else { return "__builtin_unreachable();".to_owned() };
-        let cases: String =
-            cases.iter().map(|(case, label)| format!("case {case}: goto b{label}; ")).collect();
-        format!("switch ({}) {{ {cases}default: goto b{last}; }}", self.expressions.value(index))
+        let case =
+            |&(case, &to): &(usize, &Label)| format!("case {case}: {} ", self.goto(from, to));
+        let (cases, last) = (cases.iter().map(case).collect::<String>(), self.goto(from, *last));
+        format!("switch ({}) {{ {cases}default: {last} }}", self.expressions.value(index))
     }
 
     fn return_values(&mut self, values: impl Iterator<Item = Value>) -> String {
@@ -262,7 +309,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn call(&mut self, call: &Call) -> String {
+    fn call(&mut self, from: Label, call: &Call) -> String {
         let callee = &self.callees[&call.function];
         let text = callee.call(call.arguments.iter().map(|&value| self.expressions.value(value)));
         let code = call.unwind.map(|(code, _)| code);
@@ -277,7 +324,9 @@ impl Printer<'_, '_> {
             }
         };
         match call.unwind {
-            Some((code, cleanup)) => format!("{text} if (v{code} != 0) goto b{cleanup};"),
+            Some((code, cleanup)) => {
+                format!("{text} if (v{code} != 0) {}", self.goto(from, cleanup))
+            }
             None => text,
         }
     }

@@ -3,6 +3,7 @@
 mod entry;
 mod expression;
 mod function;
+mod routes;
 mod statics;
 mod text;
 mod types;
@@ -12,11 +13,13 @@ use hipthreads_abi::intrinsics::Declaration;
 use self::entry::{Hints, entry};
 use self::expression::Expressions;
 use self::function::{Printer, Signature};
+use self::routes::Routes;
 use self::statics::StaticNames;
 use self::text::identifier;
 use self::types::TypeNames;
 use crate::collections::{BitSet, IdMap};
-use crate::ir::flat::{Finished, Function, Lowered, Thread};
+use crate::ir::flat::graph::loop_headers;
+use crate::ir::flat::{Action, Block, Exit, Finished, Function, Lowered, Thread};
 use crate::ir::{FunctionId, Module};
 
 const CREATE_SHIFT: Declaration = Declaration::named("create_grid_loop");
@@ -38,6 +41,7 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         signatures: IdMap::default(),
         sizes: IdMap::default(),
         spawned: IdMap::default(),
+        looping: BitSet::default(),
         entries: String::new(),
         functions: String::new(),
     };
@@ -80,6 +84,8 @@ struct Emitter<'a> {
     signatures: IdMap<FunctionId, Signature>,
     sizes: IdMap<FunctionId, Size>,
     spawned: IdMap<FunctionId, BitSet>,
+    /// The helpers that have a loop, perhaps in what they call.
+    looping: BitSet,
     /// The specialisations of `Entry`.
     entries: String,
     functions: String,
@@ -109,8 +115,17 @@ impl Emitter<'_> {
         spawned
     }
 
+    /// An atomic may be a loop of exchanges. Other intrinsics have no loop whose condition is a result.
+    fn hides_loop(&self, block: &Block) -> bool {
+        let mut actions = block.instructions.iter().map(|each| &each.action);
+        actions.any(|action| matches!(action, Action::Intrinsic(call) if call.is_atomic()))
+            || matches!(&block.exit, Exit::Call(call) if self.looping.contains(call.function.index()))
+    }
+
     fn print(&mut self, name: String, qualifier: &str, function: &Finished) -> Signature {
-        let signature = Signature::new(name, function);
+        let hides_loop = |label: usize| self.hides_loop(&function.body.blocks[label]);
+        let (signature, routes) =
+            (Signature::new(name, function), Routes::new(&function.body, hides_loop));
         let mut printer = Printer {
             output: &mut self.functions,
             expressions: Expressions { function: &function.body, statics: &mut self.statics },
@@ -118,6 +133,7 @@ impl Emitter<'_> {
             locations: &self.module.locations,
             callees: &self.signatures,
             signature: &signature,
+            routes: &routes,
             position: None,
         };
         printer.print(qualifier);
@@ -132,6 +148,10 @@ impl Emitter<'_> {
         self.signatures.insert(id, signature);
         self.sizes.insert(id, size);
         self.spawned.insert(id, self.spawned_by(&function.body));
+        let hides_loop = function.body.blocks.iter().any(|block| self.hides_loop(block));
+        if hides_loop || loop_headers(&function.body).contains(&true) {
+            self.looping.insert(id.index());
+        }
     }
 
     fn thread(&mut self, thread: &Thread) {

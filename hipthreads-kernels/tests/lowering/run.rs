@@ -38,6 +38,7 @@ impl Runner {
         let source = [
             "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n",
             include_str!("../../include/prelude.h"),
+            include_str!("../../include/loops.h"),
             include_str!("../../include/arithmetic.h"),
             include_str!("../../include/math.h"),
             include_str!("scheduler.h"),

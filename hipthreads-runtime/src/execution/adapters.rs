@@ -150,7 +150,7 @@ where
         };
         while length > FAN_IN {
             let stride = length.div_ceil(FAN_IN).min(MOST_THREADS);
-            let totals = program.device.allocate(stride * size + align)?;
+            let totals = program.device.allocate_coherent(stride * size + align)?;
             fold(program, length, stride, totals.address().next_multiple_of(align as u64))?;
             program.held.push(Box::new(totals));
             length = stride;

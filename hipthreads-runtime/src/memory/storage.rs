@@ -9,6 +9,7 @@ use std::mem::{self, MaybeUninit};
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture};
 use hipthreads_driver::{ALIGNMENT, Device, Memory, Transfer};
+use hipthreads_scheduler::copying;
 
 const PIECE_BYTES: usize = 4 << 20;
 
@@ -143,7 +144,9 @@ impl<T: Capture> Storage<T> {
             let transfer =
                 Transfer::Write { to: self.address_of(start), from: values.as_ptr().cast() };
             // SAFETY: the range is in bounds, and `&mut self` means that no view of it is alive.
-            return unsafe { self.device.transfer(size_of_val(values), transfer) };
+            return copying(self.device, || unsafe {
+                self.device.transfer(size_of_val(values), transfer)
+            });
         }
         let (mut index, mut bytes) = (start, Vec::new());
         for piece in values.chunks(Self::piece_length()) {
@@ -152,7 +155,7 @@ impl<T: Capture> Storage<T> {
                 crate::device::encode_for(self.device, value, place)?;
             }
             // SAFETY: as above.
-            unsafe { self.device.write(self.address_of(index), &bytes) }?;
+            copying(self.device, || unsafe { self.device.write(self.address_of(index), &bytes) })?;
             index += piece.len();
         }
         Ok(())
@@ -168,9 +171,9 @@ impl<T: Capture> Storage<T> {
         while filled < self.length {
             let count = filled.min(self.length - filled);
             // SAFETY: the ranges are in bounds and apart, and no view of them is alive.
-            unsafe {
+            copying(self.device, || unsafe {
                 self.device.copy(self.address_of(filled), self.address, count * stride::<T>())
-            }?;
+            })?;
             filled += count;
         }
         Ok(())
@@ -184,7 +187,9 @@ impl<T: Capture> Storage<T> {
         if bridge::is_plain::<T>() {
             let transfer = Transfer::Read { to: to.cast(), from: self.address };
             // SAFETY: the caller's promise.
-            return unsafe { self.device.transfer(self.length * stride, transfer) };
+            return copying(self.device, || unsafe {
+                self.device.transfer(self.length * stride, transfer)
+            });
         }
         let mut bytes = Vec::new();
         for start in (0..self.length).step_by(Self::piece_length()) {
@@ -192,7 +197,7 @@ impl<T: Capture> Storage<T> {
             bytes.resize(count * stride, 0);
             // SAFETY: the caller's promise, and each element on the device is a valid `T`.
             unsafe {
-                self.device.read(self.address_of(start), &mut bytes)?;
+                copying(self.device, || self.device.read(self.address_of(start), &mut bytes))?;
                 for index in 0..count {
                     to.add(start + index).write(bridge::decode(&bytes[index * stride..][..stride]));
                 }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(400);
 
 #[derive(Clone)]
 pub struct Child {
+    program: PathBuf,
     test: &'static str,
     variables: Vec<(String, PathBuf)>,
 }
@@ -26,9 +27,13 @@ impl Child {
             std::process::exit(0);
         }
         let path = std::any::type_name::<F>().strip_suffix("::{{closure}}").unwrap();
-        Self { test: path.split_once("::").unwrap().1, variables: Vec::new() }
-            .with("HIPTHREADS_BACKEND", "cpu")
-            .with("HIPTHREADS_CACHE", scratch().join("cache"))
+        Self {
+            program: std::env::current_exe().unwrap(),
+            test: path.split_once("::").unwrap().1,
+            variables: Vec::new(),
+        }
+        .with("HIPTHREADS_BACKEND", "cpu")
+        .with("HIPTHREADS_CACHE", scratch().join("cache"))
     }
 
     pub fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -37,12 +42,25 @@ impl Child {
         child
     }
 
+    /// The same from another path, so that a file beside it is not beside the other tests.
+    pub fn moved_to(&self, program: &Path) -> Self {
+        fs::hard_link(&self.program, program).unwrap();
+        Self { program: program.into(), ..self.clone() }
+    }
+
     /// What the child printed. It must exit with success, in time.
     #[track_caller]
     pub fn run(&self) -> String {
+        let (status, output) = self.finish();
+        assert!(status.success(), "{status} with {:?}\n{output}", self.variables);
+        output.split_once(OUTPUT_STARTS).expect("the child ran no test").1.trim().into()
+    }
+
+    /// How the process ended, and all that it printed.
+    pub fn finish(&self) -> (ExitStatus, String) {
         let log = new_path("log");
         let file = File::create(&log).unwrap();
-        let mut command = Command::new(std::env::current_exe().unwrap());
+        let mut command = Command::new(&self.program);
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().starts_with("HIPTHREADS_") && name != "HIPTHREADS_DUMP" {
                 command.env_remove(name);
@@ -65,8 +83,7 @@ impl Child {
         let status = process.wait().unwrap();
         let output = fs::read_to_string(&log).unwrap();
         fs::remove_file(log).unwrap();
-        assert!(status.success(), "{status} with {:?}\n{output}", self.variables);
-        output.split_once(OUTPUT_STARTS).expect("the child ran no test").1.trim().into()
+        (status, output)
     }
 }
 

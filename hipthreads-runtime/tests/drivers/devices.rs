@@ -83,6 +83,37 @@ fn each_device_has_a_runtime_of_its_own() {
     );
 }
 
+/// The double aborts at a copy that this device's kernel could miss.
+#[test]
+fn without_fine_grained_memory_the_kernel_steps_out_for_each_copy() {
+    let child = Child::new(|| {
+        Device::get(1).unwrap().enter(|| {
+            let mut values = Buffer::filled(4, 0).unwrap();
+            let ((), joined) = beside_a_running_thread(|| {
+                for round in 0..20 {
+                    values.fill(round).unwrap();
+                    assert_eq!(sum::task(values.slice()).run(), Ok(4 * round));
+                    assert_eq!(values.to_vec().unwrap(), [round; 4]);
+                }
+            });
+            println!("{joined:?}");
+        })
+    });
+    assert_eq!(child.on_hip_double().run(), "Ok(())");
+}
+
+#[test]
+fn the_default_device_is_the_first_discrete_one_that_the_compiler_knows() {
+    let child = Child::new(|| {
+        let all: Vec<_> = Device::all().unwrap().iter().map(|device| device.index()).collect();
+        println!("{} of {all:?}: {:?}", Device::current().unwrap().index(), add_up());
+    });
+    let child = child.on_hip_double();
+    assert_eq!(child.run(), "0 of [0, 1]: Ok(6)");
+    assert_eq!(child.with("HIP_DOUBLE_INTEGRATED", "1").run(), "1 of [0, 1]: Ok(6)");
+    assert_eq!(child.with("HIP_DOUBLE_FIRST", "gfx1036").run(), "1 of [0, 1]: Ok(6)");
+}
+
 #[device_thread]
 fn stop(s: Scope<'_, '_>) {
     s.request_stop();

@@ -5,18 +5,27 @@ use std::process::Command;
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use crate::child::{Child, scratch};
+use crate::child::{Child, new_path, scratch};
+
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = scratch().join("hip-double");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../verification/hip-double/build");
+    assert!(Command::new("sh").arg(script).arg(&folder).status().unwrap().success());
+    folder
+});
 
 impl Child {
     pub fn on_hip_double(&self) -> Self {
-        static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-            let folder = scratch().join("hip-double");
-            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../verification/hip-double/build");
-            assert!(Command::new("sh").arg(script).arg(&folder).status().unwrap().success());
-            folder
-        });
         self.with("HIPTHREADS_BACKEND", "hip").with("ROCM_PATH", &*FOLDER)
     }
+}
+
+/// An installation of the double that has no hiprtc.
+pub fn folder_without_compiler() -> PathBuf {
+    let (folder, driver) = (new_path("driver"), "lib/libamdhip64.so.7");
+    std::fs::create_dir_all(folder.join("lib")).unwrap();
+    std::os::unix::fs::symlink(FOLDER.join(driver), folder.join(driver)).unwrap();
+    folder
 }
 
 fn function<F: Copy>(name: &str) -> F {

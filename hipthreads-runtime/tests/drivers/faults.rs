@@ -56,8 +56,7 @@ fn a_failure_at_any_call_is_an_error_or_harmless() {
     }
     // Only these have a fallback, or no caller to tell.
     reported.retain(|_, reported| !*reported);
-    let harmless =
-        ["hipExtMallocWithFlags", "hipFree", "hipFuncGetAttribute", "hipRuntimeGetVersion"];
+    let harmless = ["hipFree", "hipFuncGetAttribute", "hipRuntimeGetVersion"];
     assert!(reported.keys().all(|name| harmless.contains(name)), "never reported: {reported:?}");
 }
 

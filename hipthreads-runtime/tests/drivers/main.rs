@@ -7,6 +7,7 @@ mod child;
 mod devices;
 mod double;
 mod faults;
+mod precompiled;
 mod settings;
 
 use hipthreads::prelude::*;

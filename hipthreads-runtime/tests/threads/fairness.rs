@@ -123,3 +123,34 @@ fn a_loop_of_collectives_lets_narrow_threads_run() {
         assert_eq!(both.run(), Ok(true));
     });
 }
+
+/// Two threads count up in turn, each in an element of its own, with nothing else to order them.
+#[device_thread]
+fn take_turns(counts: SharedSlice<u32>, own: usize, other: usize) {
+    for round in 1..=20 {
+        counts.store(own, round);
+        while counts.load(other) < round {
+            this_thread::yield_now();
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_yields_sees_a_store_to_a_shared_slice() {
+    // Alone, since other threads' fences would refresh the caches by chance.
+    alone(&[], || {
+        for threads in [2, 8] {
+            let mut counts = Buffer::filled(threads * 64, 0).unwrap();
+            let shared = counts.shared();
+            let outcome = scope(|s| {
+                for thread in 0..threads {
+                    s.spawn(take_turns::task(shared, thread * 64, (thread + 1) % threads * 64));
+                    // Idle waves then take them one each.
+                    std::thread::sleep(Duration::from_millis(20));
+                }
+            });
+            assert_eq!(outcome, Ok(()));
+            assert!(counts.to_vec().unwrap().iter().step_by(64).all(|count| *count == 20));
+        }
+    });
+}

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use hipthreads::Device;
+use hipthreads::{Backend, Device};
 
 use crate::probes::Probe;
 use crate::rows::{Row, Series, Source};
@@ -61,6 +61,9 @@ impl<'a> Runner<'a> {
         let mut printed = Printed::new();
         match source {
             Source::Rust(probe) if probe.is_peer() && self.options.no_peers => {}
+            Source::Rust(Probe::PrecompiledStart) if self.device.backend() == Backend::Cpu => {
+                self.notes.push("The CPU backend has no precompiled code.".into());
+            }
             Source::Rust(probe) => self.run_probe(probe, &mut printed)?,
             Source::Cuda(..) if self.options.no_peers => {}
             Source::Cuda(workload, first, second) => {
@@ -74,14 +77,17 @@ impl<'a> Runner<'a> {
     }
 
     fn run_probe(&self, probe: Probe, printed: &mut Printed) -> Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(match probe {
+            Probe::PrecompiledStart => self.precompiled_copy()?,
+            _ => std::env::current_exe()?,
+        });
         let name = probe.to_possible_value().context("the probe has no name")?;
         command.args(["--probe", name.get_name(), "--runs", &self.options.runs.to_string()]);
         command.args(self.options.small.then_some("--small"));
         command.env("HIPTHREADS_PRECOMPILE", if probe == Probe::FibAlone { "0" } else { "1" });
         // A process starts only once, so these take one for each sample.
         let processes = match probe {
-            Probe::ColdStart => {
+            Probe::ColdStart | Probe::PrecompiledStart => {
                 command.env("HIPTHREADS_CACHE", "off");
                 // The vendors' compilers have caches of their own.
                 command.env("CUDA_CACHE_DISABLE", "1").env("AMD_COMGR_CACHE", "0");
@@ -94,6 +100,16 @@ impl<'a> Runner<'a> {
             _ => 1,
         };
         (0..processes).try_for_each(|_| self.collect(&mut command, printed))
+    }
+
+    /// A copy of this program, so that no other probe finds its file.
+    fn precompiled_copy(&self) -> Result<PathBuf> {
+        let copy = self.folder.join("precompiled");
+        fs::copy(std::env::current_exe()?, &copy)?;
+        let mut command = Command::new(&copy);
+        command.env("HIPTHREADS_COMPILE_FOR", self.device.target());
+        output_within(&mut command, self.timeout, &self.folder)?;
+        Ok(copy)
     }
 
     fn cuda_peers(&mut self) -> Result<Option<PathBuf>> {

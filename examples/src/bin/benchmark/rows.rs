@@ -141,6 +141,7 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
             .at_least(20.0),
         Row::new("start", "First spawn, cold", Probe::ColdStart).at_most(2.0),
         Row::new("start", "First spawn, cached", Probe::CachedStart).at_most(0.1),
+        Row::new("start", "First spawn, precompiled", Probe::PrecompiledStart).at_most(0.1),
         Row::new("fib", format!("fib({}) with the path tracer loaded", sizes.fib), Probe::Fib)
             .against("ours with only fib loaded", rust(Probe::FibAlone))
             .at_least(0.8),

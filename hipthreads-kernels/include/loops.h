@@ -1,0 +1,38 @@
+// What generated loops need, to come through each compiler whole.
+
+// C++ lets a compiler assume that a loop without side effects ends. The other compilers are given
+// -fno-finite-loops, which NVRTC lacks. Its assembler too deletes such loops, so they get the
+// cheapest instruction with a side effect: a tick of a profiler's counter.
+#if defined(HT_CUDA)
+#define HT_KEEP_LOOP asm volatile("pmevent 15;")
+#else
+#define HT_KEEP_LOOP
+#endif
+
+// On AMD each loop has one way in and one way out. `src/emit/routes.rs` says why. A CPU build may
+// define this too, to test those routes.
+#if defined(HT_HIP)
+#define HT_ROUTES
+#endif
+
+namespace ht {
+
+// The compiler can neither see through this, nor copy the code around it.
+template <class T> HT_INLINE T opaque(T value) {
+#if defined(HT_HIP)
+  asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
+}  // namespace ht
+
+// HT_GOTO goes to a block by way of a junction, which reads `route`.
+// HT_IDLE_EXIT is a way out of a loop that is never taken.
+#if defined(HT_ROUTES)
+#define HT_GOTO(block, junction) { route = block; goto junction; }
+#define HT_IDLE_EXIT(junction) if (opaque(0u)) goto junction
+#else
+#define HT_GOTO(block, junction) goto b##block
+#define HT_IDLE_EXIT(junction)
+#endif
