@@ -30,6 +30,10 @@ const HIPRTC_OPTIONS: &[&str] = &[
     "-mcumode",
 ];
 
+/// Before LLVM 20, a spilled scalar register goes into the lanes of a vector register, which may
+/// still hold the values of lanes that have left a loop. This spills to memory instead.
+const HIPRTC_6_OPTIONS: &[&str] = &["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
+
 const NVRTC_OPTIONS: &[&str] = &[
     "--std=c++17",
     "--device-as-default-execution-space",
@@ -280,8 +284,11 @@ impl Compiler for Rtc {
             }
         };
         let wave_size = format!("-DHT_WAVE_SIZE={}", target.wave_size);
-        let recent = matches!(self.dialect, Dialect::Cuda { .. }) && self.major >= 13;
-        let fixed = fixed.iter().chain(if recent { NVRTC_13_OPTIONS } else { &[] });
+        let fixed = fixed.iter().chain(match (&self.dialect, self.major) {
+            (Dialect::Hip { .. }, 6) => HIPRTC_6_OPTIONS,
+            (Dialect::Cuda { .. }, 13..) => NVRTC_13_OPTIONS,
+            _ => &[],
+        });
         Ok(fixed.map(|option| option.to_string()).chain([architecture, wave_size]).collect())
     }
 

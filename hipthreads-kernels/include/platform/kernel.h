@@ -13,6 +13,13 @@ extern "C" __attribute__((visibility("default"))) void ht_scheduler(void* root, 
 #endif
 extern "C" __global__ void __launch_bounds__(ht::scheduler::WAVES_PER_BLOCK * HT_WAVE_SIZE, HT_OCCUPANCY)
     ht_scheduler(void* root) {
+#if defined(HT_HIP) && __clang_major__ < 20
+#if __has_builtin(__builtin_amdgcn_mfma_f64_4x4x4f64)
+  // On CDNA these compilers give each callee half of the cap as accumulation registers. Unless the
+  // kernel has some too, it takes the whole cap as ordinary ones, and a wave needs both.
+  asm volatile("" ::: "a0");
+#endif
+#endif
 #endif
   ht::scheduler::work((ht::scheduler::Root*)root);
 }
