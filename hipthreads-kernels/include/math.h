@@ -115,9 +115,9 @@ HT_UNARY(round_ties_even, rint)
 // As accurate as the vendor's library.
 HT_UNARY(exp, exp)
 HT_UNARY(exp2, exp2)
-HT_UNARY(exp_m1, expm1)
+HT_UNARY(vendor_exp_m1, expm1)
 HT_UNARY(ln, log)
-HT_UNARY(ln_1p, log1p)
+HT_UNARY(vendor_ln_1p, log1p)
 HT_UNARY(log2, log2)
 HT_UNARY(log10, log10)
 HT_UNARY(cbrt, cbrt)
@@ -133,6 +133,10 @@ HT_UNARY(tanh, tanh)
 HT_BINARY(powf, pow)
 HT_BINARY(hypot, hypot)
 HT_BINARY(atan2, atan2)
+
+// These have the sign of their argument, which AMD's library loses where the result is zero.
+template <class F> HT_INLINE F exp_m1(F x) { return copysign(vendor_exp_m1(x), x); }
+template <class F> HT_INLINE F ln_1p(F x) { return copysign(vendor_ln_1p(x), x); }
 
 #undef HT_BINARY
 #undef HT_UNARY

@@ -33,6 +33,21 @@ template <class T> T median(T a, T b, T c) {
   return greater(lesser(a, b), lesser(greater(a, b), c));
 }
 
+// 53 bits of 2/pi, scaled to their place. They start later for a larger angle, whose reduction the
+// earlier bits cannot change.
+f64 part_of_two_over_pi(f64 angle, u32 part) {
+  static constexpr u64 FRACTION[] = {
+      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+      0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+      0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+      0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+  const i32 exponent = std::bit_cast<u64>(angle) >> 52 & 0x7ff;
+  const u32 first = 53 * (part % 32) + std::max(exponent - 1077, 0);
+  u64 bits = 0;
+  for (u32 at = first; at < first + 53; at++) bits = bits << 1 | (at / 64 < std::size(FRACTION) && FRACTION[at / 64] >> (63 - at % 64) & 1);
+  return std::ldexp(f64(bits), -53 - i32(first) + (exponent >= 1968 ? 128 : 0));
+}
+
 // The compiler divides by a fixed sequence, whose last step has the dividend and the divisor too.
 // That step divides exactly here, so the scaling before it can do nothing.
 template <class T> void define_division(Opcodes& opcodes) {
@@ -137,6 +152,7 @@ void define_float_opcodes(Opcodes& opcodes) {
   define_arithmetic<f64>(opcodes);
   define_single_precision(opcodes);
   define_packed(opcodes);
+  opcodes.define("v_trig_preop_f64", in_lanes([](f64 angle, u32 part) -> f64 { return part_of_two_over_pi(angle, part); }));
 }
 
 }  // namespace interpreter
