@@ -32,7 +32,7 @@ pub use completion::Completion;
 pub use gates::GateMode;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_abi::records::host_page::HostPage;
-use hipthreads_driver::{Device, MAX_DEVICES};
+use hipthreads_driver::{Backend, Device, MAX_DEVICES};
 use once_cell::sync::OnceCell;
 pub use reports::{Statistics, ThreadDump, ThreadGroup, ThreadState, statistics, thread_dump};
 pub use settings::RuntimeBuilder;
@@ -71,8 +71,10 @@ static STARTING: RwLock<()> = RwLock::new(());
 
 /// Runs a copy of memory that threads also use. Where a running kernel would not see it, or it would
 /// not see the kernel's stores, the kernel is out meanwhile.
-pub fn copying(device: &Device, copy: impl FnOnce() -> Result<()>) -> Result<()> {
-    if device.info().has_coherent_copies {
+///
+/// `is_foreign` says that another library made the memory. HIP's is usually coarse-grained.
+pub fn copying(device: &Device, is_foreign: bool, copy: impl FnOnce() -> Result<()>) -> Result<()> {
+    if device.info().has_coherent_copies && !(is_foreign && device.backend() == Backend::Hip) {
         return copy();
     }
     let no_start = STARTING.read();

@@ -208,6 +208,11 @@ impl Memory {
         self.len
     }
 
+    /// Whether another library owns it.
+    pub fn is_foreign(&self) -> bool {
+        self.placement.is_none()
+    }
+
     fn range(&self) -> Range<u64> {
         self.address..self.address + self.len as u64
     }

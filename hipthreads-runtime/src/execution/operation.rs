@@ -120,7 +120,7 @@ impl Operation {
         let mut bytes = vec![0; layout_of::<T>().size];
         if let Some((device, _)) = self.memory.as_ref().filter(|_| !bytes.is_empty()) {
             // SAFETY: the value is in memory that this keeps, and its writer has ended.
-            copying(device, || unsafe { device.read(self.value, &mut bytes) })?;
+            copying(device, false, || unsafe { device.read(self.value, &mut bytes) })?;
         }
         // SAFETY: the caller's promise.
         Ok(Some(unsafe { bridge::decode(&bytes) }))
@@ -146,7 +146,7 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
     }
     for Chunk { memory, image } in &program.chunks {
         // SAFETY: the image is no longer than the memory, which nothing uses yet.
-        copying(device, || unsafe { device.write(memory.address(), image) })?;
+        copying(device, false, || unsafe { device.write(memory.address(), image) })?;
     }
     let mut arguments = [0; layout_of::<Strand>().size];
     bridge::encode(&root, &mut arguments);

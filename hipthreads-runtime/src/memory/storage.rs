@@ -20,7 +20,7 @@ pub(super) struct Storage<T> {
     /// It comes before the memory, which must outlast it.
     owned: Owned,
     /// `None` if the array has no bytes.
-    _memory: Option<Memory>,
+    memory: Option<Memory>,
     _elements: PhantomData<T>,
 }
 
@@ -75,7 +75,7 @@ impl<T: Capture> Storage<T> {
             }
         };
         let owned = Owned { device, address, count: 0, drop };
-        Self { device, length, address, owned, _memory: memory, _elements: PhantomData }
+        Self { device, length, address, owned, memory, _elements: PhantomData }
     }
 
     /// On the current device. The caller writes every element before anything reads one.
@@ -115,6 +115,10 @@ impl<T: Capture> Storage<T> {
         (PIECE_BYTES / stride::<T>().max(size_of::<T>()).max(1)).max(1)
     }
 
+    fn copying(&self, copy: impl FnOnce() -> Result<()>) -> Result<()> {
+        copying(self.device, self.memory.as_ref().is_some_and(Memory::is_foreign), copy)
+    }
+
     fn address_of(&self, index: usize) -> u64 {
         self.address + (index * stride::<T>()) as u64
     }
@@ -144,9 +148,7 @@ impl<T: Capture> Storage<T> {
             let transfer =
                 Transfer::Write { to: self.address_of(start), from: values.as_ptr().cast() };
             // SAFETY: the range is in bounds, and `&mut self` means that no view of it is alive.
-            return copying(self.device, || unsafe {
-                self.device.transfer(size_of_val(values), transfer)
-            });
+            return self.copying(|| unsafe { self.device.transfer(size_of_val(values), transfer) });
         }
         let (mut index, mut bytes) = (start, Vec::new());
         for piece in values.chunks(Self::piece_length()) {
@@ -155,7 +157,7 @@ impl<T: Capture> Storage<T> {
                 crate::device::encode_for(self.device, value, place)?;
             }
             // SAFETY: as above.
-            copying(self.device, || unsafe { self.device.write(self.address_of(index), &bytes) })?;
+            self.copying(|| unsafe { self.device.write(self.address_of(index), &bytes) })?;
             index += piece.len();
         }
         Ok(())
@@ -171,7 +173,7 @@ impl<T: Capture> Storage<T> {
         while filled < self.length {
             let count = filled.min(self.length - filled);
             // SAFETY: the ranges are in bounds and apart, and no view of them is alive.
-            copying(self.device, || unsafe {
+            self.copying(|| unsafe {
                 self.device.copy(self.address_of(filled), self.address, count * stride::<T>())
             })?;
             filled += count;
@@ -187,9 +189,8 @@ impl<T: Capture> Storage<T> {
         if bridge::is_plain::<T>() {
             let transfer = Transfer::Read { to: to.cast(), from: self.address };
             // SAFETY: the caller's promise.
-            return copying(self.device, || unsafe {
-                self.device.transfer(self.length * stride, transfer)
-            });
+            return self
+                .copying(|| unsafe { self.device.transfer(self.length * stride, transfer) });
         }
         let mut bytes = Vec::new();
         for start in (0..self.length).step_by(Self::piece_length()) {
@@ -197,7 +198,7 @@ impl<T: Capture> Storage<T> {
             bytes.resize(count * stride, 0);
             // SAFETY: the caller's promise, and each element on the device is a valid `T`.
             unsafe {
-                copying(self.device, || self.device.read(self.address_of(start), &mut bytes))?;
+                self.copying(|| self.device.read(self.address_of(start), &mut bytes))?;
                 for index in 0..count {
                     to.add(start + index).write(bridge::decode(&bytes[index * stride..][..stride]));
                 }
