@@ -9,7 +9,7 @@
 // - Only some blocks of a launch are resident at once.
 // - Misuse aborts: the wrong current device, a range outside an allocation, the null stream,
 //   a kernel on a blocking stream, pinned memory that is not coherent, a copy of coarse-grained
-//   memory that a running kernel may have cached.
+//   memory while a kernel runs.
 //
 // Variables, all optional:
 //   HIP_DOUBLE_FAIL=hipMalloc:3   the third such call fails; with a final `+`, so does every later call
@@ -49,8 +49,6 @@ struct Allocation {
   size_t bytes;
   int device;
   bool is_fine_grained;
-  // How many launches there had been when it was made.
-  unsigned born_after;
 };
 
 // A fill if `from` is null.
@@ -81,7 +79,6 @@ struct State {
   size_t used[DEVICES] = {};
   std::vector<Stream*> streams;
   std::vector<pthread_t> device_threads;
-  unsigned launches[DEVICES] = {};
   int sticky = SUCCESS;
   long matching_calls = 0;
 };
@@ -136,9 +133,12 @@ void require_device_range(const void* pointer, size_t bytes) {
   require(found && (char*)pointer + bytes <= found->first + found->second.bytes,
           "a range outside every allocation");
   require(found->second.device == current_device, "memory of another device");
-  const Allocation& allocation = found->second;
-  // Nothing tells when a kernel first uses new memory, so all of that is allowed.
-  if (allocation.is_fine_grained || allocation.born_after == state.launches[current_device]) return;
+}
+
+// Fills are not checked for this: they clear memory that no kernel has used yet.
+void require_copy_is_seen(const void* pointer, size_t bytes) {
+  require_device_range(pointer, bytes);
+  if (find_allocation(pointer)->second.is_fine_grained) return;
   for (const Stream* stream : state.streams) {
     require(stream->device != current_device || stream->finished == stream->launched || state.sticky,
             "a copy of coarse-grained memory beside a kernel");
@@ -157,7 +157,7 @@ int allocate(void** pointer, size_t bytes, bool is_fine_grained) {
   if (memory == MAP_FAILED) return OUT_OF_MEMORY;
   // Garbage in all of a huge allocation would cost more time than it is worth.
   memset(memory, 0xcd, bytes < (4 << 20) ? bytes : 4 << 20);
-  state.allocations[(char*)memory] = {bytes, current_device, is_fine_grained, state.launches[current_device]};
+  state.allocations[(char*)memory] = {bytes, current_device, is_fine_grained};
   state.used[current_device] += bytes;
   *pointer = memory;
   return SUCCESS;
@@ -431,20 +431,20 @@ int hipMemGetAddressRange(void** start, size_t* bytes, void* pointer) {
 
 int hipMemcpyHtoDAsync(void* to, const void* from, size_t bytes, Stream* stream) {
   ENTER();
-  require_device_range(to, bytes);
+  require_copy_is_seen(to, bytes);
   return enqueue(stream, {to, from, bytes, 0});
 }
 
 int hipMemcpyDtoHAsync(void* to, void* from, size_t bytes, Stream* stream) {
   ENTER();
-  require_device_range(from, bytes);
+  require_copy_is_seen(from, bytes);
   return enqueue(stream, {to, from, bytes, 0});
 }
 
 int hipMemcpyDtoDAsync(void* to, void* from, size_t bytes, Stream* stream) {
   ENTER();
-  require_device_range(to, bytes);
-  require_device_range(from, bytes);
+  require_copy_is_seen(to, bytes);
+  require_copy_is_seen(from, bytes);
   return enqueue(stream, {to, from, bytes, 0});
 }
 
@@ -488,7 +488,6 @@ int hipModuleLaunchKernel(Function* function, unsigned blocks, unsigned blocks_y
   require(blocks && blocks_y * blocks_z * threads_y * threads_z == 1 && !extra, "an odd launch");
   require(threads && threads <= 1024 && threads % card().wave_size == 0, "a block of part of a wave");
   require(!stream->has_mask, "a kernel on a blocking stream");
-  state.launches[current_device]++;
   const Launch launch{function->kernel, *parameters[0], blocks, threads};
   std::thread(run_launch, stream, stream->launched++, launch).detach();
   return SUCCESS;

@@ -24,7 +24,7 @@ shapes! {
     u32: u32;
     usize: usize;
     i32: i32, sys::hipError_t, sys::hipDeviceAttribute_t,
-        sys::hipPointer_attribute;
+        sys::hipPointer_attribute, sys::hipFunction_attribute;
     c_void: c_void, sys::ihipStream_t, sys::ihipModule_t, sys::ihipModuleSymbol_t;
     hip::Properties: hip::Properties, sys::hipDeviceProp_t;
 }
