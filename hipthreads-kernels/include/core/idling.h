@@ -26,9 +26,8 @@ HT_NOINLINE bool read_notices(bool may_help) {
 // False if the kernel is closing.
 HT_NOINLINE bool keep_house() {
   if (!read_notices(!deque_depth())) return false;
-  // A thread that yields may be polling a `SharedSlice`.
-  send_plain_stores();
-  if (fifo_length()) forget_plain_loads();
+  // A thread may be polling a `SharedSlice`, which a GPU's caches could keep stale for good.
+  if constexpr (ON_GPU) fence(ACQUIRE_RELEASE);
   const u64 position = start_polling();
   const bool has_commands = position != NOT_POLLING && poll_host(position);
   if (position != NOT_POLLING && !has_commands) stop_polling(position);

@@ -136,14 +136,11 @@ HT_INLINE void spin_pause() {
 #endif
 }
 
-// Plain stores can wait in the L2 of one of AMD's dies, and plain loads in any GPU's L1 can be old.
+// For a wave that goes idle. Its plain stores could stay in the L2 of one of AMD's dies.
 HT_INLINE void send_plain_stores() {
 #if defined(HT_HIP)
   fence(RELEASE);
 #endif
-}
-HT_INLINE void forget_plain_loads() {
-  if constexpr (ON_GPU) fence(ACQUIRE);
 }
 
 // Takes `amount` numbers from a counter, and gives the first. `end` follows the last number of all
