@@ -22,7 +22,7 @@ use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::{Action, Block, Exit, Finished, Function, Lowered, Thread};
 use crate::ir::{FunctionId, Module};
 
-const CREATE_SHIFT: Declaration = Declaration::named("create_grid_loop");
+const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
 /// line. The GPU compilers otherwise inline everything, which can take exponential time.
@@ -55,7 +55,7 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
     }
     let helpers = lowered.functions.iter().map(|(_, function)| function);
     let mut all = helpers.chain(lowered.threads.iter().map(|thread| &thread.function));
-    let makes_grid_loops = all.any(|function| calls_intrinsic(&function.body, CREATE_SHIFT));
+    let makes_grid_loops = all.any(|function| calls_intrinsic(&function.body, CREATE_GRID_LOOP));
     let Emitter { types, statics, entries, functions, .. } = emitter;
     let (types, statics) = (types.declarations, statics.declarations);
     format!(
