@@ -3,8 +3,8 @@
 pub use std::any::type_name;
 pub use std::format;
 
-pub use hipthreads_kernels::describe::{Behaviour, Describer, Query};
-pub use hipthreads_kernels::types::{Layout, TypeRef};
+pub use hipthreads_describe::describe::{Behaviour, Describer, Query};
+pub use hipthreads_describe::types::{Layout, TypeRef};
 pub use hipthreads_macros::Configured;
 pub use typeid::of as type_id;
 

@@ -5,19 +5,15 @@
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
 
-mod collections;
-pub mod describe;
 mod emit;
 mod generator;
 pub mod headers;
 pub mod ir;
 mod passes;
 mod program;
-pub mod registry;
 mod translate;
 
-pub use describe::Callee;
 pub use generator::{Generated, Generator};
-pub use ir::types;
+use hipthreads_describe::{collections, describe};
 pub use program::{Message, Program, TranslateError};
 pub use translate::MessageKind;

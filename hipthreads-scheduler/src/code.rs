@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, RwLock};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_describe::Callee;
 use hipthreads_kernels::headers::{self, Options};
-use hipthreads_kernels::{Callee, Generated, Program};
+use hipthreads_kernels::{Generated, Program};
 
 use crate::{Runtime, lock};
 
@@ -41,7 +42,7 @@ pub(crate) fn add_entries(
     if with_registered {
         // One compilation for all, in an order that lets the next process find it cached. A body
         // that cannot be translated fails when it is used.
-        for registered in hipthreads_kernels::registry::registered_bodies() {
+        for registered in hipthreads_describe::registry::registered_bodies() {
             let _ = program.add_entry(registered);
         }
     }

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use hipthreads_kernels::describe::{Describer, Fact, Header, Query, Source};
+use hipthreads_describe::describe::{Describer, Fact, Header, Query, Source};
 
 use super::shadow::{Slot, any};
 

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use hipthreads_kernels::Callee;
-use hipthreads_kernels::describe::{Behaviour, Describer};
-use hipthreads_kernels::types::{Layout, TypeRef};
+use hipthreads_describe::Callee;
+use hipthreads_describe::describe::{Behaviour, Describer};
+use hipthreads_describe::types::{Layout, TypeRef};
 
 use super::codec::{Decoder, Encoder};
 use super::shadow::{Describe, Slot, callee, conjure};

@@ -6,7 +6,7 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr;
 
 use hipthreads_abi::error::Result;
-use hipthreads_kernels::types::{Layout, Scalar};
+use hipthreads_describe::types::{Layout, Scalar};
 
 use super::shown::{Copies, Reach, SHOWN, refuse_shown};
 use super::{Capture, DeviceType};

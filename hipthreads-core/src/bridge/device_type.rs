@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use hipthreads_kernels::describe::Describer;
-use hipthreads_kernels::types::{Layout, TypeRef};
+use hipthreads_describe::describe::Describer;
+use hipthreads_describe::types::{Layout, TypeRef};
 
 use super::codec::{Decoder, Encoder};
 

@@ -8,7 +8,7 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-use hipthreads_kernels::describe::{Callee, Describer, Fact, is_of_a_trait};
+use hipthreads_describe::describe::{Callee, Describer, Fact, is_of_a_trait};
 
 use super::asking::{Ask, Asked, Reading};
 use super::lookup::{Decoy, Takes};

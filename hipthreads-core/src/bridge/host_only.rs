@@ -1,7 +1,7 @@
 //! A field that the device does not have.
 
-use hipthreads_kernels::describe::Describer;
-use hipthreads_kernels::types::{Layout, TypeRef};
+use hipthreads_describe::describe::Describer;
+use hipthreads_describe::types::{Layout, TypeRef};
 
 use super::DeviceType;
 use super::codec::{Decoder, Encoder};

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use hipthreads_kernels::describe::Source;
+use hipthreads_describe::describe::Source;
 
 use super::DeviceType;
 use super::lookup::{Beside, Takes};

@@ -3,7 +3,7 @@
 //! The section has a number, so that the table is whole before any entry without one runs.
 //! The `inventory` crate does this too, but makes users' crates warn about an unknown `cfg`.
 
-pub use hipthreads_kernels::registry::register;
+pub use hipthreads_describe::registry::register;
 
 use super::Body;
 

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::ptr::NonNull;
 
-use hipthreads_kernels::Callee;
-use hipthreads_kernels::describe::Source;
+use hipthreads_describe::Callee;
+use hipthreads_describe::describe::Source;
 
 /// The type `!`, which stable Rust can name only as a return type. No trait can be implemented
 /// for it, so it is described as `Infallible`.

@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 
-use hipthreads_kernels::describe::Describer;
-use hipthreads_kernels::types::{Layout, Scalar, Type, TypeRef};
+use hipthreads_describe::describe::Describer;
+use hipthreads_describe::types::{Layout, Scalar, Type, TypeRef};
 
 use super::codec::{Decoder, Encoder};
 use super::device_type::has_layout;

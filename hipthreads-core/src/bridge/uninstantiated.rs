@@ -3,7 +3,7 @@
 
 use std::ops::Deref;
 
-use hipthreads_kernels::describe::{Describer, Fact};
+use hipthreads_describe::describe::{Describer, Fact};
 
 use super::DeviceType;
 use super::asking::{Number, readers};

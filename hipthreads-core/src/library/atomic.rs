@@ -6,8 +6,8 @@ use core::sync::atomic::{
 };
 
 use hipthreads_abi::records::atomics::*;
-use hipthreads_kernels::describe::Describer;
-use hipthreads_kernels::types::{Layout, TypeRef};
+use hipthreads_describe::describe::Describer;
+use hipthreads_describe::types::{Layout, TypeRef};
 use hipthreads_macros::{intrinsic, library};
 
 use super::builtin::{self, address_of, cast, into_mirror, transmute, wrapping_sub};

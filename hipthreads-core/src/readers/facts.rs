@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ops::IndexMut;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hipthreads_kernels::describe::{Describer, Fact};
+use hipthreads_describe::describe::{Describer, Fact};
 
 use crate::bridge::asking::{Absent, Ask, Asked, Reading, Refusing, readers};
 use crate::bridge::body::Body;

@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use hipthreads_kernels::Callee;
+use hipthreads_describe::Callee;
 
 use crate::bridge::Capture;
 use crate::bridge::shadow::{any, callee_of};

@@ -8,9 +8,10 @@ pub(crate) mod flat;
 pub(crate) mod parse;
 pub(crate) mod print;
 mod typed;
-pub mod types;
 #[cfg(feature = "verify")]
 pub(crate) mod verify;
+
+pub use hipthreads_describe::types;
 
 pub use self::typed::*;
 

@@ -8,6 +8,7 @@
 use hipthreads_abi::intrinsics::Declaration;
 
 use crate::collections::Id;
+pub use crate::ir::types::EntryId;
 use crate::ir::types::{Scalar, TypeRef, Types};
 
 macro_rules! indices {
@@ -28,8 +29,6 @@ macro_rules! indices {
 indices! {
     /// A function in [`Module::functions`].
     FunctionId
-    /// A thread body in [`Module::entries`].
-    EntryId
     /// A constant in [`Module::statics`].
     StaticId
     /// A place in the user's source, in [`Module::locations`].

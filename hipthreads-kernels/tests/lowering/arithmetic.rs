@@ -1,9 +1,9 @@
 //! Every operator and cast on edge values, against Rust's own.
 
 use hipthreads_abi::intrinsics::PLAIN;
+use hipthreads_kernels::ir::types::Scalar::{self, *};
+use hipthreads_kernels::ir::types::Type;
 use hipthreads_kernels::ir::{BinaryOp::*, *};
-use hipthreads_kernels::types::Scalar::{self, *};
-use hipthreads_kernels::types::Type;
 
 use crate::builder::*;
 use crate::run::Runner;

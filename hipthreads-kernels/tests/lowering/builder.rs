@@ -1,8 +1,8 @@
 //! A terse way to write IR by hand.
 
 use hipthreads_abi::intrinsics::{Declaration, Effects};
+use hipthreads_kernels::ir::types::{Field, Scalar, Type, TypeRef, Variant};
 use hipthreads_kernels::ir::*;
-use hipthreads_kernels::types::{Field, Scalar, Type, TypeRef, Variant};
 
 pub fn number(value: u64) -> Operand {
     Operand::Scalar(Scalar::U64, value.into())

@@ -1,5 +1,5 @@
+use hipthreads_kernels::ir::types::{Scalar::*, Type};
 use hipthreads_kernels::ir::{BinaryOp::*, *};
-use hipthreads_kernels::types::{Scalar::*, Type};
 
 use crate::builder::*;
 use crate::run::Runner;

@@ -1,6 +1,6 @@
 use hipthreads_abi::intrinsics::{ATOMIC, LANE};
+use hipthreads_kernels::ir::types::{Scalar::*, Type};
 use hipthreads_kernels::ir::{BinaryOp::*, *};
-use hipthreads_kernels::types::{Scalar::*, Type};
 
 use crate::builder::*;
 use crate::run::{Runner, frame_size, source};

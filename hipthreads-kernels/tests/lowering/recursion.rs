@@ -1,5 +1,5 @@
+use hipthreads_kernels::ir::types::{Scalar::*, TypeRef};
 use hipthreads_kernels::ir::{BinaryOp::*, *};
-use hipthreads_kernels::types::{Scalar::*, TypeRef};
 
 use crate::builder::*;
 use crate::run::Runner;

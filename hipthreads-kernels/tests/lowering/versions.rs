@@ -2,8 +2,8 @@
 
 use hipthreads_abi::intrinsics::Declaration;
 use hipthreads_kernels::Generator;
+use hipthreads_kernels::ir::types::{Scalar::*, Type};
 use hipthreads_kernels::ir::{BinaryOp::*, *};
-use hipthreads_kernels::types::{Scalar::*, Type};
 
 use crate::builder::*;
 use crate::run::{frame_size, source};

@@ -2,7 +2,7 @@
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::bridge::{Capture, layout_of};
-use hipthreads_kernels::types::Layout;
+use hipthreads_describe::types::Layout;
 
 use super::device_fn::Fold;
 use super::interpreter::{Launch, Loss, Step};

@@ -7,7 +7,7 @@ use std::mem::{self, ManuallyDrop};
 use hipthreads_core::__private::{Decoder, Describer, Encoder, Layout, TypeRef, any, callee_of};
 use hipthreads_core::bridge::{Body, Call, Capture, DeviceType};
 use hipthreads_core::library::builtin;
-use hipthreads_kernels::Callee;
+use hipthreads_describe::Callee;
 use hipthreads_macros::library;
 
 use self::private::{Closure, Input};

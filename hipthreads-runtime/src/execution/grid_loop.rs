@@ -4,7 +4,7 @@ use hipthreads_abi::error::Result;
 use hipthreads_abi::records::Field;
 use hipthreads_abi::records::grid_loop::{Grid, GridLoop};
 use hipthreads_core::library::builtin;
-use hipthreads_kernels::types::Layout;
+use hipthreads_describe::types::Layout;
 use hipthreads_macros::{intrinsic, library};
 
 use super::interpreter::{Launch, Step};

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use hipthreads_abi::error::Result;
 use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::{Capture, layout_of};
+use hipthreads_describe::Callee;
+use hipthreads_describe::types::Layout;
 use hipthreads_driver::{Device, Memory, Pinned};
-use hipthreads_kernels::Callee;
-use hipthreads_kernels::types::Layout;
 use hipthreads_scheduler::Runtime;
 
 use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, run_sender};

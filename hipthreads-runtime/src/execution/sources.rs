@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hipthreads_abi::error::{Error, ErrorKind};
 use hipthreads_core::bridge::{Capture, layout_of};
-use hipthreads_kernels::types::Layout;
+use hipthreads_describe::types::Layout;
 
 use super::interpreter::{STOPPED, Step};
 use super::program::{Branch, NOWHERE};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::{self, Capture, layout_of};
-use hipthreads_kernels::Callee;
-use hipthreads_kernels::types::Layout;
+use hipthreads_describe::Callee;
+use hipthreads_describe::types::Layout;
 use hipthreads_macros::{intrinsic, library};
 
 use super::interpreter::{Loss, Step};

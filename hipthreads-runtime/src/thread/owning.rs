@@ -9,7 +9,7 @@ use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::{Body, Capture, DeviceType};
 use hipthreads_core::library::builtin;
-use hipthreads_kernels::Callee;
+use hipthreads_describe::Callee;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Completion;
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::bridge::{self, Body, Call, Capture, DeviceType};
 use hipthreads_core::library::builtin;
+use hipthreads_describe::Callee;
+use hipthreads_describe::types::Layout;
 use hipthreads_driver::Device;
-use hipthreads_kernels::Callee;
-use hipthreads_kernels::types::Layout;
 use hipthreads_macros::library;
 use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn};
 

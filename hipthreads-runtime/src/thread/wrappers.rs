@@ -8,7 +8,7 @@ use std::mem;
 use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::{self, Body, Capture, DeviceType, layout_of};
 use hipthreads_core::library::builtin;
-use hipthreads_kernels::Callee;
+use hipthreads_describe::Callee;
 use hipthreads_macros::library;
 
 use super::task::{Parts, Plan};

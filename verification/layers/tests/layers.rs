@@ -10,16 +10,18 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 const CRATES: &[(&str, &str)] = &[
     ("abi", ""),
     ("macros", "abi"),
-    ("kernels", "abi"),
+    ("describe", ""),
+    ("kernels", "abi macros describe"),
     ("driver", "abi"),
-    ("scheduler", "abi macros kernels driver"),
-    ("core", "abi macros kernels"),
-    ("runtime", "abi macros kernels driver scheduler core"),
+    ("scheduler", "abi describe kernels driver"),
+    ("core", "abi macros describe"),
+    ("runtime", "abi macros describe kernels driver scheduler core"),
 ];
 
 /// The modules of a crate, lowest first. Each may name only those before it.
 const MODULES: &[(&str, &str)] = &[
-    ("kernels", "collections ir describe registry translate passes emit headers generator program"),
+    ("describe", "collections types describe registry"),
+    ("kernels", "ir translate passes emit headers generator program"),
     ("driver", "env foreign_code backend library compile device tools"),
     ("core", "bridge library readers private"),
     ("runtime", "device intrinsics signal memory thread sync queue execution diagnostics"),

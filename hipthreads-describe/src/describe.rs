@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use crate::collections::IdMap;
-use crate::ir::types::{Field, Scalar, Type, TypeRef, Types, Variant};
+use crate::types::{Field, Scalar, Type, TypeRef, Types, Variant};
 
 /// One instance of one device function.
 #[derive(Clone, Copy, Debug)]
@@ -144,11 +144,13 @@ pub type FieldSource = (&'static str, fn(&mut Describer) -> TypeRef);
 /// Collects the types that descriptions mention.
 #[derive(Debug, Default)]
 pub struct Describer {
-    pub(crate) types: Types,
-    pub(crate) behaviours: IdMap<TypeRef, Behaviour>,
+    /// Every type so far.
+    pub types: Types,
+    /// For each struct and enum.
+    pub behaviours: IdMap<TypeRef, Behaviour>,
     nominal: HashMap<TypeId, TypeRef>,
     /// Closure types whose captures are not known yet.
-    pub(crate) undefined: std::collections::HashSet<TypeRef>,
+    pub undefined: std::collections::HashSet<TypeRef>,
 }
 
 impl Describer {
@@ -248,7 +250,7 @@ impl Describer {
     }
 
     /// Whether `test` holds for a type or for any type that is stored inside it.
-    pub(crate) fn contains(&self, ty: TypeRef, test: &impl Fn(TypeRef) -> Option<bool>) -> bool {
+    pub fn contains(&self, ty: TypeRef, test: &impl Fn(TypeRef) -> Option<bool>) -> bool {
         let any = |fields: &[Field]| fields.iter().any(|field| self.contains(field.ty, test));
         test(ty).unwrap_or_else(|| match &self.types[ty] {
             Type::Array(element, length) => *length > 0 && self.contains(*element, test),
@@ -260,11 +262,12 @@ impl Describer {
     }
 
     /// Whether the type's own behaviour passes `test`.
-    pub(crate) fn is(&self, ty: TypeRef, test: impl Fn(&Behaviour) -> bool) -> bool {
+    pub fn is(&self, ty: TypeRef, test: impl Fn(&Behaviour) -> bool) -> bool {
         self.behaviours.get(&ty).is_some_and(test)
     }
 
-    pub(crate) fn needs_drop(&self, ty: TypeRef) -> bool {
+    /// Whether dropping a value of the type runs any code.
+    pub fn needs_drop(&self, ty: TypeRef) -> bool {
         self.contains(ty, &|ty| {
             let behaviour = self.behaviours.get(&ty)?;
             (behaviour.drop.is_some() || behaviour.forgets_fields)
@@ -273,7 +276,7 @@ impl Describer {
     }
 
     /// Whether a type is known not to be `Copy`.
-    pub(crate) fn moves(&self, ty: TypeRef) -> bool {
+    pub fn moves(&self, ty: TypeRef) -> bool {
         self.contains(ty, &|ty| {
             let moves = self.is(ty, |it| it.moves || it.drop.is_some() || it.interior_mutability);
             (moves || self.referent(ty).is_some_and(|(_, mutable)| mutable)).then_some(true)
@@ -281,7 +284,7 @@ impl Describer {
     }
 
     /// What a reference points to, and whether it is `&mut`.
-    pub(crate) fn referent(&self, ty: TypeRef) -> Option<(TypeRef, bool)> {
+    pub fn referent(&self, ty: TypeRef) -> Option<(TypeRef, bool)> {
         match self.types[ty] {
             Type::Pointer { to, mutable } if !self.is(ty, |it| it.raw_pointer) => {
                 Some((to, mutable))

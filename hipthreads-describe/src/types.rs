@@ -8,7 +8,17 @@ use std::collections::HashMap;
 use std::ops::Index;
 
 use crate::collections::Id;
-use crate::ir::EntryId;
+
+/// A thread body, by its place among a module's entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EntryId(pub u32);
+
+impl EntryId {
+    /// That place.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A type in [`Types`]. Equal types have equal references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
