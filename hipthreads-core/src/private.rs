@@ -15,12 +15,12 @@ pub use crate::bridge::device_type::{
     Capture, DeviceType, Mirror, Mirrored, Opaque, ancestor, descendant, discriminants, has_layout,
 };
 pub use crate::bridge::gate::{Gate, Opens, no_static};
-pub use crate::bridge::hidden_methods::{
-    Applies, DoesNotApply, Instance, NeverHidden, When, note_hider,
-};
 pub use crate::bridge::lookup::{Decoy, Ends, OwnResults, no_other_method};
 pub use crate::bridge::missing::{HasItOnDevice, HostConstructors, Rejects};
 pub use crate::bridge::registry::register;
+pub use crate::bridge::same_receiver::{
+    Differ, Excuses, MayHide, OfCore, OfTrait, Unbounded, core_traits,
+};
 pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
 pub use crate::library::counterparts::*;
@@ -28,7 +28,7 @@ pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice}
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};
 pub use crate::{
-    __find_hiders as find_hiders, __mirror as mirror, __not_a_device_trait as not_a_device_trait,
+    __mirror as mirror, __not_a_device_trait as not_a_device_trait,
     __register_at_start as register_at_start, __sized_referent as sized_referent,
 };
 
@@ -45,8 +45,9 @@ pub mod macros_that_device_code_understands {
 /// The traits that every shadow imports.
 pub mod methods {
     pub use super::{
-        Ends as _, HostConstructors as _, Indexed as _, Moves as _, NeverHidden as _,
+        Differ as _, Ends as _, Excuses as _, HostConstructors as _, Indexed as _, Moves as _,
         NoIndexMut as _, NoVariantTest as _, Otherwise as _, OwnResults as _, Rejects as _,
+        Unbounded as _,
     };
     pub use crate::library::methods::*;
 }

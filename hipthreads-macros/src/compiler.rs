@@ -3,11 +3,12 @@
 //!
 //! Wrong answers would give wrong device code, so [`guard`] stops the build if either way fails.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(std::env::args_os()));
@@ -15,6 +16,38 @@ static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(std::en
 /// Which macro expansion a name comes from. Names from different ones are different variables.
 pub fn hygiene(name: &Ident) -> Option<u32> {
     expansion(&format!("{:?}", name.span()))
+}
+
+thread_local! {
+    /// A token of the running macro's input that no other macro made.
+    static WRITTEN: Cell<Option<Span>> = const { Cell::new(None) };
+}
+
+/// Runs a macro, in which [`as_written_here`] then works.
+pub fn expanding(
+    input: TokenStream,
+    expand: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    fn first_written(tokens: TokenStream) -> Option<Span> {
+        tokens.into_iter().find_map(|token| match token {
+            TokenTree::Group(group) => first_written(group.stream()),
+            _ => Some(token.span()).filter(|span| expansion(&format!("{span:?}")) == Some(0)),
+        })
+    }
+    WRITTEN.set(first_written(input.clone()));
+    let output = expand(input);
+    WRITTEN.set(None);
+    output
+}
+
+/// The same place, as if the user had written it. rustc drops lints in what another crate's macro wrote.
+pub fn as_written_here(span: Span) -> Span {
+    WRITTEN.get().map_or(span, |written| span.resolved_at(written))
+}
+
+/// Whether the macro is run by a compiler, and not by an editor.
+pub fn is_rustc() -> bool {
+    ARGUMENTS.finds_crates
 }
 
 /// Whether the crate that is being compiled can name another so. The manifest names only packages.

@@ -28,12 +28,16 @@ use proc_macro::TokenStream;
 
 use crate::item::Role;
 
-fn guarded_item(mut item: proc_macro2::TokenStream) -> TokenStream {
+type Tokens = proc_macro2::TokenStream;
+
+fn guarded_item(input: TokenStream, expand: impl FnOnce(Tokens) -> Tokens) -> TokenStream {
+    let mut item = compiler::expanding(input.into(), expand);
     item.extend(compiler::guard());
     item.into()
 }
 
-fn guarded_expression(expression: proc_macro2::TokenStream) -> TokenStream {
+fn guarded_expression(input: TokenStream, expand: impl FnOnce(Tokens) -> Tokens) -> TokenStream {
+    let expression = compiler::expanding(input.into(), expand);
     match compiler::guard() {
         Some(guard) => quote::quote!({ #guard #expression }).into(),
         None => expression.into(),
@@ -43,13 +47,13 @@ fn guarded_expression(expression: proc_macro2::TokenStream) -> TokenStream {
 /// Makes a function the body of a device thread.
 #[proc_macro_attribute]
 pub fn device_thread(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    guarded_item(item::expand(Role::Thread, arguments.into(), item.into()))
+    guarded_item(item, |item| item::expand(Role::Thread, arguments.into(), item))
 }
 
 /// Lets device code use a function, an `impl`, a trait, or a type's derived traits.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    guarded_item(item::expand(Role::Helper, arguments.into(), item.into()))
+    guarded_item(item, |item| item::expand(Role::Helper, arguments.into(), item))
 }
 
 /// Lets device code use a struct or an enum.
@@ -61,13 +65,13 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
 /// Makes a task from a closure.
 #[proc_macro]
 pub fn task(closure: TokenStream) -> TokenStream {
-    guarded_expression(task::expand(closure.into()))
+    guarded_expression(closure, task::expand)
 }
 
 /// Makes a device function with parameters from a closure.
 #[proc_macro]
 pub fn device_fn(closure: TokenStream) -> TokenStream {
-    guarded_expression(device_fn::expand(closure.into()))
+    guarded_expression(closure, device_fn::expand)
 }
 
 /// Defines a part of hipthreads' own device library.

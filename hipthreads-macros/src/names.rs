@@ -21,14 +21,6 @@ const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr N
 const HOST_TRAITS: &str = "Copy Eq Send Sync Unpin FusedIterator Debug Display Error Hash FromStr \
     Binary Octal LowerHex UpperHex LowerExp UpperExp";
 
-/// Traits that `i32` has, with itself for every argument.
-const INTEGER_TRAITS: &str = "Sized Copy Clone Default PartialEq Eq PartialOrd Ord Hash Send Sync \
-    Debug Display DeviceType Capture Add Sub Mul Div Rem Neg AddAssign SubAssign MulAssign DivAssign";
-
-/// Generic types of `core` that have methods.
-const STANDARD_TYPES: &str = "Option Result Cell ManuallyDrop Wrapping ControlFlow Bound Range \
-    RangeFrom RangeTo RangeInclusive RangeToInclusive";
-
 /// The modules that such traits are named through.
 const STANDARD_MODULES: &str =
     "core std ops cmp clone default convert iter fmt marker hash error str";
@@ -37,15 +29,6 @@ const STANDARD_MODULES: &str =
 const STANDARD_FUNCTIONS: &str = "drop forget swap replace take size_of align_of needs_drop \
     min max min_by max_by min_by_key max_by_key identity black_box spin_loop fence compiler_fence \
     from_fn chain empty once repeat repeat_n repeat_with successors zip";
-
-/// Methods without generics that a type may have from a trait of `std`.
-const STANDARD_METHODS: &str = "clone clone_from eq ne lt le gt ge cmp partial_cmp min max clamp \
-    into try_into to_string to_owned as_ref as_mut borrow borrow_mut type_id fmt hash finish deref \
-    deref_mut index index_mut drop add sub mul div rem neg not bitand bitor bitxor shl shr \
-    add_assign sub_assign mul_assign div_assign into_iter next next_back len is_empty size_hint \
-    count last nth step_by chain zip map filter enumerate peekable skip take scan flatten fuse \
-    inspect by_ref collect partition fold reduce all any find position rev unzip copied cloned \
-    cycle sum product extend contains source description read write flush seek bytes poll";
 
 const PRIMITIVES: &str =
     "bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";
@@ -113,18 +96,12 @@ pub fn is_camel_case(name: &Ident) -> bool {
     is_capitalised(name) && plain(name).contains(char::is_lowercase)
 }
 
-/// The primitive types that have a size.
-pub fn primitives() -> impl Iterator<Item = Ident> {
-    let sized = PRIMITIVES.split_ascii_whitespace().filter(|it| *it != "str");
-    sized.map(|it| Ident::new(it, Span::call_site()))
+pub fn is_primitive(name: &Ident) -> bool {
+    listed(PRIMITIVES, name)
 }
 
 pub fn is_type(name: &Ident) -> bool {
-    is_capitalised(name) || listed(PRIMITIVES, name)
-}
-
-pub fn is_standard_method(name: &Ident) -> bool {
-    listed(STANDARD_METHODS, name)
+    is_capitalised(name) || is_primitive(name)
 }
 
 pub fn is_standard_function(name: &Ident) -> bool {
@@ -138,15 +115,6 @@ fn is_standard<'a>(list: &str, mut segments: impl DoubleEndedIterator<Item = &'a
 
 pub fn is_host_trait(path: &Path) -> bool {
     is_standard(HOST_TRAITS, path.segments.iter().map(|segment| &segment.ident))
-}
-
-pub fn is_trait_of_integers(path: &Path) -> bool {
-    is_standard(INTEGER_TRAITS, path.segments.iter().map(|segment| &segment.ident))
-}
-
-pub fn is_standard_type(path: &Path) -> bool {
-    path.segments.first().is_some_and(|it| listed("core std slice array iter", &it.ident))
-        || path.segments.last().is_some_and(|it| listed(STANDARD_TYPES, &it.ident))
 }
 
 /// The device counterpart of a trait of `core`, with the same generic arguments.

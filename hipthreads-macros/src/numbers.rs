@@ -12,13 +12,13 @@ use self::Kind::{Float, Signed, Unsigned};
 use crate::names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+enum Kind {
     Float,
     Signed,
     Unsigned,
 }
 
-pub const KINDS: [Kind; 3] = [Float, Signed, Unsigned];
+const KINDS: [Kind; 3] = [Float, Signed, Unsigned];
 
 /// An extension trait of the library. A method that takes `&self` is left out, because a trait's
 /// that takes `self` wins over it.
@@ -89,12 +89,7 @@ const GROUPS: &[Group] = &[
 ];
 
 impl Kind {
-    /// Its name, as a token.
-    pub fn tag(self) -> Ident {
-        quote::format_ident!("{self:?}")
-    }
-
-    pub fn has(self, method: &Ident) -> bool {
+    fn has(self, method: &Ident) -> bool {
         self.group(method).is_some()
     }
 
@@ -104,7 +99,7 @@ impl Kind {
 }
 
 /// The name and the kind of a type that is written as a primitive number.
-pub fn recognise(ty: &Type) -> Option<(&Ident, Kind)> {
+fn recognise(ty: &Type) -> Option<(&Ident, Kind)> {
     match ty {
         Type::Group(inner) => recognise(&inner.elem),
         Type::Path(it) if it.qself.is_none() => named(it.path.get_ident()?),

@@ -43,8 +43,8 @@ pub struct Extras {
     pub tracks_caller: bool,
     /// Runs when the function is described.
     pub prologue: TokenStream,
-    /// Runs then too, and looks for methods that hide this one.
-    pub hiders: Option<TokenStream>,
+    /// The mark of the twin of a trait's default method.
+    pub mark: Option<TokenStream>,
     /// Whether the `impl` of the twin also has the function's [`Function::gate_copy`].
     pub gated: bool,
 }
@@ -86,10 +86,23 @@ impl Function<'_> {
 
     /// The twin's signature, which also bounds these associated types.
     pub fn twin_signature(&self, name: Ident, projections: &[TypePath]) -> Signature {
+        self.signature_from(None, name, projections)
+    }
+
+    /// The same for a method whose calls are checked by its origin.
+    pub fn signature_from(
+        &self,
+        origin: Option<TokenStream>,
+        name: Ident,
+        projections: &[TypePath],
+    ) -> Signature {
         let (private, mut output) = (names::private(), self.output());
         Strengthen.visit_type_mut(&mut output);
         let mut inputs = self.signature.inputs.clone();
-        let receiver = self.signature.receiver().map(|it| &it.ty);
+        let receiver = self.signature.receiver().map(|syn::Receiver { ty, .. }| {
+            let origin = origin.iter();
+            quote!(#ty #(, #origin)*)
+        });
         for (input, name) in inputs.iter_mut().zip(self.arguments()) {
             if let FnArg::Typed(typed) = input {
                 (typed.attrs, *typed.pat) = (Vec::new(), parse_quote!(#name));
@@ -126,6 +139,7 @@ impl Function<'_> {
         // Only a trait's default method has a prologue, and its `Self` is known by its bounds.
         body.hides_types =
             !extras.prologue.is_empty() || bounds::may_give_deref(self.outer, self.signature);
+        body.own_mark = extras.mark.clone().map(|mark| (self.signature.ident.clone(), mark));
         let header = self.header(&mut body, &extras.checks);
         let gate = body.gate.as_ref().map(|gate| {
             let (copy, slots) = (self.gate_name(), &header.slots);
@@ -143,7 +157,7 @@ impl Function<'_> {
         let calling = Calling { tracks_caller: extras.tracks_caller, path, call_bounds, inferred };
         let code = body.code(&calling, |body| body.block(block));
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
-        let (result, hiders) = (body.gated(quote!(#result)), &extras.hiders);
+        let result = body.gated(quote!(#result));
         let (tree, slots) = (format!("{tree} {}", code.tree), &prelude.inside);
         let source = body.source(
             &self.signature.ident,
@@ -151,7 +165,7 @@ impl Function<'_> {
             quote!(#hoisted #bindings return #shadow;),
             |closure| quote!(#slots #gate #result.returned_by(#closure);),
         );
-        prelude.around(quote!(#prologue #hiders #source))
+        prelude.around(quote!(#prologue #source))
     }
 
     /// A closure needs its return type written, and `impl Trait` cannot be.

@@ -38,7 +38,7 @@ type Step<'a, U> = (&'a U, &'a &'a U, &'a &'a mut U);
 type Unused<'a, F> = (&'a F, &'a F, &'a F);
 type Six<T> = (T, T, T, T, T, T);
 
-impl<C, R, P: ?Sized> Twin<C, R, P> {
+impl<C, R, P: ?Sized, O> Twin<C, R, P, O> {
     /// Starts the search for this twin's receiver.
     pub fn search<'a, U: ?Sized, F>(
         &self,
@@ -140,10 +140,10 @@ pub struct Beside<G, R, Real>(PhantomData<(G, R, Real)>);
 
 impl<F, C> Slot<(F, C)> {
     /// Gives a function and its twin the same parameters.
-    pub fn beside<A, G, R, P: ?Sized>(self, _: F, _: G, _: Slot<A>) -> Beside<G, R, F::Output>
+    pub fn beside<A, G, R, P: ?Sized, O>(self, _: F, _: G, _: Slot<A>) -> Beside<G, R, F::Output>
     where
         F: Takes<A>,
-        G: Takes<A, Output = Twin<C, R, P>>,
+        G: Takes<A, Output = Twin<C, R, P, O>>,
     {
         any()
     }

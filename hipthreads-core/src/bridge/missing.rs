@@ -59,3 +59,10 @@ host_types! {
     collections::VecDeque<T> collections::BinaryHeap<T> collections::BTreeSet<T>
     collections::HashSet<T> collections::BTreeMap<K, V> collections::HashMap<K, V>
 }
+
+/// Takes the place of a trait's own macro, for a trait without `#[device]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __not_a_device_trait {
+    ([$($error:tt)*] $($members:tt)*) => { $($error)* };
+}

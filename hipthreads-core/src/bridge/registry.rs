@@ -12,22 +12,13 @@ use super::Body;
 #[macro_export]
 macro_rules! __register_at_start {
     ($body:expr) => {
-        $crate::__run_at_start!($crate::__private::register($body));
-    };
-}
-
-/// Has the loader evaluate an expression.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __run_at_start {
-    ($call:expr) => {
         #[used]
         #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array.60000"))]
         #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
         #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
         static __REGISTER: extern "C" fn() = {
             extern "C" fn __register() {
-                $call;
+                $crate::__private::register($body);
             }
             __register
         };

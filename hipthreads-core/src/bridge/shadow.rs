@@ -52,25 +52,25 @@ pub trait Describe: Fn() -> Source {}
 
 impl<F: Fn() -> Source> Describe for F {}
 
-/// What a twin returns: `C` describes the function, `R` is what that returns, and `P` is the type
-/// of its `self`.
-pub struct Twin<C, R, P: ?Sized = ()>(Slot<C>, Slot<R>, Slot<P>);
+/// What a twin returns: `C` describes the function, `R` is what that returns, `P` is the type of
+/// its `self`, and `O` says what kind of trait it is from.
+pub struct Twin<C, R, P: ?Sized = (), O = ()>(Slot<C>, Slot<R>, Slot<P>, Slot<O>);
 
-impl<C: Describe, R, P: ?Sized> Twin<C, R, P> {
+impl<C: Describe, R, P: ?Sized, O> Twin<C, R, P, O> {
     /// Ties a description to its function's return type.
     pub fn new(_: Slot<R>, _: C) -> Self {
         any()
     }
 }
 
-impl<C, R, P: ?Sized> Twin<C, R, P> {
+impl<C, R, P: ?Sized, O> Twin<C, R, P, O> {
     /// The call's result, with the callee left in a slot.
     pub fn result(self, _: Slot<C>) -> R {
         any()
     }
 
-    /// The same with the type of its `self`.
-    pub fn method_result(self, _: Pair<C, P>) -> R {
+    /// The same function's twin in another trait.
+    pub fn moved<Other>(self) -> Twin<C, R, P, Other> {
         any()
     }
 }
@@ -87,7 +87,7 @@ pub(crate) fn callee<C: Describe>() -> Callee {
 }
 
 /// The function whose twin a closure would call.
-pub fn callee_of<C: Describe, R, P: ?Sized>(_: impl FnOnce() -> Twin<C, R, P>) -> Callee {
+pub fn callee_of<C: Describe, R, P: ?Sized, O>(_: impl FnOnce() -> Twin<C, R, P, O>) -> Callee {
     callee::<C>()
 }
 
@@ -123,7 +123,7 @@ impl<T> Slot<T> {
     pub fn returned_by(self, _: impl FnOnce() -> T) {}
 
     /// A twin of a function that returns its type.
-    pub fn twin<C, P: ?Sized>(self) -> Twin<C, T, P> {
+    pub fn twin<C, P: ?Sized, O>(self) -> Twin<C, T, P, O> {
         any()
     }
 
@@ -245,10 +245,10 @@ pub fn matched_by<T>(_: T) -> fn(&T) {
 
 impl<F, C> Slot<(F, C)> {
     /// A function used as a value, beside its twin.
-    pub fn function_value<A, R, P: ?Sized>(
+    pub fn function_value<A, R, P: ?Sized, O>(
         self,
         function: F,
-        _: impl Signature<A, Output = Twin<C, R, P>>,
+        _: impl Signature<A, Output = Twin<C, R, P, O>>,
     ) -> F
     where
         F: Signature<A, Output = R>,

@@ -11,6 +11,7 @@ use super::builtin::{cast, uninit};
 use super::number::{Integer, Listed, Of, Primitive};
 use super::operators::counterpart;
 use crate::bridge::DeviceType;
+use crate::bridge::same_receiver;
 
 counterpart! {
     #[library(calls = CloneCalls)]
@@ -39,7 +40,7 @@ counterpart! {
 
 counterpart! {
     #[library(calls = IntoCalls)]
-    pub trait DeviceInto<T>: Into<T> + DeviceType + Sized {
+    pub trait DeviceInto<T>: Into<T> + DeviceType + Sized + same_receiver::IntoBound {
         fn into(self) -> T;
     }
 }
@@ -53,7 +54,7 @@ counterpart! {
 
 counterpart! {
     #[library(calls = TryIntoCalls)]
-    pub trait DeviceTryInto<T>: TryInto<T, Error: DeviceType> + DeviceType + Sized {
+    pub trait DeviceTryInto<T>: TryInto<T, Error: DeviceType> + DeviceType + Sized + same_receiver::TryIntoBound {
         fn try_into(self) -> Result<T, Self::Error>;
     }
 }

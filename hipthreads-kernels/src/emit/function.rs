@@ -80,8 +80,9 @@ impl Printer<'_, '_> {
         let mut jumped_to = vec![false; function.blocks.len()];
         for (label, block) in function.blocks.iter().enumerate() {
             let switches = matches!(block.exit, Exit::Switch(..));
-            let falls_to = |next| self.routes.between(label, next) == Hop::Block(label + 1);
-            block.exit.labels(|&next| jumped_to[next] |= switches || !falls_to(next));
+            block
+                .exit
+                .labels(|&next| jumped_to[next] |= switches || !self.routes.falls(label, next));
             if let Exit::Call(call) = &block.exit {
                 call.unwind.iter().for_each(|&(_, next)| jumped_to[next] = true);
             }
@@ -255,7 +256,7 @@ impl Printer<'_, '_> {
 
     fn exit(&mut self, exit: &Exit, from: Label, panics: &[bool]) -> String {
         let (function, routes) = (self.expressions.function, self.routes);
-        let follows = |next: Label| routes.between(from, next) == Hop::Block(from + 1);
+        let follows = |next: Label| routes.falls(from, next);
         let jump =
             |this: &Self, next| if follows(next) { String::new() } else { this.goto(from, next) };
         let text = match *exit {

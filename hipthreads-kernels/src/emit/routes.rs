@@ -104,7 +104,12 @@ impl Routes {
         self.towards(self.innermost[from], to)
     }
 
-    /// The same for code that is directly in a loop, or in none.
+    /// Whether a block gets there with no jump.
+    pub fn falls(&self, from: Label, to: Label) -> bool {
+        self.between(from, to) == Hop::Block(from + 1)
+    }
+
+    /// Where code jumps from directly inside a loop, or from outside all.
     pub fn towards(&self, within: Option<usize>, to: Label) -> Hop {
         let mut around = std::iter::successors(self.innermost[to], |&it| self.loops[it].parent);
         match (within, self.entered_at(to)) {

@@ -265,7 +265,7 @@ impl Body<'_> {
     }
 
     /// A call to a twin. A method unwraps it, so that the expected type cannot reach inside.
-    fn called(
+    pub(super) fn called(
         &mut self,
         twin: TokenStream,
         passed: TokenStream,
@@ -311,9 +311,9 @@ impl Body<'_> {
             match self.is_first_lookup(&call.receiver, method) {
                 true => {
                     let look = self.look_at(&call.receiver);
-                    self.unless_hidden((subject, look), rest, (method, arguments.len()))
+                    self.unless_hidden((subject, look), rest, call)
                 }
-                false => self.method_result(quote!(#subject #rest), method.span()),
+                false => self.called(subject, rest, method.span()),
             }
         };
         Lowered::new(

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, Index, Path};
+use syn::{Expr, ExprMethodCall, Index, Path};
 
 use super::expression::unwrapped;
 use super::place::PlaceKey;
@@ -71,12 +71,14 @@ impl ToTokens for Lookups {
         let (private, name) = (names::private(), decoy_trait());
         let generated = |name: &Ident| Ident::new_raw(&names::plain(name), Span::call_site());
         for (method, arity, module) in &self.decoys {
-            let (method, parameters) = (generated(method), vec![quote!(_: ()); *arity]);
-            let decoy = quote!(fn #method(self, #(#parameters),*) -> #private::Decoy { loop {} });
+            let parameters = vec![quote!(_: ()); *arity];
+            let [decoy, twin] = [generated(method), generated(&names::twin_of(method))].map(
+                |name| quote!(fn #name(self, #(#parameters),*) -> #private::Decoy { loop {} }),
+            );
             tokens.extend(quote! {
                 mod #module {
                     pub struct Filler;
-                    impl Filler { pub #decoy }
+                    impl Filler { pub #decoy pub #twin }
                     pub trait #name: ::core::marker::Sized { #decoy }
                     impl<T> #name for T {}
                 }
@@ -101,8 +103,9 @@ impl Body<'_> {
         &mut self,
         (receiver, look): (TokenStream, Look),
         call: TokenStream,
-        (method, arity): (&Ident, usize),
+        written: &ExprMethodCall,
     ) -> (TokenStream, usize) {
+        let (method, arity) = (&written.method, written.args.len());
         let span = method.span();
         let (slot, module) = (self.slot(span), self.lookups.decoy(method, arity));
         let reference = match look {
@@ -125,6 +128,7 @@ impl Body<'_> {
         });
         let search = quote!(#twin.search(#slot, #module::Filler).earlier_receivers());
         let search = names::respan(search, span);
+        let repeated = self.repeated(written, &twin, &module);
         // The `if` keeps the arguments from making the call diverge.
         let shadow = quote!(({
             let #twin = (*#reference) #call;
@@ -134,17 +138,10 @@ impl Body<'_> {
                 let #passed = #last.0;
                 #(#checks)*
             }
+            if false { #repeated }
             #twin
         }));
-        self.method_result(shadow, span)
-    }
-
-    /// Unwraps the call of a method's twin, and gives the fact of its callee.
-    pub(super) fn method_result(&mut self, call: TokenStream, span: Span) -> (TokenStream, usize) {
-        let callee = self.slot(span);
-        let fact = self.fact(names::respan(quote!(#callee.method_fact()), span));
-        let result = names::respan(quote!(.method_result(#callee)), span);
-        (quote!(#call #result), fact)
+        self.called(shadow, TokenStream::new(), span)
     }
 
     /// Whether this may be the first call of a method on its receiver. The check is costly, and a

@@ -13,6 +13,7 @@ mod macros;
 mod operator;
 mod pattern;
 mod place;
+mod same_receiver;
 pub mod ties;
 mod variant;
 
@@ -114,6 +115,8 @@ pub struct Body<'a> {
     pub gate: Option<Ident>,
     /// Whether a bound in scope may give a type parameter a `Deref`.
     pub hides_types: bool,
+    /// The name of the trait's method that this is the default of, and the mark of its twin.
+    pub own_mark: Option<(Ident, TokenStream)>,
     enclosing: Enclosing,
     captured: Vec<(Ident, usize)>,
     bindings: Vec<Binding>,
@@ -147,6 +150,7 @@ impl<'a> Body<'a> {
             library,
             gate: None,
             hides_types: false,
+            own_mark: None,
             enclosing,
             captured: Vec::new(),
             bindings: Vec::new(),

@@ -128,7 +128,14 @@ fn named(item: &DeriveInput) -> TokenStream {
     let mut generics = item.generics.clone();
     generics.type_params_mut().for_each(|it| it.attrs.clear());
     let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let may_hide = (!crate::compiler::is_building_library()).then(|| {
+        quote! {
+            #silence #[automatically_derived]
+            impl #parameters #private::MayHide for #name #arguments #where_clause {}
+        }
+    });
     quote! {
+        #may_hide
         #silence #[automatically_derived]
         impl #parameters #private::Named for #name #arguments #where_clause {
             type Itself = Self;

@@ -8,7 +8,7 @@ use syn::{
     parse_quote,
 };
 
-use super::{Options, conditions, function, hidden_methods};
+use super::{Options, conditions, function, trait_macro};
 use crate::bounds::{self, Parameters};
 use crate::errors::{Errors, Fault};
 use crate::twin::{Extras, Function};
@@ -32,32 +32,26 @@ impl ToTokens for Twin {
 }
 
 pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
+    if !options.library {
+        trait_macro::name_lifetimes(&mut item);
+    }
     let implemented = item.trait_.as_ref().map(|(_, path, _)| path.clone());
     if implemented.as_ref().is_some_and(names::is_host_trait) {
         return item.into_token_stream();
     }
     let counterpart = implemented.as_ref().and_then(names::device_trait);
     let is_trait = implemented.is_some();
-    let list = counterpart.clone().or(implemented).map(|mut path| {
+    let users_trait = implemented.filter(|_| !options.library && counterpart.is_none());
+    let name = users_trait.clone().map(|mut path| {
         path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         path
     });
     // rustc calls it ambiguous to import a macro's trait that shadows another name.
-    let unknown = list.clone().filter(|path| {
-        !options.library
-            && counterpart.is_none()
-            && path.get_ident().is_none_or(|name| !hidden_methods::is_declared(name))
-    });
-    let list = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { list };
-    let list = list.filter(|_| !options.library || options.derived);
-    let inside =
-        list.as_ref().and_then(|it| hidden_methods::check_inside(&item, it, counterpart.is_some()));
-    // A user's trait has the check in its marker, which its default methods call too.
-    let hiders = inside.as_ref().map(|check| match (&item.trait_, &counterpart) {
-        (Some((_, path, _)), None) => quote!(<Self as #path>::__has_device_attribute();),
-        _ => check.clone(),
-    });
-    let hidden_methods = list.map(|list| hidden_methods::check(&item, &list));
+    let unknown =
+        name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
+    let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
+    let origin =
+        users_trait.zip(name).map(|(path, name)| trait_macro::origin_in_impl(&path, &name));
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -90,7 +84,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
             twins.push(twin(
                 &method,
                 rename(&method.sig.ident),
-                (&outer, is_trait, hiders.clone()),
+                (&outer, is_trait, origin.clone()),
                 options,
                 errors,
             ));
@@ -110,15 +104,15 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     if is_trait && counterpart.is_none() {
         let marker = quote!(
             #[doc(hidden)]
-            fn __has_device_attribute() { #inside }
+            fn __has_device_attribute() {}
         );
         let silence = names::silence();
         let members = quote!(#(#silence #twins)* #marker);
         if let Some(path) = unknown {
-            return of_unknown_trait(item, &path, members, hidden_methods);
+            return of_unknown_trait(item, &path, members);
         }
         item.items.push(ImplItem::Verbatim(members));
-        return quote!(#item #hidden_methods);
+        return item.into_token_stream();
     }
     let (conditions, silence, self_type) =
         (conditions(&item.attrs), names::silence(), &item.self_ty);
@@ -142,7 +136,6 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         .then(|| quote!(#[diagnostic::do_not_recommend]));
     quote! {
         #original
-        #hidden_methods
         #declaration
         #unused
         #conditions #silence #unlisted #(#hints)*
@@ -152,17 +145,12 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
 
 /// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The fallback
 /// macro then reports that, in place of the twins.
-fn of_unknown_trait(
-    mut item: ItemImpl,
-    path: &Path,
-    members: TokenStream,
-    checks: Option<TokenStream>,
-) -> TokenStream {
+fn of_unknown_trait(mut item: ItemImpl, path: &Path, members: TokenStream) -> TokenStream {
     let (private, silence, conditions) =
         (names::private(), names::silence(), conditions(&item.attrs));
     let name = path.segments.last().map(|it| names::plain(&it.ident)).unwrap_or_default();
     let error = syn::Error::new_spanned(path, Fault::HostTrait(name)).to_compile_error();
-    item.items.push(ImplItem::Verbatim(quote!(__Trait! { members [#error] #members })));
+    item.items.push(ImplItem::Verbatim(quote!(__Trait! { [#error] #members })));
     quote! {
         #conditions
         const _: () = {
@@ -170,7 +158,7 @@ fn of_unknown_trait(
             {
                 #silence use #path as __Trait;
                 // Beside the import, a macro that may yet declare the trait would hold it up.
-                const _: () = { #item #checks };
+                const _: () = { #item };
             }
         };
     }
@@ -198,7 +186,7 @@ fn unused_impl(target: &TokenStream, generics: &Generics, twins: &[Twin]) -> Tok
 fn twin(
     method: &ImplItemFn,
     name: Ident,
-    (outer, is_trait, hiders): (&Generics, bool, Option<TokenStream>),
+    (outer, is_trait, origin): (&Generics, bool, Option<TokenStream>),
     options: &Options,
     errors: &mut Errors,
 ) -> Twin {
@@ -208,18 +196,15 @@ fn twin(
         false => function.projections(&function.parameters(), Some(&method.block)),
     };
     let (signature, conditions) =
-        (function.twin_signature(name, &projections), conditions(&method.attrs));
+        (function.signature_from(origin, name, &projections), conditions(&method.attrs));
     // The `impl` of a trait has no room for the gate's copy.
     let tracks_caller = super::tracks_caller(&method.attrs);
     let extras =
-        Extras { gated: !is_trait, of_trait: is_trait, tracks_caller, hiders, ..Extras::default() };
+        Extras { gated: !is_trait, of_trait: is_trait, tracks_caller, ..Extras::default() };
     let mut body = function.describe(&method.block, &extras, errors);
     if let Some(copy) = function.gate_copy(&method.block, &signature, &[]).filter(|_| extras.gated)
     {
         body.extend(quote!(#conditions #copy));
-    }
-    if !is_trait && options.extension.is_none() {
-        body.extend(hidden_methods::marker(method));
     }
     let returns_self = method.sig.output.to_token_stream().to_string().contains("Self");
     Twin { conditions, visibility: method.vis.clone(), signature, returns_self, body }

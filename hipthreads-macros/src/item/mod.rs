@@ -3,9 +3,10 @@
 mod derived;
 mod device_type;
 mod function;
-mod hidden_methods;
 mod implementation;
+mod marks;
 mod thread;
+mod trait_macro;
 mod traits;
 
 use hipthreads_abi::description::Word;

@@ -10,7 +10,7 @@ use syn::{
     FnArg, ItemTrait, ReturnType, TraitItem, TraitItemFn, Type, TypeParamBound, parse_quote,
 };
 
-use super::{Options, conditions, hidden_methods};
+use super::{Options, conditions, marks, trait_macro};
 use crate::bounds::{self, Kind, Parameters};
 use crate::errors::Errors;
 use crate::names;
@@ -18,26 +18,18 @@ use crate::twin::{Extras, Function};
 
 pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
     let declared = item.clone();
-    let (mut called_by_name, mut named) = (Vec::new(), Vec::new());
     let (mut twins, mut forwarded) = (TokenStream::new(), TokenStream::new());
     item.items.retain_mut(|member| match member {
         TraitItem::Fn(method) => {
             let sides = options.sides(&mut method.attrs);
             if sides.device {
-                if !options.counterpart || options.calls.is_some() {
-                    called_by_name.push(method.sig.ident.clone());
-                }
-                if declared.generics.params.is_empty()
-                    && conditions(&method.attrs).is_empty()
-                    && hidden_methods::can_be_named(&method.sig)
-                {
-                    named.push(method.sig.ident.clone());
-                }
-                let (signature, body) = twin(&declared, method, options, errors);
+                let is_checked = !options.library && method.sig.receiver().is_some();
+                let mark = is_checked.then(|| marks::mark(&mut method.attrs, &declared.attrs));
+                let (signature, body) = twin(&declared, method, mark.clone(), options, errors);
                 let (conditions, silence) = (conditions(&method.attrs), names::silence());
-                twins.extend(quote!(#conditions #silence #[doc(hidden)] #signature #body));
+                twins.extend(quote!(#conditions #silence #mark #[doc(hidden)] #signature #body));
                 forwarded
-                    .extend(options.calls.as_ref().map(|_| forward(&declared, method, signature)));
+                    .extend(options.calls.as_ref().map(|_| forward(&declared, method, &signature)));
             }
             sides.host
         }
@@ -55,9 +47,8 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
     }
     item.items.push(TraitItem::Verbatim(twins));
     let calls = options.calls.as_ref().map(|name| calls_trait(name, &declared, &forwarded));
-    let names = (!options.library || options.counterpart)
-        .then(|| hidden_methods::list(&item.ident, &item.vis, &called_by_name, &named));
-    quote!(#item #calls #names)
+    let own_macro = (!options.library).then(|| trait_macro::declare(&item));
+    quote!(#item #calls #own_macro)
 }
 
 fn passes_self_by_value(signature: &syn::Signature) -> bool {
@@ -80,6 +71,7 @@ fn host_only(name: &Ident) -> TokenStream {
 fn twin(
     item: &ItemTrait,
     method: &TraitItemFn,
+    mark: Option<TokenStream>,
     options: &Options,
     errors: &mut Errors,
 ) -> (syn::Signature, TokenStream) {
@@ -94,11 +86,12 @@ fn twin(
         projections.extend(data.map(|(name, _)| -> syn::TypePath { parse_quote!(#name) }));
     }
     let name = if options.counterpart { names::implementation_of } else { names::twin_of };
-    let mut signature = function.twin_signature(name(&method.sig.ident), &projections);
-    let (trait_name, arguments, private) =
-        (&item.ident, item.generics.split_for_impl().1, names::private());
+    let (private, own) = (names::private(), trait_macro::own_arguments(&item.generics));
+    let origin = (!options.library).then(|| quote!(#private::OfTrait<#own>));
+    let mut signature = function.signature_from(origin, name(&method.sig.ident), &projections);
+    let (trait_name, arguments) = (&item.ident, item.generics.split_for_impl().1);
     let tracks_caller = super::tracks_caller(&method.attrs);
-    let mut extras = Extras { of_trait: true, tracks_caller, ..Extras::default() };
+    let mut extras = Extras { of_trait: true, tracks_caller, mark, ..Extras::default() };
     if !options.counterpart {
         let inherited = bounds::on_device(&item.generics, &[]);
         let predicates = &mut signature.generics.make_where_clause().predicates;
@@ -126,17 +119,21 @@ fn twin(
 }
 
 /// The twin that a call by name finds, which stands for the counterpart's.
-fn forward(item: &ItemTrait, method: &TraitItemFn, mut signature: syn::Signature) -> TokenStream {
+fn forward(item: &ItemTrait, method: &TraitItemFn, twin: &syn::Signature) -> TokenStream {
     let function = Function { signature: &method.sig, outer: &item.generics, library: true };
     let (counterpart, arguments) = (&item.ident, item.generics.split_for_impl().1);
-    let implementation = std::mem::replace(&mut signature.ident, names::twin_of(&method.sig.ident));
+    let (private, own) = (names::private(), trait_macro::own_arguments(&item.generics));
+    let (origin, name) = (quote!(#private::OfCore<Self, #own>), names::twin_of(&method.sig.ident));
+    let (mut signature, implementation) =
+        (function.signature_from(Some(origin), name, &[]), &twin.ident);
+    signature.generics = twin.generics.clone();
     signature
         .generics
         .make_where_clause()
         .predicates
         .push(parse_quote!(Self: #counterpart #arguments));
     let (turbofish, values) = (bounds::turbofish(&method.sig.generics), function.arguments());
-    quote!(#signature { <Self as #counterpart #arguments>::#implementation #turbofish(#(#values),*) })
+    quote!(#signature { <Self as #counterpart #arguments>::#implementation #turbofish(#(#values),*).moved() })
 }
 
 /// It is implemented wherever the trait of `core` is, so that a call resolves to the same type as

@@ -375,12 +375,14 @@ mod hidden_methods {
         }
     }
 
+    #[allow(dead_code)]
     impl<T: Real> Length<T> {
         fn corners(&self) -> u32 {
             0
         }
     }
 
+    #[allow(dead_code)]
     impl Length<f32> {
         fn surface(&self) -> u32 {
             0
@@ -403,6 +405,7 @@ mod hidden_methods {
         }
     }
 
+    #[allow(dead_code)]
     impl Endless {
         fn into_iter(self) -> Option<u32> {
             None
@@ -428,6 +431,7 @@ mod hidden_methods {
         }
     }
 
+    #[allow(dead_code)]
     impl<T: Figure> Turned<T> {
         fn surface(&self) -> u32 {
             0
@@ -443,41 +447,6 @@ mod hidden_methods {
     }
 
     #[device_thread]
-    fn of_a_struct() -> u32 {
-        Turned(Square(2)).surface()
-    }
-
-    #[device_thread]
-    fn default_of_a_struct() -> u32 {
-        Turned(Square(2)).corners()
-    }
-
-    #[device_thread]
-    fn next_of_a_struct() -> Option<u32> {
-        Turned(Square(2)).next()
-    }
-
-    #[device_thread]
-    fn bounded() -> u32 {
-        Length(1f64).corners()
-    }
-
-    #[device_thread]
-    fn one_instance() -> u32 {
-        Length(1f32).surface()
-    }
-
-    #[device_thread]
-    fn derived() -> f32 {
-        Length(1f32).clone().0
-    }
-
-    #[device_thread]
-    fn blanket() {
-        Endless.into_iter();
-    }
-
-    #[device_thread]
     fn other_instances() -> [u32; 4] {
         fn by_bound(shape: impl Figure) -> u32 {
             shape.surface() + shape.corners()
@@ -488,15 +457,7 @@ mod hidden_methods {
     }
 
     #[test]
-    fn so_is_a_call_where_rustc_would_choose_it() {
-        let text = "has no `#[device]`, but hides a method that has";
-        assert_refused(|| bounded::task().run(), text);
-        assert_refused(|| one_instance::task().run(), text);
-        assert_refused(|| derived::task().run(), text);
-        assert_refused(|| blanket::task().run(), text);
-        assert_refused(|| of_a_struct::task().run(), text);
-        assert_refused(|| default_of_a_struct::task().run(), text);
-        assert_refused(|| next_of_a_struct::task().run(), text);
+    fn a_call_that_rustc_sends_to_the_trait_is_not() {
         same!(other_instances());
     }
 
@@ -561,6 +522,177 @@ mod hidden_methods {
     #[test]
     fn a_method_that_hides_nothing_needs_no_attribute() {
         same!(not_hidden(3));
+    }
+
+    #[device]
+    trait Generic<U> {
+        fn apply<R>(&self, f: impl Fn(&U) -> R) -> R;
+
+        fn width<T>(&self, _: U) -> usize {
+            size_of::<T>()
+        }
+
+        fn times<const N: u8>(&self, _: U) -> u8 {
+            N
+        }
+
+        fn fresh<R: Default>(&self, _: U) -> R {
+            R::default()
+        }
+
+        fn each(&self, first: U) -> impl Iterator<Item = u32> {
+            let _ = first;
+            1..4
+        }
+    }
+
+    #[device]
+    impl Generic<u8> for Square {
+        fn apply<R>(&self, f: impl Fn(&u8) -> R) -> R {
+            f(&8)
+        }
+    }
+
+    #[device]
+    impl Generic<bool> for Square {
+        fn apply<R>(&self, f: impl Fn(&bool) -> R) -> R {
+            f(&true)
+        }
+    }
+
+    #[device]
+    trait Visit<V> {
+        fn visit(self, visited: V) -> usize;
+    }
+
+    #[device]
+    impl<T> Visit<&[T]> for u8 {
+        fn visit(self, visited: &[T]) -> usize {
+            visited.len()
+        }
+    }
+
+    #[device_thread]
+    fn inferred() -> (u8, usize, u8, u16, u32) {
+        let square = || Square(1);
+        let applied = square().apply(|n: &u8| n + n.visit(&[1, 2][..]) as u8);
+        let (width, times) = (square().width::<u64>(true), square().times::<7>(1));
+        (applied, width, times, square().fresh(true), square().each(false).sum())
+    }
+
+    #[test]
+    fn type_arguments_come_from_wherever_the_host_finds_them() {
+        same!(inferred());
+    }
+
+    #[device]
+    trait Join<'a, B: ?Sized = Self, C = Option<u8>, const N: usize = 1> {
+        fn join(&self, other: &'a B) -> u32;
+    }
+
+    #[device]
+    impl Join<'_> for Square {
+        fn join(&self, other: &Self) -> u32 {
+            self.0 + other.0
+        }
+    }
+
+    #[device]
+    impl<'a> Join<'a, [u8], u8, 2> for Square {
+        fn join(&self, other: &'a [u8]) -> u32 {
+            self.0 + other.len() as u32
+        }
+    }
+
+    #[device]
+    trait Counted<const N: usize> {
+        fn first(&self, values: [u32; N]) -> u32 {
+            values[0]
+        }
+    }
+
+    #[device]
+    impl Counted<1> for Square {}
+
+    #[device]
+    impl Counted<{ 1 + 1 }> for Square {
+        fn first(&self, values: [u32; 2]) -> u32 {
+            values[1]
+        }
+    }
+
+    #[device_thread]
+    fn joined() -> [u32; 4] {
+        let square = || Square(1);
+        let (same, bytes) = (square().join(&Square(2)), square().join(&b"abc"[..]));
+        [same, bytes, square().first([5]), square().first([6, 7])]
+    }
+
+    #[test]
+    fn so_do_a_traits_own_arguments() {
+        same!(joined());
+    }
+
+    #[device]
+    trait Aging: Copy {
+        #[deprecated]
+        fn old(self, n: u32) -> u32 {
+            #[allow(deprecated)]
+            if n == 0 { 1 } else { 2 * self.old(n - 1) }
+        }
+
+        #[cfg_attr(test, deprecated = "use `young`")]
+        fn older(self) -> u32 {
+            2
+        }
+
+        #[deprecated(since = "TBD")]
+        fn soon(self) -> u32 {
+            3
+        }
+
+        #[cfg_attr(not(test), deprecated)]
+        fn young(self, n: u32) -> u32 {
+            if n == 0 { 4 } else { self.young(n - 1) + 1 }
+        }
+    }
+
+    #[device]
+    impl Aging for u8 {}
+
+    #[device_thread]
+    #[allow(deprecated)]
+    fn aged(n: u8) -> [u32; 4] {
+        [n.old(3), n.older(), n.soon(), n.young(2)]
+    }
+
+    #[test]
+    fn a_traits_method_may_be_deprecated_or_call_itself() {
+        same!(aged(1));
+    }
+
+    #[device]
+    fn conversions<A: Into<u32>, B, I: Iterator<Item = u32>>(
+        (a, b): (A, B),
+        (first, second): (I, impl IntoIterator<Item = u32>),
+    ) -> u32
+    where
+        u32: From<B>,
+    {
+        let (a, b): (u32, u32) = (a.into(), b.into());
+        #[allow(clippy::useless_conversion)]
+        let first = first.into_iter();
+        a + b + first.chain(second.into_iter().skip(1)).sum::<u32>()
+    }
+
+    #[device_thread]
+    fn converted() -> u32 {
+        conversions((1u8, 2u16), (3..5, [5, 6]))
+    }
+
+    #[test]
+    fn a_type_parameter_converts_by_a_bound_or_by_a_blanket_impl() {
+        same!(converted());
     }
 }
 

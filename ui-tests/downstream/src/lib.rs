@@ -88,3 +88,14 @@ pub fn drop_order(key: u32) -> u32 {
     }
     order.get()
 }
+
+/// Defines a device function whose call of a method is written by this crate.
+#[macro_export]
+macro_rules! calls_area {
+    ($name:ident, $shape:ident) => {
+        #[device]
+        fn $name() -> u32 {
+            $shape.area()
+        }
+    };
+}

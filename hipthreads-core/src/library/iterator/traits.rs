@@ -22,6 +22,7 @@ use super::mapping::{
 use super::peekable::PeekableFields;
 use super::{Hint, combining, trust};
 use crate::bridge::DeviceType;
+use crate::bridge::same_receiver;
 use crate::library::builtin::{from_mirror, wrapping_add, wrapping_sub};
 use crate::library::operators::counterpart;
 use crate::library::{FromResidual, Try};
@@ -467,7 +468,9 @@ counterpart! {
 
 counterpart! {
     #[library(calls = IntoIteratorCalls)]
-    pub trait DeviceIntoIterator: IntoIterator<Item: DeviceType, IntoIter: DeviceIterator> + DeviceType + Sized {
+    pub trait DeviceIntoIterator: IntoIterator<Item: DeviceType, IntoIter: DeviceIterator>
+        + DeviceType + Sized + same_receiver::IntoIteratorBound
+    {
         fn into_iter(self) -> Self::IntoIter;
 
         // The fewest and the most items of any value, where `Flatten::size_hint` knows them.
