@@ -149,7 +149,7 @@ macro_rules! builtins {
 }
 
 builtins! {
-    SizeOf = size_of, AlignOf = align_of, NeedsDrop = needs_drop,
+    SizeOf = size_of, AlignOf = align_of, TypeNumber = type_number, NeedsDrop = needs_drop,
     AssumeNeedsDrop = assume_needs_drop, CallerLocation = caller_location, Uninit = uninit,
     Forget = forget, Transmute = transmute, Cast = cast, Length = length,
     SliceFromParts = slice_from_parts, Offset = offset, AddressOf = address_of, Deref = deref,

@@ -1,13 +1,13 @@
-//! The word in which a fiber says what it wants of a collective. Its parts are four bits each for
-//! the collective and for how a scan combines, eight for the kind of number, and then the fiber
-//! whose value it wants. All fibers must agree on all but that.
+//! The word in which a fiber says what it wants of a collective. Its parts are the collective, how
+//! a scan combines, the value's type, and then the fiber whose value it wants. All fibers must agree
+//! on all but that. A scan gives the type as a `Number`, and a shuffle as the translator numbers it.
 
 shared! {
     namespace "ht::scheduler";
     constants {
-        COMBINE_SHIFT: u32 = 4;
-        NUMBER_SHIFT: u32 = 8;
-        SOURCE_SHIFT: u32 = 16;
+        COMBINE_SHIFT: u32 = 3;
+        TYPE_SHIFT: u32 = 5;
+        SOURCE_SHIFT: u32 = 26;
     }
 
     enum Collective {

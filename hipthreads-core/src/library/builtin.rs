@@ -15,6 +15,10 @@ pub fn size_of<T>() -> usize;
 #[intrinsic(builtin)]
 pub fn align_of<T>() -> usize;
 
+/// A small number that no other struct or enum has, for as long as the process lives.
+#[intrinsic(builtin)]
+pub fn type_number<T>() -> u32;
+
 /// Whether dropping a value runs any code.
 #[intrinsic(builtin)]
 pub fn needs_drop<T>() -> bool;

@@ -22,7 +22,7 @@ HT_INLINE u32 run_collective(Team* team) {
   FiberSlot* slots = slots_of(team);
   const u32 operation = slots[0].operation % (1 << SOURCE_SHIFT);
   const bool is_scan = operation % (1 << COMBINE_SHIFT) == SCAN;
-  const Combine how = Combine(operation % (1 << NUMBER_SHIFT) >> COMBINE_SHIFT);
+  const Combine how = Combine(operation % (1 << TYPE_SHIFT) >> COMBINE_SHIFT);
   PerLane<u64> values, others;
   HT_EACH_LANE(lane) values[lane] = lane < width ? slots[lane].value : 0;
   const bool mismatched = ballot(width, [&](u32 lane) -> bool {
@@ -32,7 +32,7 @@ HT_INLINE u32 run_collective(Team* team) {
   HT_ROLLED for (u32 distance = 1; is_scan && distance < width; distance *= 2) {
     HT_EACH_LANE(lane) others[lane] = shuffle(values, (lane - distance) % LANES);
     HT_FIRST_LANES(lane, width) {
-      if (lane >= distance) values[lane] = combine(how, Number(operation >> NUMBER_SHIFT), others[lane], values[lane]);
+      if (lane >= distance) values[lane] = combine(how, Number(operation >> TYPE_SHIFT), others[lane], values[lane]);
     }
   }
   HT_EACH_LANE(lane) others[lane] = shuffle(values, lane < width ? slots[lane].operation >> SOURCE_SHIFT : 0);

@@ -30,6 +30,9 @@ impl Builder<'_> {
             Builtin::AlignOf => {
                 Rvalue::Use(number(self.types().layout(type_in(generic()?)?).align as u64))
             }
+            Builtin::TypeNumber => {
+                Rvalue::Use(Operand::Scalar(Scalar::U32, type_in(generic()?)?.0.into()))
+            }
             Builtin::NeedsDrop => Rvalue::Use(Operand::Scalar(
                 Scalar::Bool,
                 self.needs_drop(type_in(generic()?)?).into(),

@@ -2,7 +2,8 @@
 //!
 //! Each waits until every fiber of the thread has called the same one. Writes made before it are
 //! seen by all after it. It panics if a fiber has ended or calls another collective, as it could
-//! then never complete. On the host, and in a thread of width 1, there is just the one fiber.
+//! then never complete. One on a value of another type counts as another. On the host, and in a
+//! thread of width 1, there is just the one fiber.
 //!
 //! ```
 //! use hipthreads::{fiber, prelude::*};
@@ -17,9 +18,10 @@
 //! ```
 
 use hipthreads_abi::records::collectives::{
-    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, NUMBER_SHIFT, SCAN,
-    SHUFFLE, SIGNED, SOURCE_SHIFT, UNSIGNED,
+    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, SCAN, SHUFFLE, SIGNED,
+    SOURCE_SHIFT, TYPE_SHIFT, UNSIGNED,
 };
+use hipthreads_core::bridge::Capture;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
@@ -43,8 +45,8 @@ mod sealed {
 }
 use sealed::Word;
 
-/// What fibers can exchange: the integers of at most 64 bits, `f32` and `f64`.
-pub trait Value: Word {}
+/// What fibers can add and compare: the integers of at most 64 bits, `f32` and `f64`.
+pub trait Value: Word + Capture + 'static {}
 
 macro_rules! integers {
     ($class:ident: $($ty:ty)*) => {$(
@@ -128,11 +130,42 @@ pub(super) fn end_together() {
     meet(LAST_BARRIER, 0);
 }
 
-/// Applies an operation to all fibers' values, and reads what that leaves in fiber `source`.
+/// Applies a scan to all fibers' values, and reads what that leaves in fiber `source`.
 #[library(both)]
-fn exchange<T: Value>(operation: u32, value: T, source: u32) -> T {
-    let operation = operation | (T::CLASS << NUMBER_SHIFT) | (source << SOURCE_SHIFT);
+fn combined<T: Value>(scan: u32, value: T, source: u32) -> T {
+    let operation = scan | (T::CLASS << TYPE_SHIFT) | (source << SOURCE_SHIFT);
     T::from_word(meet(operation, value.into_word()))
+}
+
+/// A value that is aligned to a word, and can be read up to the end of its last.
+#[library(no_capture)]
+struct InWords<T> {
+    value: T,
+    _end: u64,
+}
+
+fn exchange<T>(value: T, _source: u32) -> T {
+    value
+}
+
+/// The value of fiber `source`. The type is part of the operation, so that no fiber can take
+/// another's bytes for a type that they are not.
+#[library]
+fn exchange<T>(value: T, source: u32) -> T {
+    let ty = builtin::type_number::<InWords<T>>();
+    assert!(ty < 1 << (SOURCE_SHIFT - TYPE_SHIFT), "the program has too many types for a shuffle");
+    let operation = SHUFFLE | (ty << TYPE_SHIFT) | (source << SOURCE_SHIFT);
+    let whole = InWords { value, _end: 0 };
+    let words: *mut u64 = builtin::cast(builtin::address_of(&whole));
+    let mut index = 0;
+    loop {
+        let word = builtin::offset(words, index);
+        builtin::write(word, meet(operation, builtin::read(word)));
+        index += 1;
+        if 8 * index >= builtin::size_of::<T>() {
+            return whole.value;
+        }
+    }
 }
 
 /// Waits for every fiber.
@@ -161,51 +194,53 @@ pub fn all(vote: bool) -> bool {
 
 /// The value of fiber `source`, which each fiber chooses for itself.
 ///
+/// It cannot hold a borrowed view, as the fiber that owns the memory could free it.
+///
 /// # Panics
 /// If there is no such fiber.
 #[library(both)]
-pub fn shuffle<T: Value>(value: T, source: u32) -> T {
+pub fn shuffle<T: Capture + Copy + 'static>(value: T, source: u32) -> T {
     assert!(source < width(), "there is no fiber {} in a thread of width {}", source, width());
-    exchange(SHUFFLE, value, source)
+    exchange(value, source)
 }
 
 /// The value of fiber `source`: a [`shuffle`] in which all name the same fiber.
 #[library(both)]
-pub fn broadcast<T: Value>(value: T, source: u32) -> T {
+pub fn broadcast<T: Capture + Copy + 'static>(value: T, source: u32) -> T {
     shuffle(value, source)
 }
 
 /// The sum of all values. Integers wrap, and floats are added as a tree.
 #[library(both)]
 pub fn sum<T: Value>(value: T) -> T {
-    exchange(SUM, value, width() - 1)
+    combined(SUM, value, width() - 1)
 }
 
 /// The [`sum`] of the values of this fiber and those before it.
 #[library(both)]
 pub fn prefix_sum<T: Value>(value: T) -> T {
-    exchange(SUM, value, fiber_id())
+    combined(SUM, value, fiber_id())
 }
 
 /// The least value. A NaN is ignored, unless all are.
 #[library(both)]
 pub fn min<T: Value>(value: T) -> T {
-    exchange(MINIMUM, value, width() - 1)
+    combined(MINIMUM, value, width() - 1)
 }
 
 /// The greatest value. A NaN is ignored, unless all are.
 #[library(both)]
 pub fn max<T: Value>(value: T) -> T {
-    exchange(MAXIMUM, value, width() - 1)
+    combined(MAXIMUM, value, width() - 1)
 }
 
 /// Combines, in order, the values of this fiber and those before it. `combine` must be associative.
 #[library(both)]
-pub fn scan<T: Value, F: Fn(T, T) -> T>(mut value: T, combine: F) -> T {
+pub fn scan<T: Capture + Copy + 'static, F: Fn(T, T) -> T>(mut value: T, combine: F) -> T {
     let mut distance = 1;
     while distance < width() {
         let has_earlier = fiber_id() >= distance;
-        let earlier = exchange(SHUFFLE, value, if has_earlier { fiber_id() - distance } else { 0 });
+        let earlier = exchange(value, if has_earlier { fiber_id() - distance } else { 0 });
         if has_earlier {
             value = combine(earlier, value);
         }
@@ -216,6 +251,6 @@ pub fn scan<T: Value, F: Fn(T, T) -> T>(mut value: T, combine: F) -> T {
 
 /// Combines all values in order, and gives every fiber the result. `combine` must be associative.
 #[library(both)]
-pub fn reduce<T: Value, F: Fn(T, T) -> T>(value: T, combine: F) -> T {
-    exchange(SHUFFLE, scan(value, combine), width() - 1)
+pub fn reduce<T: Capture + Copy + 'static, F: Fn(T, T) -> T>(value: T, combine: F) -> T {
+    exchange(scan(value, combine), width() - 1)
 }

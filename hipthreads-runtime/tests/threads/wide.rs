@@ -118,6 +118,63 @@ fn collectives_combine_every_fiber_at_every_width() {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+enum Finding {
+    Nothing,
+    Letter(char),
+    Span { from: u128, bytes: [u8; 3] },
+}
+
+#[device]
+fn finding(fiber: u32) -> Finding {
+    match fiber % 3 {
+        0 => Finding::Span { from: u128::MAX - fiber as u128, bytes: [1, fiber as u8, 3] },
+        1 => Finding::Letter((b'0' + fiber as u8) as char),
+        _ => Finding::Nothing,
+    }
+}
+
+#[device]
+fn height(fiber: u32) -> f32 {
+    (fiber * 7 % 23) as f32
+}
+
+/// This one bound is enough for every collective.
+#[device]
+fn sum_of_first<T: fiber::Value>(value: T) -> T {
+    fiber::sum(fiber::broadcast(value, 0))
+}
+
+type Exchanged = (Finding, (f32, u32), [u8; 9], bool, u16);
+
+#[device_thread]
+fn exchange_values() -> Exchanged {
+    let (me, width) = (this_thread::fiber_id(), this_thread::width());
+    fiber::broadcast((), 0);
+    assert!(fiber::shuffle((me, [me as u8; 5]), width - 1 - me).1[4] as u32 == width - 1 - me);
+    assert!(fiber::scan((me, me), |earlier, later| (earlier.0, later.1)) == (0, me));
+    (
+        fiber::broadcast(finding(me), width - 1),
+        fiber::reduce((height(me), me), |a, b| if b.0 > a.0 { b } else { a }),
+        fiber::reduce([me as u8; 9], |_, later| later),
+        fiber::broadcast(me % 2 == 0, width - 1),
+        sum_of_first(me as u16 + 3),
+    )
+}
+
+#[test]
+fn fibers_exchange_any_value_that_is_copied() {
+    let _watchdog = watchdog();
+    for width in widths() {
+        let last = width - 1;
+        let peak = (0..width).rev().max_by(|a, b| height(*a).total_cmp(&height(*b))).unwrap();
+        let (argmax, sum) = ((height(peak), peak), 3 * width as u16);
+        let expected = (finding(last), argmax, [last as u8; 9], last % 2 == 0, sum);
+        assert_eq!(exchange_values::task().width(width).run(), Ok(expected));
+    }
+    assert_eq!(Ok(exchange_values()), exchange_values::task().run());
+}
+
 #[test]
 fn on_the_host_a_collective_has_one_fiber() {
     assert_eq!((fiber::sum(-3), fiber::ballot(true), fiber::max(1.5f32)), (-3, 1, 1.5));
@@ -144,6 +201,22 @@ fn misbehave(how: Mischief) {
         }
     }
     fiber::barrier();
+}
+
+/// The two types have one layout on the device, and no `char` has this number.
+#[device_thread]
+fn forge_a_char() -> char {
+    if this_thread::fiber_id() == 0 {
+        return fiber::broadcast('a', 1);
+    }
+    fiber::broadcast(0xd800u32, 1);
+    'b'
+}
+
+#[test]
+fn fibers_that_exchange_different_types_panic() {
+    let _watchdog = watchdog();
+    assert!(panic_text(forge_a_char::task().width(2).run()).contains("cannot complete"));
 }
 
 #[test]
