@@ -24,5 +24,9 @@ shared! {
         MIN = 7,
         SIGNED_MAX = 8,
         SIGNED_MIN = 9,
+        /// This and the rest take the word as a float of its size.
+        FLOAT_ADD = 10,
+        FLOAT_MAX = 11,
+        FLOAT_MIN = 12,
     }
 }

@@ -144,8 +144,9 @@ fn bits_of<A, Bits>(atomic: &A) -> *mut Bits {
     cast(address_of(atomic))
 }
 
+/// Applies an `Operation`, and returns what was there.
 #[library]
-fn update<A: AnyAtomic, const OPERATION: u32>(
+pub fn update_atomic<A: AnyAtomic, const OPERATION: u32>(
     atomic: &A,
     value: A::Value,
     order: Ordering,
@@ -187,19 +188,19 @@ impl<A: AnyAtomic> A {
     }
 
     fn swap(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, SWAP>(self, value, order)
+        update_atomic::<A, SWAP>(self, value, order)
     }
 
     fn fetch_and(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, AND>(self, value, order)
+        update_atomic::<A, AND>(self, value, order)
     }
 
     fn fetch_or(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, OR>(self, value, order)
+        update_atomic::<A, OR>(self, value, order)
     }
 
     fn fetch_xor(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, XOR>(self, value, order)
+        update_atomic::<A, XOR>(self, value, order)
     }
 
     fn compare_exchange(
@@ -270,29 +271,29 @@ impl<A: AnyAtomic> A {
 #[library(extension = AtomicIntegerMethods)]
 impl<A: AtomicInteger> A {
     fn fetch_add(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, ADD>(self, value, order)
+        update_atomic::<A, ADD>(self, value, order)
     }
 
     fn fetch_sub(&self, value: A::Value, order: Ordering) -> A::Value {
         let negated: A::Bits = wrapping_sub(<A::Bits as Number>::ZERO, transmute(value));
-        update::<A, ADD>(self, transmute(negated), order)
+        update_atomic::<A, ADD>(self, transmute(negated), order)
     }
 
     fn fetch_nand(&self, value: A::Value, order: Ordering) -> A::Value {
-        update::<A, NAND>(self, value, order)
+        update_atomic::<A, NAND>(self, value, order)
     }
 
     fn fetch_max(&self, value: A::Value, order: Ordering) -> A::Value {
         match A::SIGNED {
-            true => update::<A, SIGNED_MAX>(self, value, order),
-            false => update::<A, MAX>(self, value, order),
+            true => update_atomic::<A, SIGNED_MAX>(self, value, order),
+            false => update_atomic::<A, MAX>(self, value, order),
         }
     }
 
     fn fetch_min(&self, value: A::Value, order: Ordering) -> A::Value {
         match A::SIGNED {
-            true => update::<A, SIGNED_MIN>(self, value, order),
-            false => update::<A, MIN>(self, value, order),
+            true => update_atomic::<A, SIGNED_MIN>(self, value, order),
+            false => update_atomic::<A, MIN>(self, value, order),
         }
     }
 }

@@ -46,6 +46,7 @@ mod try_operator;
 mod tuple;
 mod wrapping;
 
+pub use atomic::update_atomic;
 pub use instant::clock_nanoseconds;
 pub use try_operator::{FromResidual, Try};
 

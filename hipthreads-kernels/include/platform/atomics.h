@@ -69,7 +69,7 @@ HT_INLINE T compare_swap(T* at, Operand<T> expected, Operand<T> value, u32 order
   return old;
 }
 
-template <u32 operation> constexpr bool IS_NATIVE = operation != NAND;
+template <u32 operation> constexpr bool IS_NATIVE = operation != NAND && operation < FLOAT_ADD;
 
 template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 order) {
   T old;
@@ -91,6 +91,19 @@ template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 
   HT_UPDATE(SIGNED_MIN, ".min.s")
 #undef HT_UPDATE
   return old;
+}
+
+// For `f32` the instruction takes a subnormal sum or operand as zero.
+template <class T> HT_INLINE T native_float_add(T* at, T value, u32 order) {
+  if constexpr (sizeof(T) == 8) {
+    f64 old;
+    HT_ORDERED("atom", ".add.f64 %0, [%1], %2;", "=d"(old), "l"(at), "d"(transmute<f64>(value)))
+    return transmute<T>(old);
+  } else {
+    f32 old;
+    HT_ORDERED("atom", ".add.f32 %0, [%1], %2;", "=f"(old), "l"(at), "f"(transmute<f32>(value)))
+    return transmute<T>(old);
+  }
 }
 #undef HT_ORDERED
 
@@ -171,7 +184,16 @@ template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 
 
 #endif
 
+// As Rust's `max` and `min` do, these ignore a NaN.
+template <u32 operation, class F, class T> HT_INLINE T apply_as(T old, T value) {
+  const F a = transmute<F>(old), b = transmute<F>(value);
+  if (operation == FLOAT_ADD) return transmute<T>(a + b);
+  return a != a || (operation == FLOAT_MAX ? b > a : b < a) ? value : old;
+}
+
 template <u32 operation, class T> HT_INLINE T apply(T old, T value) {
+  if constexpr (operation >= FLOAT_ADD && sizeof(T) == 4) return apply_as<operation, f32>(old, value);
+  if constexpr (operation >= FLOAT_ADD && sizeof(T) == 8) return apply_as<operation, f64>(old, value);
   constexpr T sign = operation >= SIGNED_MAX ? T(T(1) << (sizeof(T) * 8 - 1)) : 0;
   const bool is_greater = T(value ^ sign) > T(old ^ sign);
   switch (operation) {
@@ -187,10 +209,27 @@ template <u32 operation, class T> HT_INLINE T apply(T old, T value) {
   }
 }
 
+// Many updates of a float change nothing, and those need no turn of the loop.
+template <u32 operation, class T> HT_INLINE T update_float(T* at, T value, u32 order) {
+#if defined(HT_CUDA)
+  // From 2^-100 up, a subnormal is lost in the rounding and no sum is one.
+  if (operation == FLOAT_ADD && (sizeof(T) == 8 || (value >> 23 & 0xff) >= 127 - 100)) return native_float_add(at, value, order);
+#endif
+  T old = native_update<OR>(at, T(0), order), wanted = apply<operation>(old, value);
+  while (wanted != old) {
+    const T seen = compare_swap(at, old, wanted, order);
+    wanted = seen == old ? old : apply<operation>(seen, value);
+    old = seen;
+  }
+  return old;
+}
+
 // Each of these returns what was there. On a GPU they take 32 or 64 bits.
 template <u32 operation, class T> HT_INLINE T update(T* at, T value, u32 order) {
   if constexpr (IS_NATIVE<operation>) {
     return native_update<operation>(at, value, order);
+  } else if constexpr (operation >= FLOAT_ADD) {
+    return update_float<operation>(at, value, order);
   } else {
     for (T old = load(at), seen;; old = seen)
       if ((seen = compare_swap(at, old, apply<operation>(old, value), order)) == old) return old;

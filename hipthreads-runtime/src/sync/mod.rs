@@ -1,4 +1,4 @@
-//! Locks, barriers and channels, for device threads and for host threads.
+//! Locks, barriers, channels and atomic floats, for device threads and for host threads.
 //!
 //! A thread that waits is suspended and holds no lane. Waiters are served in order of arrival, and
 //! an operation that need not wait or wake does not enter the scheduler. Nothing is poisoned: a
@@ -9,7 +9,9 @@
 //! [asked to stop](crate::this_thread::stop_requested), with
 //! [`ErrorKind::Stopped`](crate::ErrorKind::Stopped).
 
-// Everything is written once, over `platform`, which the `loom-models` package replaces.
+mod atomic_float;
+
+// These are written once, over `platform`, which the `loom-models` package replaces.
 mod barrier;
 mod channel;
 mod condvar;
@@ -25,6 +27,7 @@ mod several;
 
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 
+pub use atomic_float::{AtomicF32, AtomicF64};
 pub use barrier::{Barrier, BarrierWaitResult};
 pub use channel::Channel;
 pub use condvar::{Condvar, WaitTimeoutResult};

@@ -2,6 +2,7 @@
 
 #[path = "../support/alone.rs"]
 mod alone;
+mod atomic_floats;
 mod atomics;
 mod barriers;
 mod channel;
