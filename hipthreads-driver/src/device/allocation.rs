@@ -4,6 +4,7 @@
 //! hours. So dropped memory goes to a pool, where it can be used again at once, and whole chunks go
 //! back to the driver only at a moment when the kernel is known to be out.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
@@ -13,7 +14,7 @@ use hipthreads_abi::error::{Error, ErrorKind, Result};
 use log::Level;
 
 use super::pool::Pool;
-use super::{ALIGNMENT, Device, Placement, lock};
+use super::{ALIGNMENT, Device, Placement, cpu, lock};
 use crate::log_at;
 
 /// Chunks are multiples of this, which is also the drivers' own granule.
@@ -30,7 +31,7 @@ pub(super) struct Allocator {
     /// By placement, then small before large.
     pools: [[Mutex<Pool>; 2]; 2],
     /// Freeing pinned memory waits for the kernels of every device, so it is only ever reused.
-    spare_pinned: Mutex<Vec<PinnedBlock>>,
+    spare_pinned: Mutex<BTreeSet<PinnedBlock>>,
     /// Memory that other libraries have lent.
     foreign: Mutex<Vec<Range<u64>>>,
     starved: AtomicUsize,
@@ -55,11 +56,11 @@ pub struct Memory {
     placement: Option<Placement>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct PinnedBlock {
+    capacity: usize,
     host: u64,
     address: u64,
-    capacity: usize,
 }
 
 /// Host memory that a running kernel reads and writes coherently.
@@ -83,12 +84,17 @@ impl Device {
     /// Zeroed host memory that the device can address.
     pub fn allocate_pinned(&'static self, len: usize) -> Result<Pinned> {
         self.check_health()?;
-        let capacity =
-            len.max(4096).checked_next_power_of_two().ok_or_else(|| self.no_room(len))?;
+        if len as u64 > cpu::host_memory() {
+            let text = format!("the host has no room to pin {len} bytes");
+            return Err(Error::new(ErrorKind::OutOfMemory, text));
+        }
+        // With four sizes to each doubling, little is wasted and a block is soon used again.
+        let capacity = len.max(1).next_multiple_of((len.next_power_of_two() / 8).max(4096));
         let spare = {
             let mut spare = lock(&self.allocator.spare_pinned);
-            let found = spare.iter().position(|block| block.capacity == capacity);
-            found.map(|index| spare.swap_remove(index))
+            let least = spare.range(PinnedBlock { capacity, host: 0, address: 0 }..).next();
+            let found = least.copied().filter(|block| block.capacity <= 2 * capacity);
+            found.and_then(|block| spare.take(&block))
         };
         let block = match spare {
             Some(block) => block,
@@ -268,6 +274,6 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        lock(&self.device.allocator.spare_pinned).push(self.block);
+        lock(&self.device.allocator.spare_pinned).insert(self.block);
     }
 }

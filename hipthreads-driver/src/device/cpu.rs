@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::os::fd::{FromRawFd, IntoRawFd};
 use std::path::Path;
 use std::ptr;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::thread::{self, JoinHandle};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
@@ -27,7 +27,6 @@ type KernelFunction = unsafe extern "C" fn(parameter: *mut c_void, wave: u32, wa
 
 pub(super) struct Cpu {
     wave_size: u32,
-    total_memory: u64,
     /// Each launch joins the one before it, so the newest ends last.
     newest_launch: Mutex<Option<JoinHandle<Result<()>>>>,
 }
@@ -40,24 +39,31 @@ impl Cpu {
         .unwrap_or(32);
         let waves = env::number("HIPTHREADS_CPU_WAVES", 1..=1024)?;
         let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-        // SAFETY: `sysconf` has no preconditions.
-        let [pages, page_bytes] =
-            [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
-        let total_memory = (pages as u64).saturating_mul(page_bytes as u64);
         let info = DeviceInfo {
             name: processor_name().unwrap_or_else(|| "host processor".into()),
             backend: Backend::Cpu,
             target: std::env::consts::ARCH.into(),
             wave_size,
             compute_units: waves.unwrap_or(cores.clamp(2, 1024)) as u32,
-            total_memory,
+            total_memory: host_memory(),
             clock_hz: 1_000_000_000,
             watchdog: false,
             is_integrated: false,
             has_coherent_copies: true,
         };
-        Ok((Self { wave_size, total_memory, newest_launch: Mutex::default() }, info))
+        Ok((Self { wave_size, newest_launch: Mutex::default() }, info))
     }
+}
+
+/// In bytes.
+pub(super) fn host_memory() -> u64 {
+    static BYTES: LazyLock<u64> = LazyLock::new(|| {
+        // SAFETY: `sysconf` has no preconditions.
+        let [pages, page_bytes] =
+            [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+        (pages as u64).saturating_mul(page_bytes as u64)
+    });
+    *BYTES
 }
 
 fn processor_name() -> Option<String> {
@@ -98,7 +104,7 @@ impl Driver for Cpu {
     fn allocate(&self, bytes: usize, _: Placement) -> Result<Option<u64>> {
         // The system may promise more than it has, and end the process when the pages are touched.
         let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).ok();
-        let layout = layout.filter(|_| bytes as u64 <= self.total_memory);
+        let layout = layout.filter(|_| bytes as u64 <= host_memory());
         // SAFETY: the size is not zero.
         Ok(layout.map(|layout| unsafe { alloc::alloc(layout) } as u64).filter(|at| *at != 0))
     }

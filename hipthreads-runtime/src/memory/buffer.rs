@@ -104,8 +104,27 @@ impl<T: Capture> Buffer<T> {
         T: Copy,
     {
         self.check_length(values.len())?;
-        // SAFETY: the lengths are equal, and no view can write a `Copy` type meanwhile.
-        unsafe { self.storage.read(values.as_mut_ptr()) }
+        self.copy_to_slice_at(0, values)
+    }
+
+    /// Overwrites as many elements as `values` has, from `start` on. It is an error if they do not
+    /// all exist.
+    pub fn copy_from_slice_at(&mut self, start: usize, values: &[T]) -> Result<()>
+    where
+        T: Copy,
+    {
+        self.check_range(start, values.len())?;
+        self.storage.write(start, values)
+    }
+
+    /// Overwrites `values` with the elements from `start` on. It is an error if there are too few.
+    pub fn copy_to_slice_at(&self, start: usize, values: &mut [T]) -> Result<()>
+    where
+        T: Copy,
+    {
+        self.check_range(start, values.len())?;
+        // SAFETY: the range is as long as `values`, and no view can write a `Copy` type meanwhile.
+        unsafe { self.storage.read(start..start + values.len(), values.as_mut_ptr()) }
     }
 
     /// Overwrites every element with `value`.
@@ -145,6 +164,15 @@ impl<T: Capture> Buffer<T> {
         let view = SliceMut::from_parts(self.storage.data(), self.len());
         std::mem::forget(self);
         view
+    }
+
+    fn check_range(&self, start: usize, count: usize) -> Result<()> {
+        let len = self.len();
+        if start <= len && count <= len - start {
+            return Ok(());
+        }
+        let text = format!("the buffer has {len} elements, so not {count} from index {start} on");
+        Err(Error::new(ErrorKind::InvalidArgument, text))
     }
 
     fn check_length(&self, given: usize) -> Result<()> {

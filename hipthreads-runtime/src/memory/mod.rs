@@ -4,11 +4,13 @@ mod boxed;
 mod buffer;
 mod heap;
 mod iteration;
+mod pinned;
 mod slice;
 mod storage;
 
 pub use boxed::{DeviceBox, Ref};
 pub use buffer::Buffer;
+pub use pinned::PinnedBuffer;
 pub use slice::{Chunks, Number, SharedSlice, Slice, SliceMut};
 
 /// Panics on every backend, so that a program that works on the CPU also works on a GPU.

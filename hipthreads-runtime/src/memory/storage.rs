@@ -5,6 +5,7 @@
 
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
+use std::ops::Range;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture};
@@ -182,23 +183,26 @@ impl<T: Capture> Storage<T> {
     }
 
     /// # Safety
-    /// `to` has room for every element. No thread writes them meanwhile, and unless `T` is `Copy`
-    /// they are not used on the device again.
-    pub(super) unsafe fn read(&self, to: *mut T) -> Result<()> {
+    /// `to` has room for the range. No thread writes its elements meanwhile, and unless `T` is
+    /// `Copy` they are not used on the device again.
+    pub(super) unsafe fn read(&self, range: Range<usize>, to: *mut T) -> Result<()> {
+        assert!(range.end <= self.length);
         let stride = stride::<T>();
         if bridge::is_plain::<T>() {
-            let transfer = Transfer::Read { to: to.cast(), from: self.address };
+            let transfer = Transfer::Read { to: to.cast(), from: self.address_of(range.start) };
             // SAFETY: the caller's promise.
             return self
-                .copying(|| unsafe { self.device.transfer(self.length * stride, transfer) });
+                .copying(|| unsafe { self.device.transfer(range.len() * stride, transfer) });
         }
         let mut bytes = Vec::new();
-        for start in (0..self.length).step_by(Self::piece_length()) {
-            let count = Self::piece_length().min(self.length - start);
+        for start in (0..range.len()).step_by(Self::piece_length()) {
+            let count = Self::piece_length().min(range.len() - start);
             bytes.resize(count * stride, 0);
             // SAFETY: the caller's promise, and each element on the device is a valid `T`.
             unsafe {
-                self.copying(|| self.device.read(self.address_of(start), &mut bytes))?;
+                self.copying(|| {
+                    self.device.read(self.address_of(range.start + start), &mut bytes)
+                })?;
                 for index in 0..count {
                     to.add(start + index).write(bridge::decode(&bytes[index * stride..][..stride]));
                 }
@@ -213,7 +217,7 @@ impl<T: Capture> Storage<T> {
         let mut value = MaybeUninit::uninit();
         // SAFETY: `read` fills the value. No view is alive, and the device's copy is not dropped.
         unsafe {
-            self.read(value.as_mut_ptr())?;
+            self.read(0..1, value.as_mut_ptr())?;
             self.owned.count = 0;
             Ok(value.assume_init())
         }
@@ -235,7 +239,7 @@ impl<T: Capture> Storage<T> {
         reserved.map_err(|_| no_room::<T>("the host has no", self.length))?;
         // SAFETY: the caller's promise. The vector has the room, and `read` fills it.
         unsafe {
-            self.read(values.as_mut_ptr())?;
+            self.read(0..self.length, values.as_mut_ptr())?;
             values.set_len(self.length);
         }
         Ok(values)

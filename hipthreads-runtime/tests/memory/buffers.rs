@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use hipthreads::ErrorKind;
 use hipthreads::prelude::*;
+use hipthreads::{ErrorKind, PinnedBuffer};
 
 use crate::{Reading, reading, sum};
 
@@ -22,8 +22,18 @@ fn round_trip<T: Capture + Copy + PartialEq + Debug>(lengths: &[usize], f: impl 
         buffer.copy_to_slice(&mut copy).unwrap();
         assert!(copy == vec![f(1); len], "{len}");
 
-        buffer.copy_from_slice(&values).unwrap();
+        let part = len / 7..len - len / 9;
+        buffer.copy_from_slice_at(part.start, &values[part.clone()]).unwrap();
+        copy[part.clone()].copy_from_slice(&values[part.clone()]);
+        assert!(buffer.to_vec().unwrap() == copy, "{len}");
+
+        let mut pinned = PinnedBuffer::from_slice(&values).unwrap();
+        buffer.copy_from_slice(&pinned).unwrap();
         assert!(buffer.to_vec().unwrap() == values, "{len}");
+
+        buffer.copy_to_slice_at(part.start, &mut pinned[..part.len()]).unwrap();
+        assert!(pinned[..part.len()] == values[part.clone()], "{len}");
+        assert!(pinned[part.len()..] == values[part.len()..], "{len}");
     }
 }
 
@@ -59,10 +69,41 @@ fn a_copy_of_another_length_is_an_error() {
 }
 
 #[test]
+fn a_copy_past_the_end_is_an_error() {
+    let _watchdog = crate::watchdog();
+    let mut buffer = Buffer::filled(3, 7).unwrap();
+    let error = buffer.copy_from_slice_at(2, &[1, 2]).unwrap_err();
+    assert_eq!(error.to_string(), "the buffer has 3 elements, so not 2 from index 2 on");
+    for (start, count) in [(0, 4), (3, 1), (4, 0), (usize::MAX, 2)] {
+        let error = buffer.copy_to_slice_at(start, &mut vec![0; count]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    }
+    assert_eq!(buffer.copy_from_slice_at(3, &[]), Ok(()));
+    assert_eq!(buffer.to_vec().unwrap(), [7; 3]);
+}
+
+#[test]
+fn pinned_memory_is_aligned_and_used_again() {
+    #[derive(Clone, Copy)]
+    #[repr(align(16384))]
+    struct Pages(u8);
+
+    let _watchdog = crate::watchdog();
+    let pages = PinnedBuffer::filled(3, Pages(9)).unwrap();
+    assert!(pages.as_ptr().is_aligned() && pages.iter().all(|it| it.0 == 9));
+    // No other test pins a block of these sizes.
+    let first = PinnedBuffer::filled(1500, [1u8; 1000]).unwrap().as_ptr();
+    let second = PinnedBuffer::filled(1100, [2u8; 1000]).unwrap();
+    assert_eq!((second.as_ptr(), second.len(), second[1099]), (first, 1100, [2; 1000]));
+}
+
+#[test]
 fn a_buffer_too_large_is_an_error_and_the_runtime_goes_on() {
     let _watchdog = crate::watchdog();
     for len in [1 << 44, usize::MAX / 8, usize::MAX] {
         let error = Buffer::<u64>::from_fn(len, |_| unreachable!()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
+        let error = PinnedBuffer::<u64>::from_fn(len, |_| unreachable!()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
     }
     assert_eq!(sum::task(Buffer::filled(4, 5).unwrap().slice()).run(), Ok(20));
@@ -106,6 +147,8 @@ fn a_resident_kernel_never_reads_stale_data_nor_blocks_the_host() {
         assert_eq!(sum::task(fresh.slice()).run(), Ok(64 * (round + 1)));
     }
     drop(Buffer::filled(40 << 20, 0u8).unwrap());
+    rewritten.copy_from_slice(&PinnedBuffer::filled(40_000, 1).unwrap()[..64]).unwrap();
+    assert_eq!(sum::task(rewritten.slice()).run(), Ok(64));
     assert!(!running.is_finished());
     running.request_stop();
     running.join().unwrap();
