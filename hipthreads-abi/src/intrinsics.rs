@@ -43,7 +43,8 @@ table! {
     // Bits and floats.
     PLAIN: count_ones leading_zeros trailing_zeros swap_bytes reverse_bits rotate_left rotate_right
         abs copysign sqrt floor ceil trunc round round_ties_even mul_add exp exp2 exp_m1 ln ln_1p
-        log2 log10 cbrt powf hypot sin cos tan asin acos atan atan2 sinh cosh tanh;
+        log2 log10 cbrt powf hypot sin cos tan asin acos atan atan2 sinh cosh tanh widen_f16
+        narrow_to_f16 narrow_to_bf16;
 
     // Memory.
     ATOMIC: atomic_load atomic_store atomic_compare_swap atomic_update atomic_fence

@@ -11,6 +11,7 @@ const LANGUAGE: &str = headers! {
     "loops.h"
     "arithmetic.h"
     "math.h"
+    "half_floats.h"
 };
 
 const BEFORE: &str = headers! {

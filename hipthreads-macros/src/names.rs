@@ -101,7 +101,9 @@ pub fn is_primitive(name: &Ident) -> bool {
 }
 
 pub fn is_type(name: &Ident) -> bool {
-    is_capitalised(name) || is_primitive(name)
+    // Without the feature, a program may have modules of these names.
+    let is_half = cfg!(feature = "half") && listed("f16 bf16", name);
+    is_capitalised(name) || is_primitive(name) || is_half
 }
 
 pub fn is_standard_function(name: &Ident) -> bool {

@@ -29,6 +29,8 @@ mod duration;
 mod error;
 mod float;
 pub mod functions;
+#[cfg(feature = "half")]
+mod half_floats;
 mod instant;
 mod integer;
 mod iterator;
@@ -90,6 +92,8 @@ pub mod methods {
     pub use super::duration::DurationMethods as _;
     pub use super::error::ErrorMethods as _;
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
+    #[cfg(feature = "half")]
+    pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{

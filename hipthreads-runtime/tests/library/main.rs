@@ -12,6 +12,7 @@ mod conversions;
 mod digest;
 mod duration;
 mod floats;
+mod half_floats;
 mod inputs;
 mod integers;
 mod memory;

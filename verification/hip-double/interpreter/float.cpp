@@ -101,6 +101,8 @@ void define_single_precision(Opcodes& opcodes) {
   opcodes.define("v_med3_f32", in_lanes([](f32 a, f32 b, f32 c) -> f32 { return median(a, b, c); }));
   opcodes.define("v_cvt_f32_f64", in_lanes([](f64 a) -> f32 { return f32(a); }));
   opcodes.define("v_cvt_f64_f32", in_lanes([](f32 a) -> f64 { return a; }));
+  opcodes.define("v_cvt_f32_f16", in_lanes([](u16 a) -> f32 { return std::bit_cast<_Float16>(a); }));
+  opcodes.define("v_cvt_f16_f32", in_lanes([](f32 a) -> u16 { return std::bit_cast<u16>(_Float16(a)); }));
   opcodes.define("v_cvt_f32_ubyte0", in_lanes([](u32 a) -> f32 { return u8(a); }));
   opcodes.define("v_cvt_f32_ubyte1", in_lanes([](u32 a) -> f32 { return u8(a >> 8); }));
   opcodes.define("v_cvt_f32_ubyte2", in_lanes([](u32 a) -> f32 { return u8(a >> 16); }));
