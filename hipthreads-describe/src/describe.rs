@@ -136,6 +136,8 @@ pub struct Behaviour {
     pub discriminants: Vec<i128>,
     /// For each field of a struct, the module that it is private to, or "" if it is public.
     pub private_to: Vec<&'static str>,
+    /// What a struct's `repr(align)` asks for, or 0.
+    pub align: usize,
 }
 
 /// A field's name, and how to describe its type.
@@ -188,9 +190,11 @@ impl Describer {
         behaviour: Behaviour,
         fields: &[FieldSource],
     ) -> TypeRef {
+        let align = behaviour.align;
         self.nominal(id, behaviour, |this| Type::Struct {
             name: name.into(),
             fields: this.fields(fields),
+            align,
         })
     }
 

@@ -1,13 +1,16 @@
 //! Device types and their layout.
 //!
 //! Layout is C's, with fields in declaration order. A zero-sized field takes no room and has
-//! alignment 1. An enum is a tag, which holds the variant's index, and then a union of one struct
+//! alignment 1. A struct's `repr(align)` counts up to [`MOST_ALIGNED`]. An enum is a tag, which holds the variant's index, and then a union of one struct
 //! a variant. The host's `DeviceType` computes the same layout, so the two must change together.
 
 use std::collections::HashMap;
 use std::ops::Index;
 
 use crate::collections::Id;
+
+/// The greatest alignment on the device, which is also its widest load.
+pub const MOST_ALIGNED: usize = 16;
 
 /// A thread body, by its place among a module's entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -119,6 +122,8 @@ pub enum Type {
         name: String,
         /// Its fields.
         fields: Vec<Field>,
+        /// What its `repr(align)` asks for, or 0.
+        align: usize,
     },
     /// An enum. It has a tag even with fewer than two variants.
     Enum {
@@ -162,6 +167,15 @@ impl Layout {
     pub const fn record(fields: &[Self]) -> Self {
         let align = Self::union(fields).align;
         Self { size: Self::end_of(fields, fields.len()).next_multiple_of(align), align }
+    }
+
+    /// The same with `repr(align)`.
+    pub const fn aligned(self, align: usize) -> Self {
+        if self.size == 0 || align <= self.align {
+            return self;
+        }
+        let align = if align < MOST_ALIGNED { align } else { MOST_ALIGNED };
+        Self { size: self.size.next_multiple_of(align), align }
     }
 
     /// Where field `index` starts in a struct with these fields.
@@ -254,7 +268,7 @@ impl Types {
     pub fn tuple(&mut self, elements: &[TypeRef]) -> TypeRef {
         let field = |(i, &ty): (usize, &TypeRef)| Field { name: i.to_string(), ty };
         let fields = elements.iter().enumerate().map(field).collect();
-        self.intern(Type::Struct { name: String::new(), fields })
+        self.intern(Type::Struct { name: String::new(), fields, align: 0 })
     }
 
     /// The fields of a struct (whose only variant is 0) or of an enum's variant.
@@ -277,7 +291,9 @@ impl Types {
             Type::Pointer { .. } => Layout::POINTER,
             Type::Slice(element) => self.layout(*element),
             Type::Array(element, count) => self.layout(*element).repeat(*count as usize),
-            Type::Struct { fields, .. } => Layout::record(&self.field_layouts(fields)),
+            Type::Struct { fields, align, .. } => {
+                Layout::record(&self.field_layouts(fields)).aligned(*align)
+            }
             Type::Enum { variants, .. } => Layout::tagged(&self.variant_layouts(variants)),
         }
     }

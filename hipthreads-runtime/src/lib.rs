@@ -53,7 +53,7 @@ pub use hipthreads_driver::Backend;
 pub use hipthreads_macros::{DeviceType, device, device_thread, task};
 pub use hipthreads_scheduler::RuntimeBuilder;
 pub use memory::{
-    Buffer, Chunks, DeviceBox, Number, PinnedBuffer, Ref, SharedSlice, Slice, SliceMut,
+    Aligned, Buffer, Chunks, DeviceBox, Number, PinnedBuffer, Ref, SharedSlice, Slice, SliceMut,
 };
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};

@@ -192,15 +192,15 @@ impl<F: ?Sized> Opaque<F> {
 }
 
 /// Whether `T`, whose fields are at these offsets, is laid out as the device lays out those fields.
-pub const fn has_layout<T>(fields: &[Layout], offsets: &[usize]) -> bool {
-    let (whole, mut index) = (Layout::record(fields), 0);
+pub const fn has_layout<T: DeviceType>(fields: &[Layout], offsets: &[usize]) -> bool {
+    let mut index = 0;
     while index < fields.len() {
         if fields[index].size > 0 && Layout::offset(fields, index) != offsets[index] {
             return false;
         }
         index += 1;
     }
-    whole.size == size_of::<T>()
+    T::__LAYOUT.size == size_of::<T>()
 }
 
 /// Each variant's discriminant, from those that are written. Nothing if none is.

@@ -6,7 +6,7 @@
 use super::statics::StaticNames;
 use super::types::{kind_name, scalar_name};
 use crate::ir::flat::{Address, Function, Kind, Operation, Value};
-use crate::ir::types::Scalar;
+use crate::ir::types::{MOST_ALIGNED, Scalar};
 use crate::ir::{BinaryOp, UnaryOp};
 
 pub struct Expressions<'a, 'module> {
@@ -50,6 +50,9 @@ impl Expressions<'_, '_> {
             }
             Operation::Offset(base, bytes) => {
                 format!("{} + (i64){}", self.value(base), self.value(bytes))
+            }
+            Operation::Aligned(pointer) => {
+                format!("(u8*)__builtin_assume_aligned({}, {MOST_ALIGNED})", self.value(pointer))
             }
             Operation::Unary(UnaryOp::Not, value) if kind == Kind::BOOL => {
                 format!("!{}", self.value(value))

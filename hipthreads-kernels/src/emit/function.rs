@@ -209,7 +209,7 @@ impl Printer<'_, '_> {
                 format!("{place} = {};", expressions.value(value))
             }
             Action::Move(to, from, layout) => {
-                let word = Kind::unsigned(layout.align.min(8));
+                let word = Kind::unsigned(layout.align);
                 let (count, word) = (layout.size / word.size(), kind_name(word));
                 let (to, from) = (expressions.address(to), expressions.address(from));
                 format!("move_words<{word}, {count}>({to}, {from});")

@@ -86,8 +86,11 @@ impl<'a> TypeNames<'a> {
             Type::Pointer { .. } => "Slice<void>".to_owned(),
             Type::Slice(element) => self.member(*element),
             Type::Array(element, count) => format!("Array<{}, {count}>", self.member(*element)),
-            Type::Struct { name, fields } => {
-                let members = self.fields(fields);
+            Type::Struct { name, fields, align } => {
+                let mut members = self.fields(fields);
+                if *align > 0 {
+                    members = format!(" alignas({}){members}", layout.align);
+                }
                 self.declare(name, members, layout)
             }
             Type::Enum { name, variants } => {

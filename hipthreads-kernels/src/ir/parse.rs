@@ -234,6 +234,7 @@ impl<'a> Parser<'a> {
             "cast" => Operation::Cast(self.value()),
             "reinterpret" => Operation::Reinterpret(self.value()),
             "offset" => Operation::Offset(self.value(), self.value()),
+            "aligned" => Operation::Aligned(self.value()),
             "load" => Operation::Load(self.address()),
             _ => {
                 self.words.push(word);

@@ -9,8 +9,8 @@ use crate::ir::{BinaryOp, UnaryOp};
 pub fn fold(operation: Operation, kind: Kind, variables: &[Kind]) -> Option<Value> {
     let constant = |bits: u128| Value::Constant(kind, bits & kind.mask());
     match operation {
-        Operation::Copy(value) => Some(value),
-        Operation::Load(_) => None,
+        Operation::Load(_) | Operation::Aligned(Value::Variable(_)) => None,
+        Operation::Copy(value) | Operation::Aligned(value) => Some(value),
         Operation::Cast(value) | Operation::Reinterpret(value) => match value {
             Value::Undefined(_) => Some(Value::Undefined(kind)),
             Value::Variable(variable) => (variables[variable] == kind).then_some(value),

@@ -35,7 +35,7 @@ impl Builder<'_> {
     }
 
     fn define_callable(&mut self, ty: TypeRef, fields: Vec<Field>) {
-        self.types().define(ty, Type::Struct { name: "closure".into(), fields });
+        self.types().define(ty, Type::Struct { name: "closure".into(), fields, align: 0 });
         self.translator.describer.undefined.remove(&ty);
     }
 

@@ -155,6 +155,16 @@ impl Shape<'_> {
         matches!(self.item.data, Data::Enum(_))
     }
 
+    fn has_repr(&self, word: &str) -> bool {
+        let mut reprs = self.item.attrs.iter().filter(|it| it.path().is_ident("repr"));
+        reprs.any(|it| it.to_token_stream().to_string().contains(word))
+    }
+
+    /// The struct's alignment, if it asks for one.
+    fn alignment(&self) -> Option<TokenStream> {
+        self.has_repr("align").then(|| quote!(::core::mem::align_of::<Self>()))
+    }
+
     /// An item of a field's `DeviceType`. Every use is spanned alike, so rustc reports it once.
     fn of_field(&self, ty: &Type, item: &str) -> TokenStream {
         let (private, item) =
@@ -188,9 +198,9 @@ impl Shape<'_> {
         let fields = self.field_layouts(variant);
         let plain = variant.fields.iter().map(|field| self.of_field(&field.ty, "PLAIN"));
         let addresses = variant.fields.iter().map(|field| self.of_field(&field.ty, "HAS_ADDRESS"));
-        let members = variant.fields.members();
+        let (members, alignment) = (variant.fields.members(), self.alignment().into_iter());
         quote! {
-            const __LAYOUT: #private::Layout = #private::Layout::record(#fields);
+            const __LAYOUT: #private::Layout = #private::Layout::record(#fields) #(.aligned(#alignment))*;
             const __PLAIN: bool = true #(&& #plain)*
                 && #private::has_layout::<Self>(#fields, &[#(::core::mem::offset_of!(Self, #members)),*]);
             const __HAS_ADDRESS: bool = false #(|| #addresses)*;
@@ -211,7 +221,9 @@ impl Shape<'_> {
         let (method, shape, extra) = match (self.variants.first(), self.is_enum()) {
             (Some(record), false) => {
                 let modules = record.fields.iter().map(|field| private_to(&field.vis, private));
-                (quote!(record), fields(record), quote!(private_to: [#(#modules),*].to_vec()))
+                let alignment = self.alignment().into_iter();
+                let extra = quote!(#(align: #alignment,)* private_to: [#(#modules),*].to_vec());
+                (quote!(record), fields(record), extra)
             }
             _ => {
                 let (names, fields) =
@@ -273,9 +285,7 @@ impl Shape<'_> {
 
     fn conversion(&self, options: &Options) -> TokenStream {
         let (private, count) = (&self.private, self.variants.len());
-        let is_packed = self.item.attrs.iter().any(|it| {
-            it.path().is_ident("repr") && it.to_token_stream().to_string().contains("packed")
-        });
+        let is_packed = self.has_repr("packed");
         let (mut encode, mut decode) = (Vec::new(), Vec::new());
         for (index, variant) in self.variants.iter().enumerate() {
             let names: Vec<_> =

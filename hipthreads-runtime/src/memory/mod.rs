@@ -1,5 +1,6 @@
 //! Device memory: its owners, [`Buffer`] and [`DeviceBox`], and the views that threads take.
 
+mod aligned;
 mod boxed;
 mod buffer;
 mod heap;
@@ -8,6 +9,7 @@ mod pinned;
 mod slice;
 mod storage;
 
+pub use aligned::Aligned;
 pub use boxed::{DeviceBox, Ref};
 pub use buffer::Buffer;
 pub use pinned::PinnedBuffer;

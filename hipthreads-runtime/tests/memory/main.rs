@@ -1,5 +1,6 @@
 //! Buffers, boxes and views, on whichever backend is selected.
 
+mod aligned;
 mod boxes;
 mod buffers;
 mod views;

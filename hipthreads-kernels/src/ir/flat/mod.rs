@@ -150,6 +150,8 @@ pub enum Operation {
     Reinterpret(Value),
     /// A pointer plus a wrapping `u64` number of bytes.
     Offset(Value, Value),
+    /// The same pointer, which is known to be aligned for the widest load.
+    Aligned(Value),
     Load(Address),
 }
 

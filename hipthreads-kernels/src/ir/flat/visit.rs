@@ -14,6 +14,7 @@ macro_rules! walks {
                     | Self::Unary(_, value)
                     | Self::Cast(value)
                     | Self::Reinterpret(value)
+                    | Self::Aligned(value)
                     | Self::Load(Address { base: value, .. }) => visit(value),
                     Self::Binary(_, left, right)
                     | Self::Overflows(_, left, right)

@@ -105,6 +105,7 @@ fn operation(operation: &Operation) -> String {
         Operation::Cast(a) => format!("cast {}", value(a)),
         Operation::Reinterpret(a) => format!("reinterpret {}", value(a)),
         Operation::Offset(a, b) => format!("offset {}, {}", value(a), value(b)),
+        Operation::Aligned(a) => format!("aligned {}", value(a)),
         Operation::Load(from) => format!("load {}", address(from)),
     }
 }

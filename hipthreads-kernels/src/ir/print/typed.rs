@@ -39,7 +39,7 @@ pub fn name(types: &Types, ty: TypeRef) -> String {
         }
         Type::Slice(element) => format!("[{}]", name(types, *element)),
         Type::Array(element, count) => format!("[{}; {count}]", name(types, *element)),
-        Type::Struct { name: own, fields } if own.is_empty() => {
+        Type::Struct { name: own, fields, .. } if own.is_empty() => {
             format!("({})", list(fields, &|field| name(types, field.ty)))
         }
         Type::Struct { name, .. } | Type::Enum { name, .. } => format!("{name}#t{}", ty.0),
@@ -53,7 +53,7 @@ fn definition(types: &Types, ty: TypeRef) -> String {
         format!("{own} {{ {fields} }}")
     };
     match &types[ty] {
-        Type::Struct { name, fields } if !name.is_empty() => {
+        Type::Struct { name, fields, .. } if !name.is_empty() => {
             format!("struct {}", record(name, fields))
         }
         Type::Enum { name, variants } => {

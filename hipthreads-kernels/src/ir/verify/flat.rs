@@ -174,6 +174,7 @@ impl Checker<'_> {
             Operation::Offset(base, bytes) => {
                 self.address(base.into()).and(self.expect(bytes, Kind::U64)).map(|()| Kind::Pointer)
             }
+            Operation::Aligned(pointer) => self.address(pointer.into()).map(|()| Kind::Pointer),
             Operation::Load(from) => self.address(from).map(|()| wanted),
         }
     }

@@ -106,7 +106,10 @@ impl Checker<'_> {
                 (Type::Pointer { to: a, .. }, Type::Pointer { to: b, .. })
                 | (Type::Slice(a), Type::Slice(b)) => self.same(*a, *b),
                 (Type::Array(a, m), Type::Array(b, n)) => m == n && self.same(*a, *b),
-                (Type::Struct { name: m, fields: a }, Type::Struct { name: n, fields: b }) => {
+                (
+                    Type::Struct { name: m, fields: a, .. },
+                    Type::Struct { name: n, fields: b, .. },
+                ) => {
                     (m.is_empty() && n.is_empty() && a.len() == b.len())
                         && a.iter().zip(b).all(|(a, b)| self.same(a.ty, b.ty))
                 }

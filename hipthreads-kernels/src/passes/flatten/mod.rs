@@ -10,7 +10,7 @@ use super::shapes::Shapes;
 use crate::ir::flat::{
     Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Value, Variable,
 };
-use crate::ir::types::{Type, TypeRef};
+use crate::ir::types::{MOST_ALIGNED, Type, TypeRef};
 use crate::ir::verify;
 use crate::ir::{self, BinaryOp, Operand, Place, Rvalue, Step};
 
@@ -180,7 +180,7 @@ impl Flattener<'_, '_> {
                 }
                 _ => self.inner(outer),
             };
-            home = Home::Memory(match step {
+            let address = match step {
                 Step::Deref => start,
                 Step::Field { variant, index } => {
                     start.plus(self.shapes.of(outer).offsets[variant as usize][index as usize])
@@ -192,9 +192,22 @@ impl Flattener<'_, '_> {
                     let index = self.first_piece(self.homes[index.index()], Kind::U64);
                     Address { base: self.advance(start.base, index, ty), offset: start.offset }
                 }
-            });
+            };
+            let is_field = matches!(step, Step::Field { .. });
+            home = Home::Memory(if is_field { address } else { self.with_alignment(address, ty) });
         }
         (home, ty)
+    }
+
+    /// Tells the C++ compiler where it may merge the accesses to a value into ones of 16 bytes.
+    fn with_alignment(&mut self, address: Address, ty: TypeRef) -> Address {
+        let is_aligned = self.shapes.of(ty).layout.align == MOST_ALIGNED
+            && !matches!(self.module.types[ty], Type::Scalar(_) | Type::Slice(_));
+        if !is_aligned || address.in_slot().is_some() {
+            return address;
+        }
+        let pointer = self.pointer_to(address);
+        self.compute(Kind::Pointer, Operation::Aligned(pointer)).into()
     }
 
     fn first_piece(&mut self, home: Home, kind: Kind) -> Value {
