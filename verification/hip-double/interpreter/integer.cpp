@@ -181,6 +181,30 @@ template <class T> void define_arithmetic(Opcodes& opcodes) {
   define_vector_comparisons<T>(opcodes);
 }
 
+// An operation on each 16 bits of a register. The instruction picks the half of each source.
+template <class Function> Handler in_halves(Function) {
+  return [](Wave& wave, const Instruction& instruction) {
+    const Source<u32> a(wave, instruction.operands[1]), b(wave, instruction.operands[2]);
+    write_lanes<u32>(wave, instruction, [&](size_t lane) -> u32 {
+      u32 result = 0;
+      for (u32 half : {0, 1}) {
+        const u32 takes_upper = instruction.packing.takes_upper[half];
+        result |= u32(Function()(a[lane] >> 16 * (takes_upper & 1), b[lane] >> 8 * (takes_upper & 2))) << 16 * half;
+      }
+      return result;
+    });
+  };
+}
+
+void define_packed(Opcodes& opcodes) {
+  opcodes.define("v_pk_add_u16", in_halves([](u16 a, u16 b) -> u16 { return a + b; }));
+  opcodes.define("v_pk_sub_u16 v_pk_sub_i16", in_halves([](u16 a, u16 b) -> u16 { return a - b; }));
+  opcodes.define("v_pk_mul_lo_u16", in_halves([](u16 a, u16 b) -> u16 { return u32(a) * b; }));
+  opcodes.define("v_pk_lshlrev_b16", in_halves([](u16 a, u16 b) -> u16 { return b << a % 16; }));
+  opcodes.define("v_pk_lshrrev_b16", in_halves([](u16 a, u16 b) -> u16 { return b >> a % 16; }));
+  opcodes.define("v_pk_ashrrev_i16", in_halves([](u16 a, i16 b) -> u16 { return b >> a % 16; }));
+}
+
 }  // namespace
 
 void define_integer_opcodes(Opcodes& opcodes) {
@@ -188,6 +212,7 @@ void define_integer_opcodes(Opcodes& opcodes) {
   define_logic(opcodes);
   define_shifts(opcodes);
   define_wide_arithmetic(opcodes);
+  define_packed(opcodes);
   define_arithmetic<u16>(opcodes);
   define_arithmetic<i16>(opcodes);
   define_arithmetic<u32>(opcodes);
