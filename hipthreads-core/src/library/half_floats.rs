@@ -1,6 +1,6 @@
 //! `f16` and `bf16` of the `half` crate. As there, arithmetic is done in `f32` and then rounded.
 //!
-//! `from_f64` is left out, since how it rounds depends on the host's processor.
+//! `from_f64`, `Sum` and `Product` are left out: for `f16`, the host's processor decides how they round.
 
 use core::cmp::Ordering;
 use core::num::FpCategory;
@@ -199,7 +199,6 @@ macro_rules! half_float {
         operators!($ty: Add add AddAssign add_assign +, Sub sub SubAssign sub_assign -);
         operators!($ty: Mul mul MulAssign mul_assign *, Div div DivAssign div_assign /);
         operators!($ty: Rem rem RemAssign rem_assign %);
-        totals!($ty: Sum sum, Product product);
     };
 }
 
@@ -248,24 +247,6 @@ macro_rules! operators {
             }
         }
     };
-}
-
-macro_rules! totals {
-    ($ty:ident: $($name:ident $method:ident),*) => {$(
-        #[library]
-        impl $name for $ty {
-            fn $method<I: Iterator<Item = $ty>>(items: I) -> $ty {
-                $ty::from_f32(items.map(|item| item.to_f32()).$method())
-            }
-        }
-
-        #[library]
-        impl<'a> $name<&'a $ty> for $ty {
-            fn $method<I: Iterator<Item = &'a $ty>>(items: I) -> $ty {
-                items.copied().$method()
-            }
-        }
-    )*};
 }
 
 half_float!(f16, F16, F16Methods, widen_f16, narrow_to_f16);

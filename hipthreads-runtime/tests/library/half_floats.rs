@@ -42,7 +42,6 @@ macro_rules! halves {
                 (a == b, a != b, a < b, a <= b, a > b, a >= b);
                 (a + b, a - &b, &a * b, &a / &b, a % b, ((-a).to_bits(), -&b));
                 { let mut c = a; c += b; c *= &a; c -= a; c /= b; c %= a; c };
-                ([a, b, a].iter().sum::<$ty>(), [a, b, a].into_iter().product::<$ty>());
                 assert!(a < $ty::PI, "{a} and {b:?}");
             }
         }
