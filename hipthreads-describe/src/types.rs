@@ -1,8 +1,9 @@
 //! Device types and their layout.
 //!
 //! Layout is C's, with fields in declaration order. A zero-sized field takes no room and has
-//! alignment 1. A struct's `repr(align)` counts up to [`MOST_ALIGNED`]. An enum is a tag, which holds the variant's index, and then a union of one struct
-//! a variant. The host's `DeviceType` computes the same layout, so the two must change together.
+//! alignment 1. A struct's `repr(align)` counts up to [`MOST_ALIGNED`]. An enum is a tag, which
+//! holds the variant's index, and then a union of one struct a variant. The host's `DeviceType`
+//! computes the same layout, so the two must change together.
 
 use std::collections::HashMap;
 use std::ops::Index;

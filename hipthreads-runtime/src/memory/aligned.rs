@@ -53,7 +53,8 @@ macro_rules! as_aligned {
         #[library(both)]
         impl<'a, T: Number> $view<'a, T> {
             /// Splits the view into the elements before an aligned address, as many pieces of `N`
-            /// as fit from there, and the rest. A buffer starts at such an address.
+            /// as fit from there, and the rest. A buffer starts at such an address, unless it is
+            /// from [`from_raw_parts`](super::Buffer::from_raw_parts).
             ///
             /// It does not compile unless `N` elements take a multiple of 16 bytes.
             pub fn $method<const N: usize>(self) -> (Self, $view<'a, Aligned<[T; N]>>, Self) {

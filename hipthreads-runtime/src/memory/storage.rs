@@ -103,7 +103,8 @@ impl<T: Capture> Storage<T> {
         if !bridge::is_plain::<T>() {
             return invalid("cannot be shared: that type has another layout on the device");
         }
-        if data.is_null() || !data.is_aligned() {
+        // The device does not pack a struct, so it may need more alignment than the host.
+        if data.is_null() || !data.is_aligned() || !data.addr().is_multiple_of(alignment::<T>()) {
             return invalid("is null or misaligned");
         }
         let (device, address) = (Device::current()?, data as u64);

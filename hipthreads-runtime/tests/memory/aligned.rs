@@ -99,6 +99,23 @@ fn a_padded_struct_has_the_size_that_it_has_on_the_host() {
     let _watchdog = crate::watchdog();
     let mut points = Buffer::from_fn(4, |i| Point(i as f32, 0.5, -1.0)).unwrap();
     // SAFETY: the buffer outlives this one, and is not used meanwhile.
-    let floats = unsafe { Buffer::from_raw_parts(points.as_mut_ptr().add(2).cast::<f32>(), 3) };
+    let floats =
+        unsafe { Buffer::from_raw_parts(points.as_mut_ptr().wrapping_add(2).cast::<f32>(), 3) };
     assert_eq!(floats.unwrap().to_vec().unwrap(), [2.0, 0.5, -1.0]);
+}
+
+#[test]
+fn a_pointer_that_is_aligned_only_for_the_host_is_refused() {
+    #[derive(Clone, Copy, DeviceType)]
+    #[repr(C, packed)]
+    struct Packed([u128; 2]);
+
+    let _watchdog = crate::watchdog();
+    let mut words = Buffer::filled(8, 0u64).unwrap();
+    // SAFETY: the words outlive each buffer, and are not used meanwhile.
+    let mut wrap = |at| unsafe {
+        Buffer::from_raw_parts(words.as_mut_ptr().wrapping_add(at).cast::<Packed>(), 1)
+    };
+    assert!(wrap(1).unwrap_err().to_string().ends_with("is null or misaligned"));
+    assert_eq!(wrap(2).unwrap().len(), 1);
 }
