@@ -13,9 +13,9 @@ extern "C" __attribute__((visibility("default"))) void ht_scheduler(void* root, 
 #endif
 extern "C" __global__ void __launch_bounds__(ht::scheduler::WAVES_PER_BLOCK * HT_WAVE_SIZE, HT_OCCUPANCY)
     ht_scheduler(void* root) {
-#if defined(HT_HIP) && __clang_major__ < 20
+#if defined(HT_HIP)
 #if __has_builtin(__builtin_amdgcn_mfma_f64_4x4x4f64)
-  // On CDNA these compilers give each callee half of the cap as accumulation registers. Unless the
+  // On CDNA, LLVM 19 and 20 give each callee half of the cap as accumulation registers. Unless the
   // kernel has some too, it takes the whole cap as ordinary ones, and a wave needs both.
   asm volatile("" ::: "a0");
 #endif
