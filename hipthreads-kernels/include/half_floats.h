@@ -33,14 +33,9 @@ HT_INLINE u16 narrow_to_f16(f32 value) {
 #elif defined(HT_HIP)
 
 // LLVM would merge a conversion with the arithmetic next to it, which loses the sign of a zero.
-template <class T> HT_INLINE T kept_apart(T value) {
-  asm("" : "+v"(value));
-  return value;
-}
+HT_INLINE f32 widen_f16(u16 bits) { return in_lane(f32(transmute<_Float16>(u16(in_lane(u32(bits)))))); }
 
-HT_INLINE f32 widen_f16(u16 bits) { return kept_apart(f32(transmute<_Float16>(u16(kept_apart(u32(bits)))))); }
-
-HT_INLINE u16 narrow_to_f16(f32 value) { return kept_apart(u32(transmute<u16>(_Float16(kept_apart(value))))); }
+HT_INLINE u16 narrow_to_f16(f32 value) { return in_lane(u32(transmute<u16>(_Float16(in_lane(value))))); }
 
 #else
 

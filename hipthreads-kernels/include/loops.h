@@ -25,6 +25,16 @@ template <class T> HT_INLINE T opaque(T value) {
   return value;
 }
 
+// On AMD the compiler must take this for a value of each lane's own, and not keep it in a scalar register.
+template <class T> HT_INLINE T in_lane(T value) {
+#if defined(HT_HIP)
+  if constexpr (sizeof(T) < 4) return T(in_lane(u32(value)));
+  if constexpr (sizeof(T) == 16) return T(u128(in_lane(u64(value >> 64))) << 64 | in_lane(u64(value)));
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 }  // namespace ht
 
 // HT_GOTO goes to a block by way of a junction, which reads `route`.

@@ -10,7 +10,9 @@ use super::types::{TypeNames, kind_name};
 use crate::collections::IdMap;
 use crate::ir::flat::graph::never_runs;
 use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
-use crate::ir::flat::{Action, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value};
+use crate::ir::flat::{
+    Action, Call, Exit, Finished, Intrinsic, Kind, Label, Operation, Passing, Value,
+};
 use crate::ir::{FunctionId, Generic, Location, LocationId};
 
 /// How to call a function that has been printed.
@@ -200,6 +202,12 @@ impl Printer<'_, '_> {
     fn action(&mut self, action: &Action) -> String {
         let expressions = &mut self.expressions;
         match *action {
+            Action::Assign(
+                variable,
+                Operation::Copy(value @ (Value::Constant(..) | Value::Undefined(_))),
+            ) if self.routes.is_joined(variable) => {
+                format!("v{variable} = in_lane({});", expressions.value(value))
+            }
             Action::Assign(variable, operation) => {
                 let kind = expressions.function.variables[variable];
                 format!("v{variable} = {};", expressions.operation(operation, kind))

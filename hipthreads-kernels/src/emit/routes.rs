@@ -9,13 +9,14 @@
 //!
 //! So a jump that enters or leaves a loop notes its target and goes to a *junction*, which the
 //! compiler cannot see through. A loop around another also gets a condition of its own.
+//! A constant can be lost in the same way where nested branches join, so it is hidden there.
 //! `.ci/check-loops` looks for both faults in what LLVM makes of the result.
 
 use std::fmt;
 
 use crate::collections::BitSet;
 use crate::ir::flat::graph::{never_runs, predecessors};
-use crate::ir::flat::{Function, Label};
+use crate::ir::flat::{Function, Kind, Label, Variable};
 
 /// Where a jump goes first. A junction has the number of its loop.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +54,8 @@ pub struct Routes {
     innermost: Vec<Option<usize>>,
     /// The compiler removes these blocks, with the jumps to them.
     dead_ends: BitSet,
+    /// The variables whose values from several branches meet outside any loop.
+    joined: BitSet,
 }
 
 impl Routes {
@@ -64,6 +67,7 @@ impl Routes {
             loops: Vec::new(),
             innermost: vec![None; blocks.len()],
             dead_ends: (0..blocks.len()).filter(|&label| never_runs(&blocks[label])).collect(),
+            joined: BitSet::default(),
         };
         let mut pending = vec![(None, BitSet::from_iter(0..blocks.len()))];
         while let Some((parent, among)) = pending.pop() {
@@ -96,7 +100,33 @@ impl Routes {
                 pending.push((Some(index), body));
             }
         }
+        routes.joined = routes.joined_variables(function);
         routes
+    }
+
+    /// A loop's own variables are left out, or the compiler could not count its rounds.
+    fn joined_variables(&self, function: &Function) -> BitSet {
+        let (mut assignments, mut looping) = (vec![0; function.variables.len()], BitSet::default());
+        for (block, innermost) in function.blocks.iter().zip(&self.innermost) {
+            for variable in block.instructions.iter().filter_map(|each| each.action.target()) {
+                assignments[variable] += 1;
+                if innermost.is_some() {
+                    looping.insert(variable);
+                }
+            }
+        }
+        // A `bool` is a mask of lanes, which is merged in another way.
+        let is_joined = |&variable: &Variable| {
+            assignments[variable] > 1
+                && !looping.contains(variable)
+                && function.variables[variable] != Kind::BOOL
+        };
+        (0..assignments.len()).filter(is_joined).collect()
+    }
+
+    /// Whether a constant that is assigned to the variable must be hidden from the compiler.
+    pub fn is_joined(&self, variable: Variable) -> bool {
+        self.joined.contains(variable)
     }
 
     /// Where a block jumps on its way to another.
