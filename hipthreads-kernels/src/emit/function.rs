@@ -206,7 +206,7 @@ impl Printer<'_, '_> {
                 variable,
                 Operation::Copy(value @ (Value::Constant(..) | Value::Undefined(_))),
             ) if self.routes.is_joined(variable) => {
-                format!("v{variable} = in_lane({});", expressions.value(value))
+                format!("v{variable} = HT_JOINED({});", expressions.value(value))
             }
             Action::Assign(variable, operation) => {
                 let kind = expressions.function.variables[variable];
