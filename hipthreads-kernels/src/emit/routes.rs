@@ -115,11 +115,12 @@ impl Routes {
                 }
             }
         }
-        // A `bool` is a mask of lanes, which is merged in another way.
+        // A `bool` is a mask of lanes, which is merged in another way. For floats see docs/amd.md.
         let is_joined = |&variable: &Variable| {
             assignments[variable] > 1
                 && !looping.contains(variable)
                 && function.variables[variable] != Kind::BOOL
+                && !function.variables[variable].scalar().is_float()
         };
         (0..assignments.len()).filter(is_joined).collect()
     }
