@@ -39,13 +39,15 @@ template <class T> HT_INLINE T in_lane(T value) {
 
 // HT_GOTO goes to a block by way of a junction, which reads `route`.
 // HT_IDLE_EXIT is a way out of a loop that is never taken.
-// HT_JOINED is a constant that meets the values of other branches.
+// HT_JOINED is a value that meets those of other branches, and HT_JOIN makes a variable's value one.
 #if defined(HT_ROUTES)
 #define HT_GOTO(block, junction) { route = block; goto junction; }
 #define HT_IDLE_EXIT(junction) if (opaque(0u)) goto junction
-#define HT_JOINED(constant) in_lane(constant)
+#define HT_JOINED(value) in_lane(value)
+#define HT_JOIN(variable) variable = in_lane(variable)
 #else
 #define HT_GOTO(block, junction) goto b##block
 #define HT_IDLE_EXIT(junction)
-#define HT_JOINED(constant) constant
+#define HT_JOINED(value) value
+#define HT_JOIN(variable)
 #endif

@@ -28,6 +28,10 @@ const HIPRTC_OPTIONS: &[&str] = &[
     "-fhip-fp32-correctly-rounded-divide-sqrt",
     // On RDNA a block then keeps to one compute unit, and HIP gives the occupancy of one.
     "-mcumode",
+    // When it is short of registers, LLVM moves values where branches join, and may do so before all
+    // lanes are back on (its issue 222368). With this it moves a value only beside a use of it.
+    "-mllvm",
+    "-grow-region-complexity-budget=0",
 ];
 
 /// Before LLVM 20, a spilled scalar register goes into the lanes of a vector register, which may

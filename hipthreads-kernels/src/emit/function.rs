@@ -4,14 +4,15 @@
 //! a struct with members `r0`, `r1` and so on.
 
 use super::expression::Expressions;
+use super::joins::can_be_lost;
 use super::routes::{Hop, Routes};
 use super::text::{file_name, write_line};
 use super::types::{TypeNames, kind_name};
-use crate::collections::IdMap;
+use crate::collections::{BitSet, IdMap};
 use crate::ir::flat::graph::never_runs;
 use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
 use crate::ir::flat::{
-    Action, Call, Exit, Finished, Intrinsic, Kind, Label, Operation, Passing, Value,
+    Action, Block, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value, Variable,
 };
 use crate::ir::{FunctionId, Generic, Location, LocationId};
 
@@ -56,6 +57,8 @@ pub struct Printer<'a, 'module> {
     pub callees: &'a IdMap<FunctionId, Signature>,
     pub signature: &'a Signature,
     pub routes: &'a Routes,
+    /// The variables whose every value is hidden from AMD's compiler.
+    pub joined: BitSet,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
     pub position: Option<(&'static str, Option<u32>)>,
 }
@@ -78,6 +81,8 @@ impl Printer<'_, '_> {
             signature.name
         );
         self.declare_locals();
+        let hidden = self.hide(function.parameters.iter().copied());
+        self.statement(hidden.trim_start(), None);
 
         let mut jumped_to = vec![false; function.blocks.len()];
         for (label, block) in function.blocks.iter().enumerate() {
@@ -97,7 +102,8 @@ impl Printer<'_, '_> {
                 self.leave_line();
             }
             for instruction in &block.instructions {
-                let statement = self.action(&instruction.action);
+                let statement =
+                    self.action(&instruction.action) + &self.hide(instruction.action.target());
                 self.statement(&statement, instruction.location);
             }
             let exit = self.exit(&block.exit, label, &panics);
@@ -105,6 +111,12 @@ impl Printer<'_, '_> {
         }
         self.print_junctions();
         write_line!(self.output, "}}\n");
+    }
+
+    /// What follows an assignment to these variables.
+    fn hide(&self, assigned: impl IntoIterator<Item = Variable>) -> String {
+        let joined = assigned.into_iter().filter(|&variable| self.joined.contains(variable));
+        joined.map(|variable| format!(" HT_JOIN(v{variable});")).collect()
     }
 
     fn idle_exit(&self, at: Hop) -> String {
@@ -202,12 +214,6 @@ impl Printer<'_, '_> {
     fn action(&mut self, action: &Action) -> String {
         let expressions = &mut self.expressions;
         match *action {
-            Action::Assign(
-                variable,
-                Operation::Copy(value @ (Value::Constant(..) | Value::Undefined(_))),
-            ) if self.routes.is_joined(variable) => {
-                format!("v{variable} = HT_JOINED({});", expressions.value(value))
-            }
             Action::Assign(variable, operation) => {
                 let kind = expressions.function.variables[variable];
                 format!("v{variable} = {};", expressions.operation(operation, kind))
@@ -310,7 +316,16 @@ impl Printer<'_, '_> {
     }
 
     fn return_values(&mut self, values: impl Iterator<Item = Value>) -> String {
-        let values: Vec<String> = values.map(|value| self.expressions.value(value)).collect();
+        let function = self.expressions.function;
+        let leaves = |block: &&Block| matches!(block.exit, Exit::Return(_) | Exit::Unwind(_));
+        let are_joined = function.blocks.iter().filter(leaves).nth(1).is_some();
+        let print = |value| match self.expressions.value(value) {
+            text if are_joined && can_be_lost(function.kind_of(value)) => {
+                format!("HT_JOINED({text})")
+            }
+            text => text,
+        };
+        let values: Vec<String> = values.map(print).collect();
         match &values[..] {
             [] => "return;".to_owned(),
             [only] => format!("return {only};"),
@@ -332,6 +347,7 @@ impl Printer<'_, '_> {
                 format!("{{ const {} result = {text};{unpacked} }}", callee.return_type())
             }
         };
+        let text = text + &self.hide(targets);
         match call.unwind {
             Some((code, cleanup)) => {
                 format!("{text} if (v{code} != 0) {}", self.goto(from, cleanup))

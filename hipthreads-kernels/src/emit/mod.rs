@@ -3,6 +3,7 @@
 mod entry;
 mod expression;
 mod function;
+mod joins;
 mod routes;
 mod statics;
 mod text;
@@ -134,6 +135,7 @@ impl Emitter<'_> {
             callees: &self.signatures,
             signature: &signature,
             routes: &routes,
+            joined: joins::joined_variables(&function.body, &routes),
             position: None,
         };
         printer.print(qualifier);

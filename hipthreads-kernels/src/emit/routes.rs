@@ -9,14 +9,13 @@
 //!
 //! So a jump that enters or leaves a loop notes its target and goes to a *junction*, which the
 //! compiler cannot see through. A loop around another also gets a condition of its own.
-//! A constant can be lost in the same way where nested branches join, so it is hidden there.
 //! `.ci/check-loops` looks for both faults in what LLVM makes of the result.
 
 use std::fmt;
 
 use crate::collections::BitSet;
 use crate::ir::flat::graph::{never_runs, predecessors};
-use crate::ir::flat::{Function, Kind, Label, Variable};
+use crate::ir::flat::{Function, Label};
 
 /// Where a jump goes first. A junction has the number of its loop.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,8 +53,6 @@ pub struct Routes {
     innermost: Vec<Option<usize>>,
     /// The compiler removes these blocks, with the jumps to them.
     dead_ends: BitSet,
-    /// The variables whose values from several branches meet outside any loop.
-    joined: BitSet,
 }
 
 impl Routes {
@@ -67,7 +64,6 @@ impl Routes {
             loops: Vec::new(),
             innermost: vec![None; blocks.len()],
             dead_ends: (0..blocks.len()).filter(|&label| never_runs(&blocks[label])).collect(),
-            joined: BitSet::default(),
         };
         let mut pending = vec![(None, BitSet::from_iter(0..blocks.len()))];
         while let Some((parent, among)) = pending.pop() {
@@ -100,34 +96,18 @@ impl Routes {
                 pending.push((Some(index), body));
             }
         }
-        routes.joined = routes.joined_variables(function);
         routes
     }
 
-    /// A loop's own variables are left out, or the compiler could not count its rounds.
-    fn joined_variables(&self, function: &Function) -> BitSet {
-        let (mut assignments, mut looping) = (vec![0; function.variables.len()], BitSet::default());
-        for (block, innermost) in function.blocks.iter().zip(&self.innermost) {
-            for variable in block.instructions.iter().filter_map(|each| each.action.target()) {
-                assignments[variable] += 1;
-                if innermost.is_some() {
-                    looping.insert(variable);
-                }
-            }
-        }
-        // A `bool` is a mask of lanes, which is merged in another way. For floats see docs/amd.md.
-        let is_joined = |&variable: &Variable| {
-            assignments[variable] > 1
-                && !looping.contains(variable)
-                && function.variables[variable] != Kind::BOOL
-                && !function.variables[variable].scalar().is_float()
-        };
-        (0..assignments.len()).filter(is_joined).collect()
+    /// The smallest loop that has a block.
+    pub fn innermost(&self, label: Label) -> Option<usize> {
+        self.innermost[label]
     }
 
-    /// Whether a constant that is assigned to the variable must be hidden from the compiler.
-    pub fn is_joined(&self, variable: Variable) -> bool {
-        self.joined.contains(variable)
+    /// Whether a block is in a loop, at any depth.
+    pub fn has(&self, index: usize, label: Label) -> bool {
+        let mut around = std::iter::successors(self.innermost[label], |&it| self.loops[it].parent);
+        around.any(|it| it == index)
     }
 
     /// Where a block jumps on its way to another.
@@ -142,10 +122,9 @@ impl Routes {
 
     /// Where code jumps from directly inside a loop, or from outside all.
     pub fn towards(&self, within: Option<usize>, to: Label) -> Hop {
-        let mut around = std::iter::successors(self.innermost[to], |&it| self.loops[it].parent);
         match (within, self.entered_at(to)) {
             _ if self.dead_ends.contains(to) => Hop::Block(to),
-            (Some(index), _) if !around.any(|it| it == index) => Hop::Exit(index),
+            (Some(index), _) if !self.has(index, to) => Hop::Exit(index),
             (_, Some(index)) if self.loops[index].entries.len() > 1 => Hop::Entrance(index),
             _ => Hop::Block(to),
         }
