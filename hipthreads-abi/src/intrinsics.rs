@@ -16,6 +16,10 @@ pub const YIELDS: Effects = Effects(1 << 2);
 pub const OVERTAKES: Effects = Effects(1 << 3);
 /// Its result is a load from memory, which is slow to arrive.
 pub const LOADS: Effects = Effects(1 << 4);
+/// It makes the thread suspend if that keeps others waiting. In a loop it is as good as a suspension.
+pub const GIVES_WAY: Effects = Effects(1 << 5);
+/// It takes only the lane, and gives the same result for as long as the thread lives.
+pub const STEADY: Effects = Effects(1 << 6);
 /// None of the above. A call is still never removed, copied or moved.
 pub const PLAIN: Effects = Effects(0);
 
@@ -57,7 +61,7 @@ table! {
     PLAIN: report message_begin message_put message_end;
 
     // The running thread and its device.
-    LANE: thread_id thread_index thread_width fiber_id grid_columns grid_rows;
+    LANE | STEADY: thread_id thread_index thread_width fiber_id grid_columns grid_rows;
     LANE | ATOMIC: atomic_stop_requested;
     LANE | YIELDS: should_yield prepare_yield;
     PLAIN: clock_nanoseconds lane_count wave_size;
@@ -65,20 +69,29 @@ table! {
     // Other threads, and scopes.
     LANE: create_thread create_job create_erased_thread create_erased_job fork_error prepare_join
         detach_thread stop_thread open_scope prepare_close_scope;
-    LANE | OVERTAKES: start_thread prepare_run prepare_fork;
+    LANE | OVERTAKES: start_thread prepare_run run_job prepare_fork;
     ATOMIC: atomic_thread_ended;
     PLAIN: try_base_case discard_thread free_thread thread_error thread_result fail_scope
         scope_error stop_scope;
 
     // Waits and collectives.
-    LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result;
+    LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result
+        is_in_step try_collective result_in_place;
+    PLAIN: do_in_step;
+    LANE | GIVES_WAY: spin;
+    LANE: end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;
-    PLAIN: end_unordered_wait wake wake_all;
+    PLAIN: end_unordered_wait wake wake_all take_line;
+
+    // Team memory.
+    LANE: open_team_memory close_team_memory team_memory_data;
+    PLAIN: team_memory_start team_load team_store;
+    ATOMIC: team_update team_compare_swap;
 
     // Senders.
-    LANE: open_watch create_grid_loop;
+    LANE: open_watch;
     PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host
-        read_from_host suits_grid_loop rounds_run;
+        read_from_host;
 }
 
 impl Declaration {

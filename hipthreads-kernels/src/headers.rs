@@ -16,6 +16,7 @@ const LANGUAGE: &str = headers! {
 
 const BEFORE: &str = headers! {
     "platform/lanes.h"
+    "platform/together.h"
     "platform/atomics.h"
     "platform/checks.h"
     "platform/reach.h"
@@ -32,17 +33,22 @@ const BEFORE: &str = headers! {
     "host/signals.h"
     "core/ending.h"
     "core/waits.h"
+    "core/invitations.h"
     "core/jobs.h"
+    "core/atomic_intrinsics.h"
+    "core/team_memory.h"
     "core/teams.h"
     "host/commands.h"
     "core/idling.h"
     "host/messages.h"
     "core/trace.h"
     "core/intrinsics.h"
-    "core/atomic_intrinsics.h"
     "host/senders.h"
     "fast/base_case.h"
-    "fast/grid_loop_setup.h"
+    "fast/collectives.h"
+    "fast/combining.h"
+    "fast/short_grid.h"
+    "fast/spinning.h"
 };
 
 const AFTER: &str = headers! {
@@ -50,7 +56,7 @@ const AFTER: &str = headers! {
     "core/step.h"
     "core/loop.h"
     "fast/chain.h"
-    "fast/grid_loop.h"
+    "fast/lock_line.h"
     "fast/lone_thread.h"
     "fast/recursion.h"
     "fast/hooks.h"
@@ -58,7 +64,20 @@ const AFTER: &str = headers! {
 };
 
 /// The paths in `include/fast/` that only save time. `fast/state.h` has the same names in capitals.
-pub const FAST_PATHS: &[&str] = &["base_case", "chain", "grid_loop", "lone_thread", "recursion"];
+pub const FAST_PATHS: &[&str] = &[
+    "base_case",
+    "chain",
+    "collectives",
+    "combining",
+    "lock_line",
+    "lone_thread",
+    "recursion",
+    "short_grid",
+    "spinning",
+];
+
+/// Named among the paths that are off, it makes those that stay in place give up at random.
+pub const RANDOM: &str = "random";
 
 /// What the scheduler is compiled with or without.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +88,7 @@ pub struct Options {
     pub trace: bool,
     /// It checks its invariants, on the CPU backend.
     pub checks: bool,
-    /// Some of [`FAST_PATHS`].
+    /// Some of [`FAST_PATHS`], and perhaps [`RANDOM`].
     pub fast_paths_off: Vec<&'static str>,
 }
 

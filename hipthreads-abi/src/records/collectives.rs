@@ -18,6 +18,8 @@ shared! {
         BARRIER = 3,
         /// The barrier at the end of a body, which must not pass for any other.
         LAST_BARRIER = 4,
+        /// The same for the end of team memory.
+        MEMORY_BARRIER = 5,
     }
 
     enum Combine {

@@ -15,7 +15,6 @@ pub mod atomics;
 pub mod collectives;
 pub mod commands;
 mod field;
-pub mod grid_loop;
 pub mod host_page;
 pub mod messages;
 mod print;
@@ -38,7 +37,6 @@ pub fn cpp() -> String {
         &host_page::TABLE,
         &trace::TABLE,
         &root::TABLE,
-        &grid_loop::TABLE,
     ];
     tables.map(print::Table::to_string).concat()
 }

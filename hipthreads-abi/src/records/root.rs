@@ -7,6 +7,7 @@ shared! {
     namespace "ht::scheduler";
     constants {
         GPU_WAVES_PER_BLOCK: u32 = 4;
+        BOARDS: usize = 16;
 
         OUTBOX_BYTES: usize = 16;
         BUCKET_BYTES: usize = 32;
@@ -17,6 +18,13 @@ shared! {
     }
 
     records {
+        /// Where a job asks for waves. `core/invitations.h` explains it.
+        #[derive(Default)]
+        #[repr(align(128))]
+        struct Board {
+            invitations: u64,
+        }
+
         /// It is in device memory. The host writes it before a launch, and reads it back after.
         #[derive(Default)]
         struct Root {
@@ -51,13 +59,13 @@ shared! {
             spans: u64 as "Span*",
             spans_per_wave: u64,
 
-            /// What every wave looks at now and then. It reads the first three as an array.
+            /// What every wave looks at now and then. It reads the first two as an array.
             _notices: CacheLine,
             closing: u64,
-            invitations: u64,
             /// Inverted, so 0 is never.
             soonest_alarm: u64,
             stops_seen: u64,
+            boards: [Board; BOARDS],
 
             _polling: CacheLine,
             /// The next command's position, doubled, plus 1 while a wave polls for it.

@@ -39,6 +39,11 @@ shared! {
         /// The room that a wait needs in its thread's frame, aligned to 16.
         WAITER_BYTES: usize = 64;
         TIMED_WAITER_BYTES: usize = 96;
+
+        /// For how many looks at its word a thread may spin, before it parks.
+        SPIN_CREDIT: u32 = 512;
+        /// The intrinsic `spin` gives what is left of that, above its outcome.
+        SPIN_CREDIT_SHIFT: u32 = 2;
     }
 
     enum Kind {
@@ -86,6 +91,14 @@ shared! {
         STOPPED = 2,
         /// Not an outcome: the waiter is not queued yet.
         ARRIVING = 3,
+        /// It is in a line, whose waiters hand a lock along.
+        HANDED = 4,
+    }
+
+    enum SpinOutcome {
+        SPIN_ENDS = 0,
+        SPIN_CHANGED = 1,
+        SPIN_YIELDS = 2,
     }
 
     records {
@@ -130,8 +143,12 @@ shared! {
             claim: u32,
             keeps_result: u8,
             has_frames: u8,
-            /// Not 0 if a fast path made it, and runs it in its own way.
-            fast_path: u8,
+            /// The size class of those frames.
+            thread_class: u8,
+            is_brief: u8,
+            /// There are enough waves for each to make only one claim.
+            is_short: u8,
+            has_invited: u8,
             /// The last two extents of a grid, or 0.
             columns: u64,
             rows: u64,

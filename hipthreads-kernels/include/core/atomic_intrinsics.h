@@ -71,6 +71,8 @@ template <class T, u32 operation> HT_INLINE T atomic_update(T* at, T value, u32 
     const atomic::Part<T> part(at);
     const u32 operand = part.placed(value) | (operation == atomic::AND ? part.others() : 0);
     return part.of(atomic::update<operation>(part.word, operand, order));
+  } else if constexpr (sizeof(T) >= 4 && operation == atomic::ADD) {
+    return scheduler::hook::add(at, value, order);
   } else if constexpr (!atomic::IS_PART<T>) {
     return atomic::update<operation>(at, value, order);
   } else {

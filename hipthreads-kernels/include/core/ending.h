@@ -4,15 +4,19 @@ namespace ht::scheduler {
 
 HT_INLINE void record_error(Group* group, u64 error) { compare_swap(&group->error, 0, error); }
 
+HT_INLINE void hand_over_result(Job* job) {
+  const u8* from = job->results;
+  u8* to = role_of(job->tag) == HANDLE ? frame_of<u8>(job) : (u8*)job->output;
+  const u32 bytes = job->keeps_result ? job->result_bytes : 0;
+  HT_ROLLED for (u32 i = 0; i < bytes; i++) to[i] = from[i];
+}
+
 HT_INLINE void complete_job(Job* job, u64 error) {
   if (error) {
     mark_failed(job, error);
   } else {
     job->tag = with_kind(job->tag, SUCCEEDED);
-    const u8* from = job->results;
-    u8* to = role_of(job->tag) == HANDLE ? frame_of<u8>(job) : (u8*)job->output;
-    const u32 bytes = job->keeps_result ? job->result_bytes : 0;
-    HT_ROLLED for (u32 i = 0; i < bytes; i++) to[i] = from[i];
+    hand_over_result(job);
   }
   schedule(job);
 }

@@ -9,16 +9,16 @@ HT_INLINE bool has_work() { return deque_depth() || fifo_length() || this_wave()
 
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
-  enum Notice : u32 { CLOSING, INVITATION, ALARM, NOTICES };
-  static_assert(HT_OFFSET_OF(Root, invitations) == HT_OFFSET_OF(Root, closing) + 8 * INVITATION);
+  // The boards come after these.
+  enum Notice : u32 { CLOSING, ALARM, NOTICES };
   static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
-  const u64 notices = ballot(NOTICES, [&](u32 notice) -> bool {
-    const u64 word = load(&root().closing + notice);
-    return word && (notice == CLOSING || (notice == INVITATION ? is_open(word) : ~word <= now()));
+  const u64 notices = ballot(NOTICES + BOARDS, [&](u32 notice) -> bool {
+    const u64 word = load(notice < NOTICES ? &root().closing + notice : board(notice - NOTICES));
+    return word && (notice == CLOSING || (notice == ALARM ? ~word <= now() : is_open(word)));
   });
   if (notices >> CLOSING & 1) return false;
   if (notices >> ALARM & 1) sweep_alarms();
-  if (notices >> INVITATION & 1 && may_help && !this_wave().job) accept_invitation();
+  if (notices >> NOTICES && may_help && !this_wave().job) HT_ONE_LANE accept_invitation(lowest_bit(notices >> NOTICES));
   return true;
 }
 
@@ -65,14 +65,15 @@ HT_INLINE u32 idle_pause(u32 round, bool watches) {
   return watches ? 200 : round < 16 ? 500 : round < 256 ? 2000 : 8000;
 }
 
-// A wave in reserve watches only for invitations for a while, in a loop too small to push busy waves'
-// code and data out of the caches.
-HT_INLINE void wait_in_reserve() {
-  const Root& shared = root();
+// A wave that has helped with a job watches for the next, since short ones come in rows.
+HT_INLINE bool await_next_job() {
+  Wave& wave = this_wave();
+  const bool has_job = wave.has_helped && wave.index >= HOST_WATCHERS && await_invitation(HT_X_LOOKS, 0);
   HT_ONE_LANE {
-    HT_ROLLED for (u32 naps = 0; naps < 32 && !is_open(load(&shared.invitations)) && !load(&shared.closing); naps++)
-      pause(8000);
+    wave.has_helped = 0;
+    wave.stepped_at = rough_ticks();
   }
+  return has_job;
 }
 
 // Returns true when the wave has work, and false when the kernel is closing.
@@ -83,7 +84,7 @@ HT_NOINLINE bool find_work() {
   u64 position = NOT_POLLING, quiet_since = 0;
   bool open = true, has_kept_house = false;
   for (u32 round = 0;; round++) {
-    if (position == NOT_POLLING && (watches || round % 8 == 7)) position = start_polling();
+    if (position == NOT_POLLING && !has_work() && (watches || round % 8 == 7)) position = start_polling();
     if (position != NOT_POLLING && poll_host(position)) position = NOT_POLLING;
     if (has_work()) break;
     // On a GPU, the wave that polls does little else, since the host waits for every poll.
@@ -93,7 +94,7 @@ HT_NOINLINE bool find_work() {
     if (steal(0)) break;
     if (position != NOT_POLLING && has_idled(quiet_since)) close_kernel();
     if (in_reserve && !watches && position == NOT_POLLING)
-      wait_in_reserve();
+      await_invitation(32, 8000);
     else if (!ON_GPU || position == NOT_POLLING)
       pause(idle_pause(round, watches));
   }

@@ -63,16 +63,7 @@ HT_INLINE void prepare_waiter(Lane& lane, Waiter* waiter, const u32* address, u3
   waiter->outcome = ARRIVING;
   waiter->is_unordered = is_unordered;
   waiter->shard = 0;
-}
-
-HT_INLINE Team* team_of(Lane& lane) {
-  return lane.blocks && role_of(lane.self->tag) == FIBER ? (Team*)lane.self->owner : nullptr;
-}
-
-HT_INLINE Job* job_of(Lane& lane) {
-  if (lane.frameless) return (Job*)lane.self;
-  if (Team* team = team_of(lane)) return team->job;
-  return lane.blocks && role_of(lane.self->tag) == MEMBER ? (Job*)((Group*)lane.self->owner)->owner : nullptr;
+  waiter->is_timed = false;
 }
 
 }  // namespace ht::scheduler
@@ -246,29 +237,16 @@ HT_INLINE void stop_scope(u64 scope) {
 
 HT_INLINE bool atomic_stop_requested(Lane& lane) {
   using namespace scheduler;
-  return (lane.frameless && load(&job_of(lane)->group.stop_requested, ACQUIRE)) || is_stopped(lane.self);
+  return (!lane.blocks && lane.job && load(&lane.job->group.stop_requested, ACQUIRE)) || is_stopped(lane.self);
 }
 
-HT_INLINE u64 thread_index(Lane& lane) {
-  using namespace scheduler;
-  if (!lane.blocks) return lane.index;
-  if (Team* team = team_of(lane)) return team->index;
-  return role_of(lane.self->tag) == MEMBER ? lane.self->output : 0;
-}
-
-HT_INLINE u32 fiber_id(Lane& lane) {
-  return !lane.blocks ? lane.fiber : scheduler::team_of(lane) ? u32(lane.self->output) : 0;
-}
-
-HT_INLINE u32 thread_width(Lane& lane) {
-  const scheduler::Job* job = scheduler::job_of(lane);
-  return job ? job->width : 1;
-}
+HT_INLINE u64 thread_index(Lane& lane) { return lane.index; }
+HT_INLINE u32 fiber_id(Lane& lane) { return lane.fiber; }
+HT_INLINE u32 thread_width(Lane& lane) { return lane.width; }
 
 // A job's fibers are numbered from 2^63. Any other thread goes by its address or its node's.
 HT_INLINE u64 thread_id(Lane& lane) {
-  const scheduler::Job* job = scheduler::job_of(lane);
-  if (job) return job->first_id + thread_index(lane) * job->width + fiber_id(lane);
+  if (lane.job) return lane.job->first_id + lane.index * lane.width + lane.fiber;
   return scheduler::role_of(lane.self->tag) == scheduler::ROOT ? u64(lane.self->owner) : u64(lane.self);
 }
 
@@ -295,6 +273,7 @@ HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address,
   using namespace scheduler;
   TimedWaiter* waiter = (TimedWaiter*)memory;
   prepare_waiter(lane, waiter, (const u32*)address, expected, false);
+  waiter->is_timed = true;
   waiter->deadline = deadline;
   waiter->stoppable = stoppable;
   set_alarm(waiter);
@@ -309,28 +288,49 @@ HT_INLINE u32 end_timed_wait(Lane&, void* memory) {
 }
 
 // Neither reads the address, so its memory may have been freed.
-HT_INLINE u32 wake(const void* address, u32 count) {
-  return scheduler::wake_bucket((const u32*)address, 0, scheduler::least(count, ~0u - 1));
-}
+HT_INLINE u32 wake(const void* address, u32 count) { return scheduler::hook::wake((const u32*)address, count); }
 HT_INLINE bool wake_all(const void* address) { return scheduler::wake_everyone((const u32*)address); }
+
+// The first of a line of the address's waiters, or 0.
+HT_INLINE u64 take_line(const void* address) { return u64(scheduler::take_line((const u32*)address)); }
+
+// Hands a lock to the first of a line. True if a suspension must follow.
+HT_INLINE bool pass_turn(Lane& lane, u64 line) {
+  using namespace scheduler;
+  Waiter* next = (Waiter*)line;
+  next->outcome = HANDED;
+  if (hook::keep_line(next)) return prepare_yield(lane), true;
+  post(next->thread);
+  return false;
+}
+
+// May follow `prepare_wait`. It gives 0 after an ordinary wake, and otherwise the rest of the line. The
+// last of a line gets 1 more than twice its length.
+HT_INLINE u64 end_wait_in_line(Lane&, void* memory) {
+  const scheduler::Waiter* waiter = (scheduler::Waiter*)memory;
+  if (waiter->outcome != scheduler::HANDED) return 0;
+  if (!waiter->next) return 2ull * waiter->expected + 1;
+  waiter->next->expected = waiter->expected + 1;
+  return u64(waiter->next);
+}
 
 // ---- Collectives, for a thread wider than 1 ----
 
 HT_INLINE void prepare_collective(Lane& lane, u32 operation, u64 value, u32 location) {
   using namespace scheduler;
   Team* team = (Team*)lane.self->owner;
-  FiberSlot& slot = slots_of(team)[lane.self->output];
+  FiberSlot& slot = slots_of(team)[lane.fiber];
   slot.value = value;
   slot.operation = operation;
   request(lane, ARRIVE, team, location);
 }
 
 HT_INLINE bool collective_broken(Lane& lane) {
-  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.self->output].broken;
+  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.fiber].broken;
 }
 
 HT_INLINE u64 collective_result(Lane& lane) {
-  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.self->output].value;
+  return scheduler::slots_of((scheduler::Team*)lane.self->owner)[lane.fiber].value;
 }
 
 }  // namespace ht::intrinsic

@@ -12,6 +12,9 @@ HT_INLINE u32 size_class_of(u32 tag) { return tag >> CLASS_SHIFT & 63; }
 HT_INLINE u32 entry_of(u32 tag) { return tag >> ENTRY_SHIFT; }
 HT_INLINE u32 with_kind(u32 tag, Kind kind) { return (tag & ~(7u << KIND_SHIFT)) | kind << KIND_SHIFT; }
 
+// Bits that are set only in a lane's copy of a tag.
+constexpr u32 STARTS = 1 << 7, KNOWN_DETACHED = 1 << 14;
+
 // Reads an item as a header, with two wide loads. Every item is aligned and long enough for that.
 HT_INLINE Thread header_of(const Thread* thread) {
   if constexpr (ON_GPU) return *thread;
@@ -36,6 +39,12 @@ struct FiberSlot {
   u32 broken;
 };
 
+// A piece of team memory. Its numbers follow.
+struct alignas(16) TeamMemory {
+  TeamMemory* below;  // the piece that was opened before it
+  u32 start, end;     // its place on the chip, if it fits
+};
+
 // The fibers of one index of a wide job. A FiberSlot for each follows.
 struct alignas(16) Team : Item {
   Job* job;
@@ -44,6 +53,7 @@ struct alignas(16) Team : Item {
   u64 arrived;
   u32 ended;
   u32 width;
+  TeamMemory* memory;
 };
 HT_INLINE FiberSlot* slots_of(Team* team) { return (FiberSlot*)(team + 1); }
 

@@ -1,10 +1,22 @@
-// Jobs: `bulk` and `width`. Waves claim ranges of indices. A body that cannot block runs straight
-// from the claim, and any other gets a thread for each fiber.
+// Jobs: `bulk` and `width`. Waves claim ranges of indices, and run them straight from the claim. If
+// the body may block, each lane is first lent a frame, which it keeps only if it suspends.
 //
-// One wave leads a job. It holds the job's item until every index is claimed, and publishes
-// invitations, which idle waves accept. Each of these waves and each open invitation counts as a
-// member of the job's group, as does each unfinished index that has a frame.
+// One wave leads a job. It holds the job's item until every index is claimed, and invites others to
+// help. Each of these waves counts as a member of the job's group, as does each unfinished index that
+// has suspended.
 
+#ifndef HT_X_ROOT
+#define HT_X_ROOT 16
+#endif
+#ifndef HT_X_SHARE
+#define HT_X_SHARE 16
+#endif
+#ifndef SPIN_NAP
+#define SPIN_NAP 200
+#endif
+#ifndef HT_X_LOOKS
+#define HT_X_LOOKS 64
+#endif
 namespace ht::scheduler {
 
 // What the scheduler needs to know of a thread body without running it.
@@ -12,6 +24,7 @@ struct Shape {
   u32 argument_bytes, output_bytes;
   u32 thread_class;
   bool blocks;
+  bool is_brief;  // it is small and has no loop, so every index takes about the same short time
 };
 HT_DEVICE Shape shape_of(u32 entry);
 
@@ -19,11 +32,26 @@ template <class E> HT_INLINE constexpr Shape shape() {
   constexpr u64 frame = E::blocks ? sizeof(typename E::Frame) : 0;
   constexpr u64 ends = greatest<u64>(greatest<u64>(E::argument_bytes, E::output_bytes), 8);
   constexpr u32 thread_class = class_for(sizeof(Thread) + greatest(frame, ends));
-  return {E::argument_bytes, E::output_bytes, thread_class, E::blocks};
+  return {E::argument_bytes, E::output_bytes, thread_class, E::blocks, E::is_brief && !E::blocks};
 }
 
 HT_INLINE constexpr u32 job_class(Shape shape) {
   return class_for(sizeof(Job) + u64(round_up(shape.argument_bytes, 16)) + shape.output_bytes);
+}
+
+// Sets the least claim. A *round* is an index or a fiber for each lane.
+HT_INLINE void size_claims(Job* job, Shape shape, u64 count, u32 width) {
+  const u32 in_round = LANES / width, waves = this_wave().waves, helpers = waves - waves / 8;
+  const u32 rounds = (u32(least<u64>(count, 1u << 31)) + in_round - 1) / in_round;
+  u32 each = 1;
+  if (shape.is_brief) {
+    // Helpers join and leave one at a time, so the best number grows as the root of the work.
+    each = greatest((rounds + helpers - 1) / helpers, (1u << highest_bit(rounds | 1) / 2) / HT_X_ROOT);
+    if (each > 32) each = least(greatest(rounds / (16 * waves), 4u), 32u);
+  }
+  job->claim = in_round * each;
+  job->is_short = rounds <= each * helpers;
+  job->is_brief = shape.is_brief;
 }
 
 // Fills in all but the arguments and the owner. Without `results`, the job has one result.
@@ -41,59 +69,29 @@ HT_NOINLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 wi
   job->result_bytes = shape.output_bytes;
   job->keeps_result = !results;
   job->has_frames = shape.blocks;
-  job->fast_path = 0;
-  const u64 rounds = shape.blocks ? 1 : count / (u64(16 * LANES) * this_wave().waves);
-  job->claim = LANES / width * u32(least<u64>(greatest<u64>(rounds, 1), 32));
+  job->thread_class = shape.thread_class;
+  job->has_invited = 0;
+  size_claims(job, shape, count, width);
 }
 
-// `Root::invitations` is a job's address over 16, above a count that rises to USED_UP.
-constexpr u64 USED_UP = 1 << 18, WITHDRAWN = 1 << 19;
-constexpr u32 INVITING_JOB_SHIFT = 20;
-HT_INLINE Job* inviting_job(u64 invitations) { return (Job*)(invitations >> INVITING_JOB_SHIFT << 4); }
-HT_INLINE bool is_open(u64 invitations) { return invitations && !(invitations & (USED_UP | WITHDRAWN)); }
-
-HT_INLINE void invite(Job* job) {
-  const u64 left = job->count - least(load(&job->next), job->count);
-  if (left <= job->claim || this_wave().waves == 1) return;
-  const u64 invitations = load(&root().invitations);
-  if (is_open(invitations)) return;
-  const u64 helpers = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
-  fetch_add(&job->group.pending, helpers);
-  const u64 own = u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - helpers);
-  if (compare_swap(&root().invitations, invitations, own, RELEASE) != invitations)
-    fetch_add(&job->group.pending, -helpers);
-}
-
-HT_INLINE void withdraw_invitations(Job* job) {
-  u64 invitations = load(&root().invitations);
-  if (!is_open(invitations) || inviting_job(invitations) != job) return;
-  // They may be for another job by now. Its leader will invite again.
-  invitations = fetch_or(&root().invitations, WITHDRAWN, ACQUIRE);
-  if (is_open(invitations)) adjust_group(&inviting_job(invitations)->group, invitations % USED_UP - USED_UP);
-}
-
-HT_NOINLINE bool accept_invitation() {
-  return once([&]() -> u64 {
-    const u64 invitations = fetch_add(&root().invitations, 1, ACQUIRE);
-    if (is_open(invitations)) this_wave().job = inviting_job(invitations);
-    return is_open(invitations);
-  });
+HT_INLINE void number_fibers(Job* job) {
+  job->first_id = fetch_add(&root().next_id, job->count * job->width) | 1ull << 63;
 }
 
 // Stops working on the wave's job. If the wave leads it and it has indices left, it is queued.
 HT_NOINLINE void drop_job() {
   Wave& wave = this_wave();
+  Job* const job = wave.job;
+  if (!job) return;
+  const bool leads = wave.leads_job;
+  const bool has_more = leads && once([&]() -> u64 { return load(&job->next) < job->count; });
+  if (leads && !has_more) withdraw_invitations(job);
   HT_ONE_LANE {
-    Job* job = wave.job;
-    if (job && wave.leads_job && load(&job->next) < job->count) {
-      push_fifo(job);
-    } else if (job) {
-      if (wave.leads_job) withdraw_invitations(job);
-      adjust_group(&job->group, -1);
-    }
+    has_more ? push_fifo(job) : adjust_group(&job->group, -1);
     wave.job = nullptr;
     wave.claimed = 0;
     wave.leads_job = 0;
+    wave.has_helped = !leads;
   }
 }
 
@@ -101,82 +99,93 @@ HT_INLINE void lead(Job* job) {
   drop_job();
   HT_ONE_LANE {
     HT_CHECK(job->group.kind == JOB_GROUP && load(&job->group.pending) > CLOSED);
-    if (!job->first_id) {
-      job->first_id = fetch_add(&root().next_id, job->count * job->width) | 1ull << 63;
-      expose(job);
-    }
+    if (!job->first_id) number_fibers(job);
+    expose(job);
     this_wave().job = job;
     this_wave().leads_job = 1;
-    invite(job);
+    invite_helpers(job);
   }
 }
 
 // Takes `claim_size` indices and returns the first, which may be past the end. Claims start large,
-// which makes them cheap, and shrink towards the end, which evens out the load.
-HT_NOINLINE u64 claim(Job* job) {
+// which makes them cheap, and shrink towards the end, which evens out the load. Those of a body that
+// may take long are smaller, as neighbouring indices often do so alike.
+HT_INLINE u64 claim(Job* job) {
   return once([&]() -> u64 {
     Wave& wave = this_wave();
-    const u64 left = job->has_frames ? 0 : job->count - wave.claimed;
-    const u32 multiple = u32(least(f32(left) / f32(3 * wave.waves * job->claim), 16.0f));
-    wave.claim_size = job->claim * greatest(multiple, 1u);
-    const u64 first = wave.claimed = fetch_add(&job->next, wave.claim_size);
-    if (this_wave().leads_job && this_wave().steps % 16 == 0) invite(job);
+    u32 size = job->claim;
+    if (!job->has_frames && !job->is_short) {
+      const f32 each = f32(job->count - wave.claimed) / f32(wave.waves * size);
+      size *= greatest(u32(job->is_brief ? least(each / 3, 16.0f) : least(each / HT_X_SHARE, 512.0f)), 1u);
+    }
+    wave.claim_size = size;
+    const u64 first = wave.claimed = fetch_add(&job->next, size);
+    if (wave.leads_job && wave.steps % 16 == 0 && first) invite_helpers(job);
     return first;
   });
 }
 
+// After a claim. A short job has invited a wave for each of its claims.
+HT_INLINE bool is_done_with(const Job* job) {
+  const Wave& wave = this_wave();
+  return job->count - wave.claimed <= wave.claim_size || (job->is_short && !wave.leads_job);
+}
+
 HT_INLINE u32 team_class(u32 width) { return class_for(sizeof(Team) + width * sizeof(FiberSlot)); }
 
-// Makes the threads for one claim. Memory comes first, since a claim cannot be given back.
-HT_NOINLINE void make_job_threads(Job* job) {
+// Gives back the blocks of the lanes from `first` up to `end`, which are in `items` and `owners`.
+HT_INLINE void take_back_frames(u32 first, u32 end, u32 width, u32 size_class) {
   Wave& wave = this_wave();
-  const u32 width = job->width, entry = entry_of(job->tag), size_class = shape_of(entry).thread_class;
+  HT_FIRST_LANES(lane, end) {
+    if (lane < first) continue;
+    if (wave.items[lane]) release_to_stack(wave.items[lane], size_class);
+    if (width > 1 && lane % width == 0 && wave.owners[lane]) release(wave.owners[lane], team_class(width));
+  }
+}
+
+// Fails the job, unless the arena is still growing.
+HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
+  const u64 error = refusal(size_class);
+  if (!error || fetch_max(&job->next, job->count) >= job->count) return;
+  record_error(&job->group, error);
+  store(&job->group.stop_requested, 1);
+  announce_stop();
+}
+
+// Makes a claim and puts its threads in the lanes, as `read_header` would. Returns how many. Memory
+// comes first, since a claim cannot be given back.
+HT_INLINE u32 lend_frames(Job* job) {
+  Wave& wave = this_wave();
+  const u32 width = job->width, entry = entry_of(job->tag), size_class = job->thread_class;
   const u64 count = job->count;
-  const u32 wanted = least<u64>(job->claim, count - least(once([&]() -> u64 { return load(&job->next); }), count));
-  const u64 short_of = ballot(wanted * width, [&](u32 lane) -> bool {
+  const u32 wanted = u32(least<u64>(job->claim, count - wave.claimed)) * width;
+  const u64 short_of = ballot(wanted, [&](u32 lane) -> bool {
     const bool makes_team = width > 1 && lane % width == 0;
     wave.items[lane] = (Item*)allocate(size_class);
-    wave.values[lane] = makes_team ? u64(allocate(team_class(width))) : 0;
-    return !wave.items[lane] || (makes_team && !wave.values[lane]);
+    wave.owners[lane] = makes_team ? allocate(team_class(width)) : nullptr;
+    return !wave.items[lane] || (makes_team && !wave.owners[lane]);
   });
-  const u64 first = short_of || !wanted ? count : claim(job);
-  const u32 made = least<u64>(wanted, count - least(first, count));
-  HT_ONE_LANE {
-    if (made) fetch_add(&job->group.pending, made);
-    if (const u64 error = short_of ? refusal(size_class) : 0) {
-      record_error(&job->group, error);
-      fetch_max(&job->next, count);
-      store(&job->group.stop_requested, 1);
-      announce_stop();
-    }
-  }
-  HT_FIRST_LANES(lane, wanted * width) {
+  const u64 first = short_of ? count : claim(job);
+  const u32 made = u32(least<u64>(job->claim, count - least(first, count))) * width;
+  if (made < wanted) take_back_frames(made, wanted, width, size_class);
+  if (short_of) HT_ONE_LANE note_shortage(job, size_class);
+  if (!made && once([&]() -> u64 { return load(&job->next) >= count; })) drop_job();
+
+  HT_FIRST_LANES(lane, made) {
     Thread* thread = (Thread*)wave.items[lane];
     const u32 slot = lane / width, fiber = lane % width;
-    Team* team = (Team*)wave.values[lane - fiber];
-    if (slot >= made) {
-      if (thread) release(thread, size_class);
-      if (team && !fiber) release(team, team_class(width));
-      continue;
-    }
-    if (team && !fiber) {
-      team->tag = make_tag(TEAM);
-      team->job = job;
-      team->index = first + slot;
-      team->lock = {0, 0};
-      team->arrived = 0;
-      team->ended = 0;
-      team->width = width;
-    }
+    const u32 tag = make_tag(THREAD, width > 1 ? FIBER : MEMBER, size_class, entry);
+    Team* team = (Team*)wave.owners[lane - fiber];
+    if (team && !fiber) *team = {{make_tag(TEAM), 0, nullptr}, job, first + slot, {0, 0}, 0, 0, width, nullptr};
     if (team) slots_of(team)[fiber].fiber = thread;
-    thread->tag = make_tag(THREAD, team ? FIBER : MEMBER, size_class, entry);
-    thread->word = 0;
-    thread->owner = team ? (void*)team : &job->group;
-    thread->output = team ? fiber : first + slot;
+    if (fiber || !team) wave.owners[lane] = team ? (void*)team : &job->group;
+    wave.outputs[lane] = team ? fiber : first + slot;
+    wave.tags[lane] = tag | STARTS;
+    wave.values[lane] = 0;
+    write_header(thread, tag, wave.owners[lane], wave.outputs[lane]);
     tally(SPAWNS);
-    schedule(thread);
   }
-  if (!short_of && first + made >= count) drop_job();
+  return made;
 }
 
 }  // namespace ht::scheduler

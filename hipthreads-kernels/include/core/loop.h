@@ -2,9 +2,8 @@
 
 namespace ht::scheduler {
 
-// In rough ticks: how long a step takes whose threads are worth a wave each, and the time between
-// a busy wave's rounds of housekeeping.
-constexpr u32 LONG_STEP = ON_GPU ? 1000000 : 200000, HOUSEKEEPING_INTERVAL = ON_GPU ? 400000 : 60000;
+// In rough ticks: how long a step takes whose threads are worth a wave each.
+constexpr u32 LONG_STEP = ON_GPU ? 1000000 : 200000;
 
 HT_INLINE void work(Root* shared) {
   enter(shared);
@@ -13,13 +12,13 @@ HT_INLINE void work(Root* shared) {
     if (wave.has_posted) take_posted(wave.index);
     if (wants_offer_back()) take_offered(wave.index);
     if (!has_work() && wave.group) keep_count_of(nullptr);
-    if (!has_work() && !find_work()) break;
+    if (!has_work() && !await_next_job() && !find_work()) break;
     const Source source = pick();
     if (!hook::replace_step(source)) step(source);
     HT_ONE_LANE {
       const u32 time = rough_ticks();
       wave.steps += is_in_turn(source);
-      wave.has_stolen = 0;
+      wave.has_stolen = wave.running = 0;
       wave.has_long_steps = time - wave.stepped_at > LONG_STEP;
       wave.stepped_at = time;
     }

@@ -12,13 +12,25 @@ HT_DEVICE Shape shape_of(u32 entry) {
   return {};
 }
 
+// HT_TEAM_BYTES is what the neediest body could use, for each 32 lanes.
+constexpr u32 CHIP_BYTES = least(HT_TEAM_BYTES * (LANES / 32), shared::MOST_CHIP_BYTES);
+struct alignas(16) Chip {
+  u8 bytes[CHIP_BYTES ? CHIP_BYTES : 16];
+};
+HT_PER_BLOCK Chip chips[WAVES_PER_BLOCK];
+HT_INLINE u8* chip_memory() { return CHIP_BYTES ? chips[wave_index_in_block()].bytes : nullptr; }
+HT_INLINE u32 chip_share(u32 width) { return CHIP_BYTES / (LANES / width) / 16 * 16; }
+
 // One lane's part in a step: a thread, or some indices of a job that needs no frames.
 struct Turn {
   Thread* self;
   const void* arguments;  // null for a thread that has started
   u8* output;             // null if the result is not wanted
-  u64 index;
-  u32 left, stride, fiber;  // `stride` is 0 for a thread
+  Job* job = nullptr;
+  u64 index = 0;
+  u32 left = 1;
+  u8 stride = 0, fiber = 0, width = 1;
+  bool is_together = false;  // the fibers of its team are in the neighbouring lanes, in order
 };
 
 template <class E> HT_INLINE void deliver(u8* to, const typename E::Output& output) {
@@ -40,12 +52,16 @@ template <class E> HT_INLINE void prefetch_index(const typename E::Arguments& ar
 
 template <class E> HT_INLINE u64 run(const Turn& turn) {
   using Arguments = typename E::Arguments;
-  Lane lane = {turn.self, E::blocks, false, 0, 0, first_poll<POLLS_PER_TURN>(), 0, nullptr};
+  const Lanes team = turn.is_together ? first_lanes(turn.width) << (lane_index() - turn.fiber) : 0;
+  Lane lane = {turn.self, E::blocks, turn.job, turn.index, turn.fiber, turn.width, team, turn.width == LANES ? team : 0,
+               share_at(lane_index() - turn.fiber, turn.width), team ? chip_share(turn.width) : 0,
+               this_wave().stepped_at, 0, first_poll<POLLS_PER_TURN>(), 0, nullptr};
   typename E::Output output;
   if constexpr (E::blocks) {
     typename E::Frame& frame = *frame_of<typename E::Frame>(turn.self);
     const u64 status = E::resume(lane, frame, output, (const Arguments*)turn.arguments);
     compiler_barrier();
+    if constexpr (E::has_collectives) hook::after_turn(lane);
     if (!status) deliver<E>(turn.output, output);
     return status;
   } else {
@@ -54,11 +70,8 @@ template <class E> HT_INLINE u64 run(const Turn& turn) {
     Arguments copy;
     if constexpr (copies) copy = *(const Arguments*)turn.arguments;
     const Arguments& arguments = copies ? copy : *(const Arguments*)turn.arguments;
-    lane.frameless = turn.stride;
-    lane.fiber = turn.fiber;
-    lane.index = turn.index;
     u64 first_error = 0;
-    const u64 count = turn.left > PREFETCH_DISTANCE ? ((Job*)turn.self)->count : 0;
+    const u64 count = turn.left > PREFETCH_DISTANCE ? turn.job->count : 0;
     HT_ROLLED for (u32 ahead = 1; count && ahead < PREFETCH_DISTANCE; ahead++)
       prefetch_index<E>(arguments, lane.index + ahead * turn.stride, count);
     HT_ROLLED for (u32 left = turn.left; left; left--, lane.index += turn.stride) {

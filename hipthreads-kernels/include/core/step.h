@@ -3,9 +3,6 @@
 
 namespace ht::scheduler {
 
-// Bits that are set only in a lane's copy of a tag.
-constexpr u32 STARTS = 1 << 7, KNOWN_DETACHED = 1 << 14;
-
 // Reads the header of a lane's item, and says whether it is a thread.
 HT_INLINE bool read_header(u32 lane) {
   Wave& wave = this_wave();
@@ -25,13 +22,14 @@ HT_INLINE Turn turn_of_thread(u32 lane) {
   const u64 output = wave.outputs[lane];
   const bool starts = wave.tags[lane] & STARTS;
   const Role role = role_of(wave.tags[lane]);
-  Turn turn = {thread, starts ? frame_of(thread) : nullptr, (u8*)output, 0, 1, 0, 0};
+  Turn turn = {thread, starts ? frame_of(thread) : nullptr, (u8*)output};
   if (role == HANDLE) turn.output = wave.tags[lane] & KNOWN_DETACHED ? nullptr : frame_of<u8>(thread);
   if (role >= MEMBER) {
     const Team* team = (Team*)wave.owners[lane];
-    Job* job = role == FIBER ? team->job : (Job*)((Group*)wave.owners[lane])->owner;
-    const u64 index = role == FIBER ? team->index : output;
-    turn.output = role == FIBER && output ? nullptr : job->results + index * job->result_bytes;
+    Job* job = turn.job = role == FIBER ? team->job : (Job*)((Group*)wave.owners[lane])->owner;
+    turn.index = role == FIBER ? team->index : output;
+    if (role == FIBER) turn.fiber = output, turn.width = team->width, turn.is_together = wave.is_together;
+    turn.output = turn.fiber ? nullptr : job->results + turn.index * job->result_bytes;
     if (starts) turn.arguments = arguments_of(job);
   }
   return turn;
@@ -42,7 +40,7 @@ HT_INLINE Turn turn_of_claim(Job* job, u64 first, u32 lane) {
   const u32 width = job->width, stride = LANES / width, slot = lane / width, fiber = lane % width;
   const u32 claimed = least<u64>(this_wave().claim_size, job->count - first);
   const u32 left = slot < stride ? (claimed + stride - 1 - slot) / stride : 0;
-  return {job, arguments_of(job), fiber ? nullptr : job->results, first + slot, left, stride, fiber};
+  return {job, arguments_of(job), fiber ? nullptr : job->results, job, first + slot, left, u8(stride), u8(fiber), u8(width)};
 }
 
 // Puts an item in each of the first lanes, and returns how many.
@@ -64,6 +62,7 @@ HT_INLINE u32 gather(Source source) {
     else
       wave.top -= from_deque;
     wave.fifo_front += from_fifo;
+    wave.is_together = 0;
     wave.may_bury = (wave.may_bury || from_fifo) && (depth > from_deque || wave.has_offered);
   }
   return from_deque + from_fifo;
@@ -195,19 +194,31 @@ HT_INLINE void begin_running(u32 count, bool may_offer) {
   const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
   if (offers && may_offer) offer(0);
   HT_ONE_LANE {
+    wave.running = count;
     wave.is_nearly_empty = count <= 2 && !spare;
     tally(STEPS);
     tally(LANES_USED, count);
   }
 }
 
+// Follows the running of a claim whose lanes were lent frames. Unless all have ended well, they become
+// members of the job, and true is returned.
+HT_INLINE bool keep_frames(Job* job, u32 count, bool is_unusual) {
+  if (!is_unusual) take_back_frames(0, count, job->width, job->thread_class);
+  if (is_unusual) HT_ONE_LANE fetch_add(&job->group.pending, count / job->width);
+  return is_unusual;
+}
+
 HT_INLINE void step(Source source) {
   Wave& wave = this_wave();
+  Job* const job = source == CLAIM ? wave.job : nullptr;
+  const bool has_threads = !job || job->has_frames;
   u32 count = LANES;
-  if (source == CLAIM) {
+  if (job) {
     if (wave.group) keep_count_of(nullptr);
-    if (wave.job->has_frames) return make_job_threads(wave.job);
-    if (claim(wave.job) >= wave.job->count) return drop_job();
+    if (!has_threads && claim(job) >= job->count) return drop_job();
+    if (has_threads && !(count = lend_frames(job))) return;
+    HT_ONE_LANE wave.is_together = 1;
   } else {
     count = gather(source);
     if (source == OLDEST) HT_ONE_LANE wave.first_spawned = wave.top;
@@ -219,21 +230,22 @@ HT_INLINE void step(Source source) {
 
   const u64 began = trace_begin();
   PerLane<u64> statuses;
-  HT_FIRST_LANES(lane, count) {
+  const u64 unusual = ballot(count, [&](u32 lane) -> bool {
     wave.actions[lane] = NOTHING;
-    if (source == CLAIM) wave.tags[lane] = wave.job->tag;
-    const Turn turn = source == CLAIM ? turn_of_claim(wave.job, wave.claimed, lane) : turn_of_thread(lane);
-    statuses[lane] = dispatch<ANY_BODY>(entry_of(wave.tags[lane]), turn);
-  }
+    if (!has_threads) wave.tags[lane] = job->tag;
+    const Turn turn = has_threads ? turn_of_thread(lane) : turn_of_claim(job, wave.claimed, lane);
+    return statuses[lane] = dispatch<ANY_BODY>(entry_of(wave.tags[lane]), turn);
+  });
   trace_end(began, count);
 
-  if (source == CLAIM) {
-    HT_EACH_LANE(lane) if (statuses[lane]) record_error(&wave.job->group, statuses[lane]);
-    if (wave.job->count - wave.claimed <= wave.claim_size) drop_job();
-    return;
+  if (!has_threads && unusual) HT_EACH_LANE(lane) if (statuses[lane]) record_error(&job->group, statuses[lane]);
+  if (has_threads && (!job || keep_frames(job, count, unusual))) {
+    HT_FIRST_LANES(lane, count) wave.outputs[lane] = statuses[lane];
+    if (job) choose_group(count);
+    if (unusual) save_team_memory(count);
+    finish_step(count);
   }
-  HT_FIRST_LANES(lane, count) wave.outputs[lane] = statuses[lane];
-  finish_step(count);
+  if (job && is_done_with(job)) drop_job();
   if (source == OLDEST) move_to_bottom(wave.first_spawned);
 }
 

@@ -56,7 +56,7 @@ struct Bucket {
   Waiter* queues;
   u64 unordered;
   u32 sequence;
-  u32 unused;
+  u32 after_timed;  // no waiter from this place in the sequence on can give up
 };
 
 // Deadlines are kept inverted, so that zeroed memory means never and the soonest is the greatest.

@@ -9,7 +9,14 @@ template <class T> HT_INLINE T combine_as(Combine how, T a, T b) {
   return a != a || (how == MINIMUM ? b < a : b > a) ? b : a;
 }
 
-HT_INLINE u64 combine(Combine how, Number number, u64 a, u64 b) {
+// The parts of an operation, which is without its source.
+HT_INLINE bool is_scan(u32 operation) { return operation % (1 << COMBINE_SHIFT) == SCAN; }
+HT_INLINE Combine combine_of(u32 operation) { return Combine(operation % (1 << TYPE_SHIFT) >> COMBINE_SHIFT); }
+HT_INLINE Number number_of(u32 operation) { return Number(operation >> TYPE_SHIFT); }
+
+HT_INLINE u64 combine(u32 operation, u64 a, u64 b) {
+  const Combine how = combine_of(operation);
+  const Number number = number_of(operation);
   if (number == FLOAT_64) return transmute<u64>(combine_as(how, transmute<f64>(a), transmute<f64>(b)));
   if (number == FLOAT_32) return transmute<u32>(combine_as(how, transmute<f32>(u32(a)), transmute<f32>(u32(b))));
   return number == SIGNED && how != SUM ? u64(combine_as(how, i64(a), i64(b))) : combine_as(how, a, b);
@@ -21,18 +28,16 @@ HT_INLINE u32 run_collective(Team* team) {
   const u32 width = team->width;
   FiberSlot* slots = slots_of(team);
   const u32 operation = slots[0].operation % (1 << SOURCE_SHIFT);
-  const bool is_scan = operation % (1 << COMBINE_SHIFT) == SCAN;
-  const Combine how = Combine(operation % (1 << TYPE_SHIFT) >> COMBINE_SHIFT);
   PerLane<u64> values, others;
   HT_EACH_LANE(lane) values[lane] = lane < width ? slots[lane].value : 0;
   const bool mismatched = ballot(width, [&](u32 lane) -> bool {
     return slots[lane].operation % (1 << SOURCE_SHIFT) != operation;
   });
   const u64 votes = ballot(width, [&](u32 lane) -> bool { return values[lane]; });
-  HT_ROLLED for (u32 distance = 1; is_scan && distance < width; distance *= 2) {
+  HT_ROLLED for (u32 distance = 1; is_scan(operation) && distance < width; distance *= 2) {
     HT_EACH_LANE(lane) others[lane] = shuffle(values, (lane - distance) % LANES);
     HT_FIRST_LANES(lane, width) {
-      if (lane >= distance) values[lane] = combine(how, Number(operation >> TYPE_SHIFT), others[lane], values[lane]);
+      if (lane >= distance) values[lane] = combine(operation, others[lane], values[lane]);
     }
   }
   HT_EACH_LANE(lane) others[lane] = shuffle(values, lane < width ? slots[lane].operation >> SOURCE_SHIFT : 0);
@@ -42,6 +47,8 @@ HT_INLINE u32 run_collective(Team* team) {
     wave.items[lane] = slots[lane].fiber;
     wave.values[lane] = 0;
   }
+  if (chip_share(LANES) && team->memory) copy_team_memory(team, 0, true);
+  HT_ONE_LANE wave.is_together = 1;
   return width;
 }
 
@@ -74,6 +81,7 @@ HT_INLINE void record_arrivals(u64 meeting) {
     }
     if (ended == width) {
       Group* group = &team->job->group;
+      while (team->memory) pop_memory(team->memory);
       release(team, team_class(width));
       adjust_group(group, -1);
     } else if (ended) {

@@ -14,6 +14,7 @@ struct Waiter : Item {
   u32 expected;
   u8 outcome, is_unordered;
   u16 shard;
+  bool is_timed;
 };
 
 struct TimedWaiter : Waiter {
@@ -107,6 +108,25 @@ HT_INLINE void wake_chain(Waiter* waiter) {
     waiter = waiter->next;
   }
   if (waiter) schedule(waiter);
+}
+
+// ---- Lines ----
+//
+// A lock's holder can take all its waiters out of the bucket as a *line*. They stay suspended, and each
+// hands the lock to the next. In a line, `expected` is a waiter's place, counted from 1.
+
+// Null if there is none, or if one of them could give up.
+HT_NOINLINE Waiter* take_line(const u32* address) {
+  Bucket& bucket = bucket_of(address, 0);
+  Waiter* first = nullptr;
+  locked(bucket.lock, [&] {
+    Waiter** queue = find_queue(bucket, address);
+    if (!*queue || i32((*queue)->word - bucket.after_timed) < 0) return;
+    first = *queue;
+    bucket.after_timed = first->word;
+    cut_front(queue, nullptr);
+  });
+  return first;
 }
 
 // ---- Alarms ----
@@ -241,6 +261,7 @@ HT_INLINE void park(u64 parking) {
         waiter->outcome = WOKEN;
         waiter->expected = waits;
         if (shard) waiter->shard = shard;
+        if (waiter->is_timed) bucket.after_timed = sequence;
         if (!waits) continue;
         waiter->previous = last;
         (last ? last->next : *queue) = waiter;

@@ -27,6 +27,8 @@ struct Wave {
   u32 has_posted, has_offered;
   u32 has_long_steps;   // its threads may be long, so it shares even those that it has lanes for
   u32 is_nearly_empty;  // this step leaves the wave nearly empty
+  u32 running;          // how many lanes run a thread in this step
+  u32 is_together;      // those that are fibers are whole teams, in order
 
   Group* group;  // the group whose count is kept here for now
   u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
@@ -34,6 +36,7 @@ struct Wave {
   Job* job;
   u64 claimed;  // the first index of its last claim on that job
   u32 claim_size;
+  u32 has_helped;  // its last work was a claim on another wave's job
 
   u32 free_counts[STACKED_CLASSES];
   u32 counters[COUNTERS];
@@ -58,7 +61,6 @@ struct Wave {
 };
 
 HT_PER_BLOCK Wave wave_states[WAVES_PER_BLOCK];
-HT_INLINE Wave& wave_in_block(u32 index) { return wave_states[index]; }
 HT_INLINE Wave& this_wave() { return wave_states[wave_index_in_block()]; }
 HT_INLINE Root& root() { return *this_wave().root; }
 
@@ -89,10 +91,16 @@ namespace ht {
 // The running thread, as generated code passes it to intrinsics.
 struct Lane {
   scheduler::Thread* self;  // the Job, for an index that has no frame
-  bool blocks;     // a constant of its body
-  bool frameless;  // an index of a job whose body does not block
-  u32 fiber;       // these two are set only for a body that does not block
+  bool blocks;              // a constant of its body
+  scheduler::Job* job;      // null for a thread that is not part of one
   u64 index;
+  u32 fiber, width;
+  scheduler::Lanes team;        // the lanes of its fibers, if there are several and all run in this step
+  scheduler::Lanes whole_wave;  // the same if that is every lane, and otherwise 0
+  u8* chip;        // its team's share of the wave's memory on the chip
+  u32 chip_bytes;  // 0 unless all its fibers run in this step
+  u32 began;       // when the step did, in rough ticks
+  u64 result;      // of the last collective that was done in place
   u32 polls;
   u32 spawns;                      // since it last resumed
   scheduler::Thread* unpublished;  // its last child, if no other wave can have seen it

@@ -75,7 +75,7 @@ HT_NOINLINE bool run() {
     u64 error = 0;
     HT_ROLLED for (; link < count && (!link || rough_ticks() - start < PATIENCE); link++) {
       Thread* thread = (Thread*)wave.items[link];
-      const Turn turn = {thread, frame_of(thread), (u8*)wave.outputs[link], 0, 1, 0, 0};
+      const Turn turn = {thread, frame_of(thread), (u8*)wave.outputs[link]};
       if (!error) error = dispatch<NON_BLOCKING>(entry, turn);
       wave.outputs[link] = error;
     }

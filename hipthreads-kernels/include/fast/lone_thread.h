@@ -45,7 +45,7 @@ HT_INLINE void run() {
   PerLane<u64> errors;
   HT_FIRST_LANES(lane, 1) {
     wave.tags[lane] = lone.header.tag;
-    const Turn turn = {&lone.header, lone.frame, (u8*)lone.frame, 0, 1, 0, 0};
+    const Turn turn = {&lone.header, lone.frame, (u8*)lone.frame};
     errors[lane] = dispatch<NON_BLOCKING>(entry_of(lone.header.tag), turn);
   }
   trace_end(began, 1);

@@ -40,7 +40,7 @@ template <class E> HT_NOINLINE void run_steps() {
       wave.values[lane] = 0;
       Thread* thread = threads[lane];
       const void* arguments = headers[lane].word ? nullptr : frame_of(thread);
-      const Turn turn = {thread, arguments, group ? nullptr : (u8*)headers[lane].output, 0, 1, 0, 0};
+      const Turn turn = {thread, arguments, group ? nullptr : (u8*)headers[lane].output};
       const u64 status = statuses[lane] = E::heavy ? run_apart<E>(turn) : run<E>(turn);
       return status && (status != SUSPENDED || wave.actions[lane] != NOTHING);
     });

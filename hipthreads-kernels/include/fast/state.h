@@ -9,18 +9,27 @@
 
 namespace ht::scheduler::fast {
 
-enum Path : u32 { BASE_CASE = 1, CHAIN = 2, GRID_LOOP = 4, LONE_THREAD = 8, RECURSION = 16 };
+enum Path : u32 {
+  BASE_CASE = 1,
+  CHAIN = 2,
+  COLLECTIVES = 4,
+  COMBINING = 8,
+  LOCK_LINE = 16,
+  LONE_THREAD = 32,
+  RECURSION = 64,
+  SHORT_GRID = 128,
+  SPINNING = 256,
+  // Not a path. Those that wait or stay in place give up at random, whatever the time is.
+  RANDOM = 1 << 30,
+};
 HT_INLINE constexpr bool is_on(Path path) { return !((HT_FAST_PATHS_OFF) & path); }
 
 struct ChainState {
   Thread* released;  // the link that the wave made runnable last
 };
 
-// The only part of a wave's state that other waves of its block use.
-struct GridLoopState {
-  u64 loop;      // the loop that the wave works on
-  u64 arrivals;  // at barriers, of all the block's waves in that loop; kept by the first of them
-  u64 passed;    // twice the number of the last barrier that was passed, plus 1 if the loop is over
+struct LockLineState {
+  Waiter* next;  // it has been handed a lock, and is in no queue
 };
 
 struct LoneThreadState {
@@ -33,7 +42,7 @@ struct LoneThreadState {
 // It starts as zeros in each launch.
 struct State {
   ChainState chain;
-  GridLoopState grid_loop;
+  LockLineState lock_line;
   LoneThreadState lone_thread;
 };
 

@@ -40,15 +40,8 @@ HT_INLINE u64 create_erased_job(Lane& lane, u32 entry, u64 arguments, u64 count,
   return pack_new_thread(job, IS_MADE_JOB, 0);
 }
 
-HT_INLINE u64 grid_columns(Lane& lane) {
-  const scheduler::Job* job = scheduler::job_of(lane);
-  return job ? job->columns : 0;
-}
-
-HT_INLINE u64 grid_rows(Lane& lane) {
-  const scheduler::Job* job = scheduler::job_of(lane);
-  return job ? job->rows : 0;
-}
+HT_INLINE u64 grid_columns(Lane& lane) { return lane.job ? lane.job->columns : 0; }
+HT_INLINE u64 grid_rows(Lane& lane) { return lane.job ? lane.job->rows : 0; }
 
 // ---- Signals ----
 

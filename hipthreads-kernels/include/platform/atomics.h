@@ -24,13 +24,20 @@ HT_INLINE bool is_private(const void* at) {
 HT_INLINE void fence(u32 order) {
   if (order == SEQUENTIAL)
     asm volatile("fence.sc.gpu;" ::: "memory");
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
+  // The first leaves the L1 cache as it is, and the second waits for nothing.
+  else if (order == RELEASE)
+    asm volatile("fence.release.gpu;" ::: "memory");
+  else if (order == ACQUIRE)
+    asm volatile("fence.acquire.gpu;" ::: "memory");
+#endif
   else
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 // One instruction, after the fence that releasing takes.
 #define HT_ORDERED(opcode, rest, output, ...)                              \
-  if (order & RELEASE) fence(order);                                       \
+  if (order & RELEASE) fence(order == SEQUENTIAL ? SEQUENTIAL : RELEASE);  \
   if (order & ACQUIRE)                                                     \
     asm volatile(opcode ".acquire.gpu" rest : output : __VA_ARGS__ : "memory"); \
   else                                                                     \

@@ -30,13 +30,16 @@ HT_INLINE bool is_turn_of_oldest() {
   return this_wave().may_bury && this_wave().steps % (fifo_length() ? 8 : 64) == 6;
 }
 
+// Threads that have their frames go before those of the job that would need new ones.
+HT_INLINE bool holds_back_claim() { return fifo_length() && this_wave().steps % 4 != 3 && this_wave().job->has_frames; }
+
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
   if (hook::holds_thread()) return HELD;
   if (wave.has_stolen) return STOLEN;
   if (wave.steps % 4 == 1 && fifo_length()) return FIFO;
   if (is_turn_of_oldest() && deque_depth()) return OLDEST;
-  if (wave.job && (wave.steps % 16 == 3 || !deque_depth())) return CLAIM;
+  if (wave.job && (wave.steps % 16 == 3 || (!deque_depth() && !holds_back_claim()))) return CLAIM;
   return NEWEST;
 }
 
@@ -52,6 +55,25 @@ HT_INLINE bool wants_offer_back() {
 // One of `CHOICES` numbers for this step. They are scattered, so that no loop keeps time with them.
 template <u32 CHOICES> HT_INLINE u32 scatter_step() {
   return this_wave().steps * 2654435769u / u32((1ull << 32) / CHOICES);
+}
+
+// In rough ticks: the time between a busy wave's rounds of housekeeping.
+constexpr u32 HOUSEKEEPING_INTERVAL = ON_GPU ? 400000 : 60000;
+
+// Whether `ticks` have passed. For tests it can be true at random, about once in `ODDS` times.
+template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
+  if constexpr (!fast::is_on(fast::RANDOM)) return rough_ticks() * 2654435769u < u32((1ull << 32) / ODDS);
+  return rough_ticks() - since > ticks;
+}
+
+// A thread may do in place what it would otherwise suspend for, but only until housekeeping is due.
+HT_INLINE bool is_over(u32 began) { return has_waited<8>(began, HOUSEKEEPING_INTERVAL); }
+HT_INLINE bool is_turn_over() { return is_over(this_wave().stepped_at); }
+
+// Whether the running thread is all that its wave has.
+HT_INLINE bool is_alone() {
+  const Wave& wave = this_wave();
+  return wave.running == 1 && !deque_depth() && !fifo_length() && !wave.job && !wave.has_posted;
 }
 
 // Where a thread starts to count its polls, of which it has `MOST` before it yields. A loop that

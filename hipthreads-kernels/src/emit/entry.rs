@@ -1,5 +1,6 @@
 //! Prints the `ht::Entry` through which the scheduler runs a thread body.
 
+use super::summary::Summary;
 use super::text::write_line;
 use super::types::TypeNames;
 use crate::ir::flat::Thread;
@@ -8,22 +9,19 @@ use crate::ir::types::{Scalar, Type, TypeRef, Types};
 /// How many views `each_view` visits at most.
 const MOST_VIEWS: usize = 8;
 
-/// What the kernel should know to run a body fast.
-pub struct Hints {
-    pub heavy: bool,
-    pub spawns_itself: bool,
-}
-
 /// The specialisation, and the definitions of its functions, whose bodies are `call` and `base_case`.
 pub fn entry(
     thread: &Thread,
     types: &Types,
     names: &mut TypeNames,
-    Hints { heavy, spawns_itself }: Hints,
+    summary: &Summary,
     call: &str,
     base_case: Option<String>,
 ) -> (String, String) {
     let (id, blocks) = (thread.id.0, thread.frame.is_some());
+    let (heavy, has_collectives) = (summary.is_heavy(), summary.has_collectives);
+    let is_brief = !heavy && !summary.loops;
+    let spawns_itself = summary.spawned.contains(thread.id.index());
     let [arguments, output] = [thread.arguments, thread.output].map(|ty| names.name(ty));
     let [argument_bytes, output_bytes] =
         [thread.arguments, thread.output].map(|ty| types.layout(ty).size);
@@ -36,6 +34,10 @@ pub fn entry(
          output_bytes = {output_bytes};"
     );
     write_line!(text, "  static constexpr bool blocks = {blocks}, heavy = {heavy};");
+    write_line!(
+        text,
+        "  static constexpr bool is_brief = {is_brief}, has_collectives = {has_collectives};"
+    );
     write_line!(text, "  static constexpr bool spawns_itself = {spawns_itself};");
 
     let (signature, preamble) = if let Some(frame) = thread.frame {

@@ -6,6 +6,8 @@
 
 use super::routes::Routes;
 use crate::collections::BitSet;
+use crate::ir::flat::graph::predecessors;
+use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::{Function, Kind, Label, Value, Variable};
 
 /// The variables in which the values of several ways meet.
@@ -34,12 +36,15 @@ pub fn joined_variables(function: &Function, routes: &Routes) -> BitSet {
             !routes.has(it, start) && read[variable].iter().all(|&label| routes.has(it, label))
         })
     };
+    let (live, predecessors) = (live_variables(function), predecessors(function));
+    let joins = live.iter().zip(&predecessors).filter(|(_, from)| from.len() > 1);
+    let at_joins: BitSet = joins.flat_map(|(live, _)| live.iter().copied()).collect();
     let is_joined = |&variable: &Variable| {
         assigned[variable].len() > 1
             && can_be_lost(function.variables[variable])
             && !is_counter(variable)
     };
-    (0..assigned.len()).filter(is_joined).collect()
+    at_joins.iter().filter(is_joined).collect()
 }
 
 /// A `bool` is a mask of lanes, which is merged in another way.

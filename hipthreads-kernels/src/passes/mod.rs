@@ -9,6 +9,7 @@ mod dead_code;
 mod flatten;
 mod fold;
 mod frame;
+mod hoist;
 mod inline;
 mod machine;
 mod optimiser;
@@ -24,6 +25,7 @@ mod storage;
 #[cfg(test)]
 mod tests;
 mod tidy;
+mod unpin;
 
 use std::fmt;
 
@@ -112,6 +114,7 @@ impl Lowering<'_> {
     }
 
     fn machine(&self, function: &mut Function, role: Role) -> Frame {
+        unpin::unpin_slots(function);
         coalesce_variables(function);
         build_machine(function, role, |callee| self.frames[&callee])
     }
@@ -186,8 +189,11 @@ fn finish(mut body: Function) -> Finished {
     propagate::propagate(&mut body);
     tidy(&mut body);
     dead_code::remove_dead_code(&mut body);
-    sink::sink_past_checks(&mut body);
     dead_code::define_variables(&mut body);
+    if hoist::hoist_checks(&mut body) {
+        dead_code::remove_dead_code(&mut body);
+    }
+    sink::sink_past_checks(&mut body);
     coalesce_variables(&mut body);
     tidy(&mut body);
     body.compact();

@@ -82,7 +82,7 @@ impl<'a> Pointers<'a> {
     }
 
     /// What a pointer read from an address may point to.
-    fn loaded(&self, address: &Value) -> BitSet {
+    pub fn loaded(&self, address: &Value) -> BitSet {
         let mut objects = BitSet::default();
         for object in self.targets(address).iter() {
             objects.union(&self.contents[object]);

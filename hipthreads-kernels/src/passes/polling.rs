@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use hipthreads_abi::intrinsics::{Declaration, Effects, OVERTAKES, YIELDS};
+use hipthreads_abi::intrinsics::{Declaration, Effects, GIVES_WAY, OVERTAKES, YIELDS};
 
 use super::tidy::tidy;
 use crate::collections::BitSet;
@@ -40,7 +40,8 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
     for Loop { header, latches, body, every_round } in find_loops(&predecessors, &dominators) {
         let must_yield = body.iter().any(|label| overtakes(&function.blocks[label]));
         let yields = |block: &Block| {
-            uses(block, YIELDS) || (!must_yield && matches!(block.exit, Exit::Suspend(_)))
+            let suspends = matches!(block.exit, Exit::Suspend(_)) || uses(block, GIVES_WAY);
+            uses(block, YIELDS) || (!must_yield && suspends)
         };
         if (PollingLoop { function, body, every_round, recursion }).waits(&can_return) {
             let gives_way = |&latch: &Label| {

@@ -99,16 +99,31 @@ impl<'a> Storage<'a> {
     pub fn held_across(&self, label: Label, variables: &[Variable]) -> BitSet {
         let mut started = self.started[label].clone();
         self.uses[label].iter().for_each(|each| each.start(&mut started));
-        let mut held = self.needed[label].clone();
-        held.union(&self.uses[label].last().expect("a block has an exit").used);
-        held.union(&self.pointers.escaped);
-        for &variable in variables {
-            self.pointers.add_targets(&Value::Variable(variable), &mut held);
-        }
+        let mut held = self.named_across(label, variables);
+        held.union(&self.needed[label]);
         held.intersect(&started);
         held = self.pointers.reach(held);
         held.intersect(&started);
         held
+    }
+
+    /// Of those, the ones whose address matters too.
+    pub fn pointed_to_across(&self, label: Label, variables: &[Variable]) -> BitSet {
+        let mut slots = self.named_across(label, variables);
+        for slot in self.held_across(label, variables).iter() {
+            slots.union(&self.pointers.loaded(&Value::Slot(slot, 0)));
+        }
+        slots
+    }
+
+    /// The slots that have escaped, or that the exit or one of the variables may point to.
+    fn named_across(&self, label: Label, variables: &[Variable]) -> BitSet {
+        let mut slots = self.uses[label].last().expect("a block has an exit").used.clone();
+        slots.union(&self.pointers.escaped);
+        for &variable in variables {
+            self.pointers.add_targets(&Value::Variable(variable), &mut slots);
+        }
+        slots
     }
 
     pub fn conflicts(&self, slots: usize) -> Conflicts {

@@ -65,6 +65,8 @@ local_passes! {
     define_variables: dead_code::define_variables;
     coalesce_slots: coalesce::coalesce_slots;
     coalesce_variables: coalesce::coalesce_variables;
+    hoist_checks: hoist::hoist_checks;
+    unpin_slots: unpin::unpin_slots;
     sink_past_checks: sink::sink_past_checks;
     insert_yields: |function| polling::insert_yields(function, false);
     simplify: super::simplify;

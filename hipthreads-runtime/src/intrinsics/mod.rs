@@ -29,6 +29,7 @@ intrinsics! {
     fn frame_unavailable() -> u64;
     fn prepare_yield();
     fn prepare_run(child: u64, output: *mut u8, place: u32);
+    fn run_job(child: u64, output: *mut u8, place: u32) -> bool;
     fn prepare_fork(a: u64, a_output: *mut u8, b: u64, b_output: *mut u8, place: u32);
     fn fork_error() -> u64;
     fn start_thread(made: u64, scope: u64) -> u64;
@@ -48,6 +49,11 @@ intrinsics! {
     );
     fn end_timed_wait(memory: *mut u8) -> u32;
     fn prepare_collective(operation: u32, value: u64, place: u32);
+    fn is_in_step(operation: u32, is_total: bool) -> bool;
+    fn do_in_step(operation: u32, source: u32, value: u64, bytes: u32, is_total: bool) -> u64;
+    fn try_collective(operation: u32, value: u64) -> bool;
+    fn result_in_place() -> u64;
+    fn spin(address: *const u32, expected: u32, credit: u32) -> u32;
     fn collective_broken() -> bool;
     fn collective_result() -> u64;
     fn discard_thread(made: u64);
@@ -62,6 +68,9 @@ intrinsics! {
     fn wave_size() -> u32;
     fn end_unordered_wait(address: *const u32);
     fn wake(address: *const u32, count: u32) -> u32;
+    fn take_line(address: *const u32) -> u64;
+    fn pass_turn(line: u64) -> bool;
+    fn end_wait_in_line(memory: *mut u8) -> u64;
     fn wake_all(address: *const u32) -> bool;
 }
 
@@ -75,6 +84,18 @@ pub fn place() -> u32 {
 #[library]
 pub fn bytes_of<T>(local: &T) -> *mut u8 {
     builtin::cast(builtin::address_of(local))
+}
+
+/// Starts a thread or a job that has been made, and waits for it. Returns its error code, or 0.
+#[library]
+pub fn run_child(child: u64, is_job: bool, output: *mut u8) -> u64 {
+    if !is_job {
+        prepare_run(child, output, place());
+    } else if run_job(child, output, place()) {
+        return 0;
+    }
+    builtin::suspend();
+    fork_error()
 }
 
 /// Follows an allocation that failed. Returns 0 when it is worth another try, or else the error.

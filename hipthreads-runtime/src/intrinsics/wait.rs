@@ -6,7 +6,9 @@
 
 use std::time::Duration;
 
-use hipthreads_abi::records::threads::{TIMED_OUT, TIMED_WAITER_BYTES, WAITER_BYTES, WOKEN};
+use hipthreads_abi::records::threads::{
+    SPIN_CHANGED, SPIN_CREDIT_SHIFT, SPIN_ENDS, TIMED_OUT, TIMED_WAITER_BYTES, WAITER_BYTES, WOKEN,
+};
 use hipthreads_core::library::{builtin, clock_nanoseconds};
 use hipthreads_macros::library;
 
@@ -28,11 +30,41 @@ pub(crate) fn now() -> u64 {
     clock_nanoseconds()
 }
 
+/// Looks at the address for as long as `credit` lasts, and returns whether its value changed.
+#[library]
+pub(crate) fn spin(address: *const u32, expected: u32, credit: &mut u32) -> bool {
+    loop {
+        let answer = intrinsics::spin(address, expected, *credit);
+        *credit = answer >> SPIN_CREDIT_SHIFT;
+        match answer % (1 << SPIN_CREDIT_SHIFT) {
+            SPIN_CHANGED => return true,
+            SPIN_ENDS => return false,
+            _ => builtin::suspend(),
+        }
+    }
+}
+
 #[library]
 pub(crate) fn wait(address: *const u32, expected: u32) {
     let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, false, place());
     builtin::suspend();
+}
+
+/// A wait that may also end by [`pass_turn`]. It gives what `end_wait_in_line` does.
+#[library]
+pub(crate) fn wait_in_line(address: *const u32, expected: u32) -> u64 {
+    let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
+    intrinsics::prepare_wait(bytes_of(&waiter), address, expected, false, place());
+    builtin::suspend();
+    intrinsics::end_wait_in_line(bytes_of(&waiter))
+}
+
+#[library]
+pub(crate) fn pass_turn(line: u64) {
+    if intrinsics::pass_turn(line) {
+        builtin::suspend();
+    }
 }
 
 /// A wait that only [`wake_all`] ends, and that stays fast with millions of waiters.

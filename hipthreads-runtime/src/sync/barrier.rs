@@ -1,18 +1,21 @@
 //! A meeting point that can be used again.
 
 use std::fmt::{self, Debug, Formatter};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use hipthreads_macros::library;
 
-use super::platform::{self, AtomicU32, AtomicU64};
+use super::platform::{self, AtomicU32, AtomicU64, Spin};
+
+const PARKED: u32 = 1;
+const ROUND: u32 = 2;
 
 /// Holds threads back until a number of them have arrived. That may be millions.
 #[library]
 pub struct Barrier {
     parties: u64,
     arrivals: AtomicU64,
-    /// How many rounds are over. It wraps.
+    /// Whether any thread has parked, and above that how many rounds are over. It wraps.
     rounds: AtomicU32,
 }
 
@@ -41,21 +44,25 @@ impl Barrier {
     pub fn wait(&self) -> BarrierWaitResult {
         let ticket = self.arrivals.fetch_add(1, AcqRel);
         let round = ticket / self.parties;
-        if ticket - round * self.parties == self.parties - 1 {
-            self.rounds.fetch_add(1, Release);
-            if self.parties > 1 {
-                platform::wake_all(&self.rounds);
-            }
-            return BarrierWaitResult(true);
+        let is_leader = ticket - round * self.parties == self.parties - 1;
+        if is_leader && self.rounds.fetch_add(ROUND, Release) & PARKED != 0 {
+            self.rounds.fetch_and(!PARKED, Relaxed);
+            platform::wake_all(&self.rounds);
         }
-        // With more threads than parties, earlier rounds may not be over yet.
-        let round = round as u32;
+        // The leader takes the same path, so that the lanes of its wave stay together.
+        let during = (round as u32).wrapping_mul(ROUND);
+        Spin::new().watch(&self.rounds, during);
         loop {
-            let over = self.rounds.load(Acquire);
-            if over.wrapping_sub(round) as i32 > 0 {
-                return BarrierWaitResult(false);
+            let state = self.rounds.load(Acquire);
+            // With more threads than parties, earlier rounds may not be over yet.
+            if is_leader || (state & !PARKED).wrapping_sub(during) as i32 > 0 {
+                return BarrierWaitResult(is_leader);
             }
-            platform::wait_unordered(&self.rounds, over);
+            if state & PARKED != 0
+                || self.rounds.fetch_or(PARKED, Relaxed) | PARKED == state | PARKED
+            {
+                platform::wait_unordered(&self.rounds, state | PARKED);
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use hipthreads_macros::library;
 
-use super::platform::{AtomicU32, AtomicU64, Guarded, yield_now};
+use super::platform::{AtomicU32, AtomicU64, Guarded, Spin, yield_now};
 use super::raw::{Forever, Limit, Permits};
 
 /// A bit of the senders' tickets.
@@ -28,8 +28,15 @@ struct Slot<T> {
 impl<T> Slot<T> {
     /// Exchanges the value, at the given turn.
     fn replace(&self, turn: u32, value: Option<T>) -> Option<T> {
-        while self.turn.load(Acquire) != turn {
-            yield_now();
+        let mut spin = Spin::new();
+        loop {
+            let now = self.turn.load(Acquire);
+            if now == turn {
+                break;
+            }
+            if !spin.watch(&self.turn, now) {
+                yield_now();
+            }
         }
         let old = core::mem::replace(self.value.exclusive(), value);
         self.turn.store(turn.wrapping_add(1), Release);

@@ -11,12 +11,14 @@ pub use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, fence};
 use std::time::Duration;
 pub use std::time::Instant;
 
+use hipthreads_abi::records::threads::SPIN_CREDIT;
 use hipthreads_core::bridge;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+use super::raw::Answer;
 pub use crate::Result;
-use crate::intrinsics::wait as device;
+use crate::intrinsics::{self, wait as device};
 pub use crate::this_thread::{stop_requested, yield_now};
 use crate::{Capture, Error, ErrorKind, this_thread};
 
@@ -69,6 +71,42 @@ fn refuse_endless_wait(word: &AtomicU32) {
     assert!(!bridge::is_being_shown(word), "{}", bridge::only_shown("lock"));
 }
 
+/// A short time for which a device thread may watch a word, before it waits in earnest.
+#[library(no_capture)]
+pub struct Spin {
+    credit: u32,
+}
+
+#[library(both)]
+impl Spin {
+    pub fn new() -> Spin {
+        Spin { credit: SPIN_CREDIT }
+    }
+}
+
+/// Each of these says whether it saw the value change. It orders no memory.
+#[library]
+impl Spin {
+    #[host]
+    pub fn watch(&mut self, _word: &AtomicU32, _expected: u32) -> bool {
+        false
+    }
+
+    pub fn watch(&mut self, word: &AtomicU32, expected: u32) -> bool {
+        device::spin(address(word), expected, &mut self.credit)
+    }
+
+    #[host]
+    pub fn watch_upper_half(&mut self, _word: &AtomicI64, _expected: i64) -> bool {
+        false
+    }
+
+    pub fn watch_upper_half(&mut self, word: &AtomicI64, expected: i64) -> bool {
+        let halves: *const u32 = builtin::cast(builtin::address_of(word));
+        device::spin(builtin::offset(halves, 1), (expected >> 32) as u32, &mut self.credit)
+    }
+}
+
 pub fn wait(word: &AtomicU32, expected: u32) {
     refuse_endless_wait(word);
     futex(word, libc::FUTEX_WAIT, expected, None);
@@ -77,6 +115,42 @@ pub fn wait(word: &AtomicU32, expected: u32) {
 #[library]
 pub fn wait(word: &AtomicU32, expected: u32) {
     device::wait(address(word), expected);
+}
+
+/// A wait that [`take_line`] may turn into a place in a line.
+pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
+    wait(word, expected);
+    Answer::Woken
+}
+
+#[library]
+pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
+    match device::wait_in_line(address(word), expected) {
+        0 => Answer::Woken,
+        rest if rest % 2 == 0 => Answer::Turn { rest },
+        last => Answer::LastTurn { length: (last / 2) as u32 },
+    }
+}
+
+/// Makes a line of all the word's waiters, who then wake only by [`pass_turn`]. It gives 0 if there
+/// are none, if one has a deadline, and on the host.
+pub fn take_line(_word: &AtomicU32) -> u64 {
+    0
+}
+
+#[library]
+pub fn take_line(word: &AtomicU32) -> u64 {
+    intrinsics::take_line(address(word))
+}
+
+/// Wakes the first of a line of the word's waiters. The caller may be made to yield.
+pub fn pass_turn(_word: &AtomicU32, _line: u64) {
+    // Only the copy of a lock in a message has one on the host, and its waiters are not here.
+}
+
+#[library]
+pub fn pass_turn(_word: &AtomicU32, line: u64) {
+    device::pass_turn(line);
 }
 
 /// A wait that only [`wake_all`] is sure to end.

@@ -18,13 +18,14 @@
 //! ```
 
 use hipthreads_abi::records::collectives::{
-    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, SCAN, SHUFFLE, SIGNED,
-    SOURCE_SHIFT, TYPE_SHIFT, UNSIGNED,
+    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, MEMORY_BARRIER, SCAN,
+    SHUFFLE, SIGNED, SOURCE_SHIFT, TYPE_SHIFT, UNSIGNED,
 };
 use hipthreads_core::bridge::Capture;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+pub use super::team_memory::TeamMemory;
 use super::this_thread::{fiber_id, width};
 use crate::intrinsics::{self, place};
 
@@ -33,6 +34,12 @@ const MINIMUM: u32 = SCAN | collectives::MINIMUM << COMBINE_SHIFT;
 const MAXIMUM: u32 = SCAN | collectives::MAXIMUM << COMBINE_SHIFT;
 
 mod sealed {
+    /// The host's side of the updates of team memory.
+    pub trait Arithmetic {
+        /// `how` is a `Combine` of the kernel's.
+        fn combine(self, other: Self, how: u32) -> Self;
+    }
+
     /// A number as the kernel carries it between lanes.
     #[hipthreads_macros::library(both)]
     pub trait Word: Copy {
@@ -43,14 +50,25 @@ mod sealed {
         fn from_word(word: u64) -> Self;
     }
 }
-use sealed::Word;
+use sealed::{Arithmetic, Word};
 
 /// What fibers can add and compare: the integers of at most 64 bits, `f32` and `f64`.
-pub trait Value: Word + Capture + 'static {}
+pub trait Value: Word + Arithmetic + Capture + 'static {}
+
+fn extreme<T: PartialOrd>(old: T, new: T, how: u32) -> T {
+    let is_better = if how == collectives::MINIMUM { new < old } else { new > old };
+    if is_better { new } else { old }
+}
 
 macro_rules! integers {
     ($class:ident: $($ty:ty)*) => {$(
         impl Value for $ty {}
+
+        impl Arithmetic for $ty {
+            fn combine(self, other: $ty, how: u32) -> $ty {
+                if how == collectives::SUM { self.wrapping_add(other) } else { extreme(self, other, how) }
+            }
+        }
 
         #[library(both)]
         impl Word for $ty {
@@ -73,6 +91,16 @@ integers!(SIGNED: i8 i16 i32 i64 isize);
 macro_rules! floats {
     ($($class:ident: $ty:ident $bits:ty;)*) => {$(
         impl Value for $ty {}
+
+        impl Arithmetic for $ty {
+            fn combine(self, other: $ty, how: u32) -> $ty {
+                match how {
+                    collectives::SUM => self + other,
+                    _ if self.is_nan() => other,
+                    _ => extreme(self, other, how),
+                }
+            }
+        }
 
         #[library]
         impl Word for $ty {
@@ -104,15 +132,42 @@ floats! {
     FLOAT_64: f64 u64;
 }
 
+/// What a fiber brings to a collective.
+#[library(no_capture)]
+struct Share {
+    word: u64,
+    /// How much of it matters.
+    bytes: u32,
+    /// The fiber whose result it wants.
+    source: u32,
+    /// Every fiber wants that of the last.
+    is_total: bool,
+}
+
+#[library(both)]
+impl Share {
+    fn vote(vote: bool) -> Share {
+        Share { word: vote as u64, bytes: 1, source: 0, is_total: false }
+    }
+}
+
 /// With one fiber, every collective gives back what it is given.
-fn meet(_operation: u32, word: u64) -> u64 {
-    word
+fn meet(_operation: u32, share: Share) -> u64 {
+    share.word
 }
 
 #[library]
-fn meet(operation: u32, word: u64) -> u64 {
+fn meet(operation: u32, share: Share) -> u64 {
+    let Share { word, bytes, source, is_total } = share;
+    if intrinsics::is_in_step(operation, is_total) {
+        return intrinsics::do_in_step(operation, source, word, bytes, is_total);
+    }
     if width() == 1 {
         return word;
+    }
+    let operation = operation | (source << SOURCE_SHIFT);
+    if intrinsics::try_collective(operation, word) {
+        return intrinsics::result_in_place();
     }
     intrinsics::prepare_collective(operation, word, place());
     builtin::suspend();
@@ -127,14 +182,21 @@ fn meet(operation: u32, word: u64) -> u64 {
 /// Waits until every fiber has nothing left to run, and panics if one has failed.
 #[library]
 pub(super) fn end_together() {
-    meet(LAST_BARRIER, 0);
+    meet(LAST_BARRIER, Share::vote(false));
 }
 
-/// Applies a scan to all fibers' values, and reads what that leaves in fiber `source`.
+/// Waits until no fiber uses the newest team memory any more.
+#[library]
+pub(super) fn end_memory() {
+    meet(MEMORY_BARRIER, Share::vote(false));
+}
+
+/// Applies a scan to all fibers' values, and reads what that leaves in the last fiber or in this one.
 #[library(both)]
-fn combined<T: Value>(scan: u32, value: T, source: u32) -> T {
-    let operation = scan | (T::CLASS << TYPE_SHIFT) | (source << SOURCE_SHIFT);
-    T::from_word(meet(operation, value.into_word()))
+fn combined<T: Value>(scan: u32, value: T, is_total: bool) -> T {
+    let source = if is_total { width().wrapping_sub(1) } else { fiber_id() };
+    let share = Share { word: value.into_word(), bytes: size_of::<T>() as u32, source, is_total };
+    T::from_word(meet(scan | (T::CLASS << TYPE_SHIFT), share))
 }
 
 /// A value that is aligned to a word, and can be read up to the end of its last.
@@ -144,23 +206,25 @@ struct InWords<T> {
     _end: u64,
 }
 
-fn exchange<T>(value: T, _source: u32) -> T {
+pub(super) fn exchange<T>(value: T, _source: u32) -> T {
     value
 }
 
 /// The value of fiber `source`. The type is part of the operation, so that no fiber can take
 /// another's bytes for a type that they are not.
 #[library]
-fn exchange<T>(value: T, source: u32) -> T {
+pub(super) fn exchange<T>(value: T, source: u32) -> T {
     let ty = builtin::type_number::<InWords<T>>();
     assert!(ty < 1 << (SOURCE_SHIFT - TYPE_SHIFT), "the program has too many types for a shuffle");
-    let operation = SHUFFLE | (ty << TYPE_SHIFT) | (source << SOURCE_SHIFT);
+    let operation = SHUFFLE | (ty << TYPE_SHIFT);
+    let bytes = builtin::size_of::<T>().min(8) as u32;
     let whole = InWords { value, _end: 0 };
     let words: *mut u64 = builtin::cast(builtin::address_of(&whole));
     let mut index = 0;
     loop {
         let word = builtin::offset(words, index);
-        builtin::write(word, meet(operation, builtin::read(word)));
+        let share = Share { word: builtin::read(word), bytes, source, is_total: false };
+        builtin::write(word, meet(operation, share));
         index += 1;
         if 8 * index >= builtin::size_of::<T>() {
             return whole.value;
@@ -171,13 +235,13 @@ fn exchange<T>(value: T, source: u32) -> T {
 /// Waits for every fiber.
 #[library(both)]
 pub fn barrier() {
-    meet(BARRIER, 0);
+    meet(BARRIER, Share::vote(false));
 }
 
 /// A mask whose bit `i` is the vote of fiber `i`.
 #[library(both)]
 pub fn ballot(vote: bool) -> u64 {
-    meet(BALLOT, vote as u64)
+    meet(BALLOT, Share::vote(vote))
 }
 
 /// Whether any fiber votes `true`.
@@ -213,25 +277,25 @@ pub fn broadcast<T: Capture + Copy + 'static>(value: T, source: u32) -> T {
 /// The sum of all values. Integers wrap, and floats are added as a tree.
 #[library(both)]
 pub fn sum<T: Value>(value: T) -> T {
-    combined(SUM, value, width() - 1)
+    combined(SUM, value, true)
 }
 
 /// The [`sum`] of the values of this fiber and those before it.
 #[library(both)]
 pub fn prefix_sum<T: Value>(value: T) -> T {
-    combined(SUM, value, fiber_id())
+    combined(SUM, value, false)
 }
 
 /// The least value. A NaN is ignored, unless all are.
 #[library(both)]
 pub fn min<T: Value>(value: T) -> T {
-    combined(MINIMUM, value, width() - 1)
+    combined(MINIMUM, value, true)
 }
 
 /// The greatest value. A NaN is ignored, unless all are.
 #[library(both)]
 pub fn max<T: Value>(value: T) -> T {
-    combined(MAXIMUM, value, width() - 1)
+    combined(MAXIMUM, value, true)
 }
 
 /// Combines, in order, the values of this fiber and those before it. `combine` must be associative.

@@ -10,6 +10,7 @@ pub(crate) mod local;
 mod owning;
 mod scoped;
 mod task;
+mod team_memory;
 pub mod this_thread;
 mod wrappers;
 

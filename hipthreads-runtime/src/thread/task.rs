@@ -167,14 +167,13 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     }
 
     fn run(self) -> Result<Self::Output> {
+        let is_job = self.is_job();
         let child = match create(self) {
             Ok(child) => child,
             Err(error) => return Err(error),
         };
         let output: Self::Output = builtin::uninit();
-        intrinsics::prepare_run(child, bytes_of(&output), place());
-        builtin::suspend();
-        match intrinsics::fork_error() {
+        match intrinsics::run_child(child, is_job, bytes_of(&output)) {
             0 => Ok(output),
             error => {
                 builtin::forget(output);
@@ -245,6 +244,11 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         false
     }
 
+    /// Whether [`create`](Task::create) makes a job, and not a thread.
+    fn is_job(&self) -> bool {
+        true
+    }
+
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn create(self) -> u64;
 
@@ -291,6 +295,10 @@ impl<B: Body, A: Capture, R: Capture> Task for Call<B, A, R> {
 
     fn try_base_case(&self, output: *mut u8) -> bool {
         intrinsics::try_base_case::<B, A>(builtin::read(&self.arguments), output)
+    }
+
+    fn is_job(&self) -> bool {
+        false
     }
 
     fn create(self) -> u64 {

@@ -4,6 +4,7 @@
 //! samples. A *row* of the table compares two series.
 
 mod chart;
+mod cooperating;
 mod peers;
 mod probes;
 mod processes;

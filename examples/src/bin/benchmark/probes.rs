@@ -12,6 +12,7 @@ use hipthreads_examples::tracer::{Camera, scene};
 use hipthreads_examples::uts::{OnDevice, OnHost, Searcher, Tree};
 use rayon::prelude::*;
 
+use crate::cooperating::*;
 use crate::samples::{print, time};
 use crate::sizes::Sizes;
 use crate::threads::*;
@@ -39,6 +40,20 @@ pub enum Probe {
     TenfoldCrowd,
     Idle,
     Fairness,
+    Collective,
+    Matvec,
+    Layers,
+    Grids,
+    Barrier,
+    OneLock,
+    ManyLocks,
+    Channel,
+    Matmul,
+    TiledMatmul,
+    Histogram,
+    Reduce,
+    Mandelbrot,
+    Copies,
 }
 
 impl Probe {
@@ -64,6 +79,23 @@ impl Probe {
             Self::TenfoldCrowd => gather(10 * sizes.crowd, runs),
             Self::Idle => return idle(),
             Self::Fairness => overtake(sizes.crowd, 40 * runs),
+            Self::Collective => sum_in_teams(sizes.teams, 4 * runs),
+            Self::Matvec => multiply_vector(sizes.matvec_side, 4 * runs),
+            Self::Layers => run_layers(sizes.layers, runs),
+            Self::Grids | Self::Barrier => run_rounds(sizes.rounds, self == Self::Barrier, runs),
+            Self::OneLock => lock(sizes.one_lock, runs),
+            Self::ManyLocks => lock(sizes.many_locks, runs),
+            Self::Channel => send(sizes.messages, runs),
+            Self::Matmul | Self::TiledMatmul => {
+                multiply_matrices(sizes.matmul_side, self == Self::TiledMatmul, runs)
+            }
+            Self::Histogram => count_in_bins(1 << sizes.values_log2, 4 * runs),
+            Self::Reduce => add_up(1 << sizes.values_log2, 4 * runs),
+            Self::Mandelbrot => draw_mandelbrot(sizes.mandelbrot_side, runs),
+            Self::Copies => copy(1 << sizes.values_log2, runs).map(|[up, down]| {
+                print("down", &down);
+                up
+            }),
         };
         print("time", &times?);
         Ok(())
@@ -77,7 +109,7 @@ impl Probe {
     }
 }
 
-fn equals<T: PartialEq + Debug>(expected: T) -> impl Fn(T) -> Result<()> {
+pub fn equals<T: PartialEq + Debug>(expected: T) -> impl Fn(T) -> Result<()> {
     move |found| {
         ensure!(found == expected, "got {found:?}, not {expected:?}");
         Ok(())
@@ -201,6 +233,7 @@ fn trace((width, height, samples): (usize, usize, u32), runs: usize) -> Result<V
         picture.to_vec()
     };
     let expected = render_with_rayon((width, height, samples));
+    print("checksum", &[expected.as_flattened().iter().map(|&it| f64::from(it)).sum()]);
     time(runs, render, |picture| {
         ensure!(picture == expected, "the picture differs from the host's");
         Ok(())

@@ -42,7 +42,15 @@ impl<'a> Runner<'a> {
 
     pub fn measure<'r>(&mut self, row: &'r Row) -> Measured<'r> {
         let ours = self.summary(row.ours);
-        Measured { row, ours, peer: row.peer.and_then(|(_, series)| self.summary(series)) }
+        let peer = row.peer.and_then(|(_, series)| self.summary(series));
+        let checksum = |series: Series| self.printed[&series.source].get("checksum");
+        if let Some(theirs) = row.peer.and_then(|(_, series)| checksum(series))
+            && checksum(row.ours).is_some_and(|ours| ours != theirs)
+        {
+            self.notes.push(format!("{}: the peer's result differs from ours.", row.work));
+            self.failures += 1;
+        }
+        Measured { row, ours, peer }
     }
 
     fn summary(&mut self, Series { source, name }: Series) -> Option<Summary> {
@@ -66,9 +74,10 @@ impl<'a> Runner<'a> {
             }
             Source::Rust(probe) => self.run_probe(probe, &mut printed)?,
             Source::Cuda(..) if self.options.no_peers => {}
-            Source::Cuda(workload, first, second) => {
+            Source::Cuda(workload, [first, second, third]) => {
                 if let Some(program) = self.cuda_peers()? {
-                    let numbers = [self.options.runs.into(), first, second].map(|n| n.to_string());
+                    let numbers =
+                        [self.options.runs.into(), first, second, third].map(|n| n.to_string());
                     self.collect(Command::new(program).arg(workload).args(numbers), &mut printed)?;
                 }
             }

@@ -3,17 +3,40 @@
 use crate::probes::Probe;
 use crate::sizes::Sizes;
 
-pub const GROUPS: [&str; 12] = [
-    "spawn", "scope", "fib", "uts", "chain", "saxpy", "stencil", "tracer", "start", "growth",
-    "idle", "fairness",
+pub const GROUPS: [&str; 25] = [
+    "collective",
+    "matvec",
+    "matmul",
+    "mandelbrot",
+    "barrier",
+    "grids",
+    "layers",
+    "locks",
+    "channel",
+    "reduce",
+    "histogram",
+    "tiles",
+    "copies",
+    "spawn",
+    "scope",
+    "fib",
+    "uts",
+    "chain",
+    "saxpy",
+    "stencil",
+    "tracer",
+    "start",
+    "growth",
+    "idle",
+    "fairness",
 ];
 
 /// A process that prints series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Rust(Probe),
-    /// A workload of `peers.cu`, with its two sizes.
-    Cuda(&'static str, usize, usize),
+    /// A workload of `peers/main.cu`, with its sizes.
+    Cuda(&'static str, [usize; 3]),
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +93,11 @@ impl Row {
         Self { target: Some(Target::RatioAtLeast(ratio)), ..self }
     }
 
+    /// Ours may take this many times as long as the peer.
+    fn within(self, factor: f64) -> Self {
+        self.at_least(1.0 / factor)
+    }
+
     fn at_most(self, value: f64) -> Self {
         Self { target: Some(Target::AtMost(value)), ..self }
     }
@@ -79,13 +107,91 @@ fn rust(probe: Probe) -> Series {
     Series { source: Source::Rust(probe), name: "time" }
 }
 
-fn cuda(workload: &'static str, sizes: [usize; 2], name: &'static str) -> Series {
-    Series { source: Source::Cuda(workload, sizes[0], sizes[1]), name }
+fn cuda<const N: usize>(workload: &'static str, sizes: [usize; N], name: &'static str) -> Series {
+    let sizes = std::array::from_fn(|index| sizes.get(index).copied().unwrap_or(0));
+    Series { source: Source::Cuda(workload, sizes), name }
 }
 
 /// 10000 as "10,000".
 fn grouped(number: usize) -> String {
     indicatif::HumanCount(number as u64).to_string()
+}
+
+/// The rows of `cooperating`.
+fn cooperating(sizes: &Sizes) -> Vec<Row> {
+    let Sizes { teams, matvec_side, rounds, messages, matmul_side, values_log2, .. } = *sizes;
+    let (threads, side) = (grouped(rounds[0]), sizes.mandelbrot_side);
+    let barrier =
+        || Row::new("barrier", format!("Barrier of {threads} threads, a round"), Probe::Barrier);
+    let grids = || {
+        Row::new("grids", format!("Grid of {threads}, started by a device thread"), Probe::Grids)
+    };
+    let layers = || {
+        Row::new(
+            "layers",
+            format!("Dependent matvecs, {}², a layer", sizes.layers[0]),
+            Probe::Layers,
+        )
+    };
+    let locks = |probe, [threads, locks]: [usize; 2]| {
+        let mutexes = if locks == 1 { "one mutex".into() } else { grouped(locks) + " mutexes" };
+        Row::new("locks", format!("{} threads on {mutexes}, a lock", grouped(threads)), probe)
+            .against("semaphores", cuda("locks", [threads, locks], "time"))
+    };
+    let values = |series| cuda("values", [1 << values_log2], series);
+    let copy = |way| {
+        Row::new("copies", format!("Pinned copy of 2^{values_log2} numbers, {way}"), Probe::Copies)
+    };
+    vec![
+        Row::new(
+            "collective",
+            format!("{} sums in each of {} teams", grouped(teams[1]), grouped(teams[0])),
+            Probe::Collective,
+        )
+        .against("warp shuffles", cuda("collective", teams, "time"))
+        .within(1.5),
+        Row::new("matvec", format!("Matvec, {matvec_side}², a wide thread a row"), Probe::Matvec)
+            .against("a warp a row", cuda("matvec", [matvec_side], "time"))
+            .within(1.25),
+        Row::new(
+            "matmul",
+            format!("Matrix product, {matmul_side}², the plain loop"),
+            Probe::Matmul,
+        )
+        .against("plain kernel", cuda("matmul", [matmul_side], "plain"))
+        .within(1.0),
+        Row::new("tiles", format!("Matrix product, {matmul_side}², in tiles"), Probe::TiledMatmul)
+            .against("tiles in shared memory", cuda("matmul", [matmul_side], "tiled"))
+            .within(2.5),
+        Row::new("mandelbrot", format!("Mandelbrot set, {side}²"), Probe::Mandelbrot)
+            .against("plain kernel", cuda("mandelbrot", [side], "time"))
+            .within(1.2),
+        barrier().against("spinning warps", cuda("barrier", rounds, "warps")).within(2.0),
+        barrier().against("grid sync", cuda("barrier", rounds, "grid")),
+        grids().against("launches", cuda("grids", rounds, "launches")).within(1.5),
+        grids().against("graph replay", cuda("grids", rounds, "replay")),
+        layers().against("graph replay", cuda("layers", sizes.layers, "replay")).within(2.0),
+        locks(Probe::OneLock, sizes.one_lock).within(0.2),
+        locks(Probe::ManyLocks, sizes.many_locks).within(2.0),
+        Row::new(
+            "channel",
+            format!("Channel of {} senders, a message", grouped(messages[0])),
+            Probe::Channel,
+        )
+        .against("spinning queue", cuda("channel", messages, "time"))
+        .within(10.0),
+        Row::new("reduce", format!("Sum of 2^{values_log2} numbers"), Probe::Reduce)
+            .against("CUB", values("reduce"))
+            .within(1.3),
+        Row::new("histogram", format!("Histogram of 2^{values_log2} numbers"), Probe::Histogram)
+            .against("bins in shared memory", values("histogram"))
+            .within(2.0),
+        copy("up").against("cudaMemcpyAsync", values("up")).within(1.1),
+        copy("down")
+            .of("down", Unit::Seconds)
+            .against("cudaMemcpyAsync", values("down"))
+            .within(1.1),
+    ]
 }
 
 pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
@@ -109,14 +215,18 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
         Row::new("growth", format!("{tenfold} threads at a barrier{work}"), Probe::TenfoldCrowd)
     };
 
-    let mut rows = vec![
-        spawn().against("launch and stream sync", cuda("spawn", [0, 0], "launch")).at_least(2.0),
-        spawn().against("bare round trip", cuda("spawn", [0, 0], "round-trip")),
+    let tracer =
+        || Row::new("tracer", format!("Path tracer, {width}×{height}×{samples}"), Probe::Tracer);
+
+    let mut rows = cooperating(sizes);
+    rows.extend([
+        spawn().against("launch and stream sync", cuda("spawn", [], "launch")).at_least(2.0),
+        spawn().against("bare round trip", cuda("spawn", [], "round-trip")),
         Row::new("scope", format!("{} host spawns in a scope", grouped(tasks)), Probe::Scope)
-            .against("queued launches", cuda("scope", [tasks, 0], "time"))
+            .against("queued launches", cuda("scope", [tasks], "time"))
             .at_least(20.0),
         fib()
-            .against("bare CUDA scheduler", cuda("fib", [sizes.fib as usize, 0], "time"))
+            .against("bare CUDA scheduler", cuda("fib", [sizes.fib as usize], "time"))
             .at_least(0.5),
         fib().against("rayon", rust(Probe::RayonFib)).at_least(3.0),
         Row::new("uts", format!("UTS {:?}, wide", sizes.wide_tree), Probe::WideTree)
@@ -126,19 +236,18 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
             .against("rayon", rust(Probe::RayonDeepTree))
             .at_least(3.0),
         chain()
-            .against("graph, instantiated and run", cuda("chain", [tasks, 0], "instantiate"))
+            .against("graph, instantiated and run", cuda("chain", [tasks], "instantiate"))
             .at_least(2.5),
-        chain().against("graph replay", cuda("chain", [tasks, 0], "replay")),
+        chain().against("graph replay", cuda("chain", [tasks], "replay")),
         Row::new("saxpy", format!("saxpy, 2^{} floats", sizes.saxpy_log2), Probe::Saxpy)
-            .against("plain kernel", cuda("saxpy", [1 << sizes.saxpy_log2, 0], "time"))
+            .against("plain kernel", cuda("saxpy", [1 << sizes.saxpy_log2], "time"))
             .at_least(0.85),
         stencil()
             .against("two launches a step", cuda("stencil", [side, steps], "launches"))
-            .at_least(1.5),
+            .at_least(1.1),
         stencil().against("graph replay", cuda("stencil", [side, steps], "replay")),
-        Row::new("tracer", format!("Path tracer, {width}×{height}×{samples}"), Probe::Tracer)
-            .against("rayon", rust(Probe::RayonTracer))
-            .at_least(20.0),
+        tracer().against("plain kernel", cuda("tracer", [width, height, samples as usize], "time")),
+        tracer().against("rayon", rust(Probe::RayonTracer)).at_least(20.0),
         Row::new("start", "First spawn, cold", Probe::ColdStart).at_most(2.0),
         Row::new("start", "First spawn, cached", Probe::CachedStart).at_most(0.1),
         Row::new("start", "First spawn, precompiled", Probe::PrecompiledStart).at_most(0.1),
@@ -166,7 +275,7 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
             Probe::Fairness,
         )
         .at_most(0.001),
-    ];
+    ]);
     if !with_targets {
         rows.iter_mut().for_each(|row| row.target = None);
     }

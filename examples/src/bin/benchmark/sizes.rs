@@ -15,6 +15,22 @@ pub struct Sizes {
     pub picture: (usize, usize, u32),
     /// Threads that are alive at once.
     pub crowd: usize,
+    /// Wide threads, and the sums that each takes.
+    pub teams: [usize; 2],
+    pub matvec_side: usize,
+    /// The side of a layer's matrix, and the number of layers.
+    pub layers: [usize; 2],
+    /// Threads, and their rounds.
+    pub rounds: [usize; 2],
+    /// Threads, and the locks that they share.
+    pub one_lock: [usize; 2],
+    pub many_locks: [usize; 2],
+    /// Senders, and the messages of each. There are as many receivers.
+    pub messages: [usize; 2],
+    pub matmul_side: usize,
+    /// How many numbers are counted, added up or copied.
+    pub values_log2: u32,
+    pub mandelbrot_side: usize,
 }
 
 impl Sizes {
@@ -28,6 +44,16 @@ impl Sizes {
         stencil_steps: 1000,
         picture: (1280, 720, 8),
         crowd: 1_000_000,
+        teams: [4096, 1000],
+        matvec_side: 8192,
+        layers: [1024, 200],
+        rounds: [65_536, 200],
+        one_lock: [16_384, 1],
+        many_locks: [1 << 22, 65_536],
+        messages: [4096, 64],
+        matmul_side: 2048,
+        values_log2: 26,
+        mandelbrot_side: 4096,
     };
 
     pub const SMALL: Self = Self {
@@ -40,5 +66,15 @@ impl Sizes {
         stencil_steps: 10,
         picture: (32, 18, 1),
         crowd: 1000,
+        teams: [4, 10],
+        matvec_side: 64,
+        layers: [32, 4],
+        rounds: [1024, 3],
+        one_lock: [128, 1],
+        many_locks: [128, 8],
+        messages: [32, 4],
+        matmul_side: 64,
+        values_log2: 12,
+        mandelbrot_side: 32,
     };
 }

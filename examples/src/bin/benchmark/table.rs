@@ -33,6 +33,7 @@ pub fn rounded(value: f64) -> String {
 
 fn quantity(value: f64, unit: Unit) -> String {
     let (scale, name) = match unit {
+        Unit::Seconds if value < 1e-6 => (1e9, " ns"),
         Unit::Seconds if value < 1e-3 => (1e6, " µs"),
         Unit::Seconds if value < 1.0 => (1e3, " ms"),
         Unit::Seconds => (1.0, " s"),
@@ -60,7 +61,9 @@ pub fn markdown(results: &[Measured]) -> String {
             row.peer.map(|_| figure(peer)).unwrap_or_default(),
             result.ratio().map(|ratio| rounded(ratio) + "×").unwrap_or_default(),
             match row.target {
-                Some(Target::RatioAtLeast(ratio)) => format!("≥ {ratio}×"),
+                Some(Target::RatioAtLeast(ratio)) => {
+                    format!("≥ {}×", (ratio * 100.0).round() / 100.0)
+                }
                 Some(Target::AtMost(value)) => format!("≤ {}", quantity(value, row.unit)),
                 None => String::new(),
             },

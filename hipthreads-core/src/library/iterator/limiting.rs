@@ -152,10 +152,18 @@ pub struct StepByFields<I> {
     /// How many items lie between two that it yields.
     pub gap: usize,
     pub started: bool,
+    /// `gap` once it has started, and 0 before. A loop over it then has no branch.
+    pub skip: usize,
 }
 
 #[library]
 impl<I> StepByFields<I> {
+    /// Gives how many items lie before the next that it yields.
+    fn start(&mut self) -> usize {
+        self.started = true;
+        core::mem::replace(&mut self.skip, self.gap)
+    }
+
     /// How many it yields of so many.
     fn steps_in(&self, length: usize) -> usize {
         if self.started { length / (self.gap + 1) } else { length.div_ceil(self.gap + 1) }
@@ -166,7 +174,8 @@ impl<I> StepByFields<I> {
 impl<I: Iterator> Iterator for StepBy<I> {
     fn next(&mut self) -> Option<I::Item> {
         let this = mirror(self);
-        this.inner.nth(if core::mem::replace(&mut this.started, true) { this.gap } else { 0 })
+        let skip = this.start();
+        this.inner.nth(skip)
     }
 
     fn trust() -> u8 {
@@ -182,7 +191,7 @@ impl<I: Iterator> Iterator for StepBy<I> {
     fn nth(&mut self, mut n: usize) -> Option<I::Item> {
         let this = mirror(self);
         if !this.started {
-            this.started = true;
+            this.start();
             let first = this.inner.next();
             if n == 0 {
                 return first;
@@ -320,7 +329,7 @@ impl<B, I: Iterator, S, F: FnMut(&mut S, I::Item) -> Option<B>> Iterator for Sca
 clone_by_fields! {
     [I: Clone] Skip<I> => SkipFields { inner; count }
     [I: Clone] Take<I> => TakeFields { inner; count }
-    [I: Clone] StepBy<I> => StepByFields { inner; gap, started }
+    [I: Clone] StepBy<I> => StepByFields { inner; gap, started, skip }
     [I: Clone, #[callable] P: Copy] SkipWhile<I, P> => SkipWhileFields { inner; started, test }
     [I: Clone, #[callable] P: Copy] TakeWhile<I, P> => TakeWhileFields { inner; ended, test }
     [I: Clone, #[callable] F: Copy] MapWhile<I, F> => MapWhileFields { inner; convert }

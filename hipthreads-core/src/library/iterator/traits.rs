@@ -338,7 +338,7 @@ counterpart! {
 
         fn step_by(self, step: usize) -> StepBy<Self> where Self: Sized {
             assert!(step != 0);
-            from_mirror(StepByFields { inner: self, gap: wrapping_sub(step, 1), started: false })
+            from_mirror(StepByFields { inner: self, gap: wrapping_sub(step, 1), started: false, skip: 0 })
         }
 
         fn skip_while<P: FnMut(&Self::Item) -> bool>(self, test: P) -> SkipWhile<Self, P>

@@ -386,4 +386,12 @@ impl Action {
             _ => None,
         }
     }
+
+    pub fn target_mut(&mut self) -> Option<&mut Variable> {
+        match self {
+            Self::Assign(variable, _) => Some(variable),
+            Self::Intrinsic(intrinsic) => intrinsic.result.as_mut(),
+            _ => None,
+        }
+    }
 }

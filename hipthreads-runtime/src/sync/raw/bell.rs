@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use hipthreads_macros::library;
 
-use super::Patience;
+use super::{Answer, Patience};
 use crate::sync::platform::{self, AtomicU32, fence};
 
 #[library]
@@ -33,6 +33,20 @@ impl Bell {
     /// False if the thread gave up. Listen again before looking at the state.
     pub fn wait<P: Patience>(&self, heard: u32, patience: P) -> bool {
         patience.wait(&self.unanswered, heard)
+    }
+
+    /// The same for a lock, which may be handed to the thread while it waits.
+    pub fn wait_in_line<P: Patience>(&self, heard: u32, patience: P) -> Answer {
+        patience.wait_in_line(&self.unanswered, heard)
+    }
+
+    /// Those that are asleep, or 0 if they cannot be lined up.
+    pub fn take_line(&self) -> u64 {
+        platform::take_line(&self.unanswered)
+    }
+
+    pub fn pass_turn(&self, line: u64) {
+        platform::pass_turn(&self.unanswered, line);
     }
 
     /// Makes sure that `count` more of the waiters look at the state, or else all of them.

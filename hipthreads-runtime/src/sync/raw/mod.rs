@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 
 pub use mutex::RawMutex;
 pub use once::Once;
-pub use patience::{Forever, Limit, Patience};
+pub use patience::{Answer, Forever, Limit, Patience};
 pub use permits::Permits;
 pub use rw_lock::RawRwLock;
 

@@ -4,12 +4,32 @@ use std::time::Duration;
 
 use hipthreads_macros::library;
 
-use crate::sync::platform::{self, AtomicU32, Instant, NEVER};
+use crate::sync::platform::{self, AtomicU32, Instant, NEVER, Spin};
+
+/// How a wait in line ended.
+#[library]
+pub enum Answer {
+    GaveUp,
+    Woken,
+    /// It was handed the lock, and must pass it to this line.
+    Turn {
+        rest: u64,
+    },
+    /// It was handed the lock, as the last of a line of so many.
+    LastTurn {
+        length: u32,
+    },
+}
 
 /// Each wait returns false if the thread has given up.
 #[library(both)]
 pub trait Patience: Copy {
+    /// Whether it may spin first. That would not look at the time.
+    fn may_spin(self) -> bool;
+
     fn wait(self, word: &AtomicU32, expected: u32) -> bool;
+
+    fn wait_in_line(self, word: &AtomicU32, expected: u32) -> Answer;
 
     /// For waiters that are only ever woken all at once.
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool;
@@ -21,13 +41,23 @@ pub struct Forever;
 
 #[library(both)]
 impl Patience for Forever {
+    fn may_spin(self) -> bool {
+        true
+    }
+
     fn wait(self, word: &AtomicU32, expected: u32) -> bool {
         platform::wait(word, expected);
         true
     }
 
+    fn wait_in_line(self, word: &AtomicU32, expected: u32) -> Answer {
+        platform::wait_in_line(word, expected)
+    }
+
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {
-        platform::wait_unordered(word, expected);
+        if !Spin::new().watch(word, expected) {
+            platform::wait_unordered(word, expected);
+        }
         true
     }
 }
@@ -61,9 +91,17 @@ impl Limit {
 
 #[library(both)]
 impl Patience for Limit {
+    fn may_spin(self) -> bool {
+        self.deadline == NEVER
+    }
+
     fn wait(self, word: &AtomicU32, expected: u32) -> bool {
         // A word that keeps changing would otherwise never let the wait begin, or time out.
         !self.is_reached() && platform::wait_until(word, expected, self.deadline, self.stoppable)
+    }
+
+    fn wait_in_line(self, word: &AtomicU32, expected: u32) -> Answer {
+        if self.wait(word, expected) { Answer::Woken } else { Answer::GaveUp }
     }
 
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {

@@ -6,7 +6,7 @@ use hipthreads_macros::library;
 
 use super::Patience;
 use super::bell::Bell;
-use crate::sync::platform::AtomicI64;
+use crate::sync::platform::{AtomicI64, Spin};
 
 // The state is the number of waiters, and above it the number of permits. That is too low, and may
 // be negative, while a thread that found none has yet to undo its subtraction.
@@ -64,8 +64,17 @@ impl Permits {
     }
 
     pub fn acquire<P: Patience>(&self, patience: P) -> bool {
-        if self.try_acquire() {
-            return true;
+        let mut spin = Spin::new();
+        loop {
+            let state = self.state.load(Relaxed);
+            if spare(state) > 0 && self.take(PERMIT) {
+                return true;
+            }
+            // A thread that lost the race for a permit knows that none was left.
+            let seen = if spare(state) > 0 { 0 } else { state };
+            if !patience.may_spin() || !spin.watch_upper_half(&self.state, seen) {
+                break;
+            }
         }
         let mut heard = self.bell.listen();
         let mut may_try = spare(self.state.fetch_add(WAITER, Release)) > 0;

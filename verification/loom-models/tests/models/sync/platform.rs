@@ -2,6 +2,7 @@
 //! give up at any moment.
 
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 pub use std::time::Instant;
@@ -10,6 +11,8 @@ use loom::cell::UnsafeCell;
 pub use loom::sync::atomic::{AtomicI64, AtomicU64, fence};
 use loom::sync::{Condvar, Mutex};
 pub use loom::thread::yield_now;
+
+use super::raw::Answer;
 
 pub type Result<T> = std::result::Result<T, ()>;
 
@@ -44,8 +47,19 @@ pub fn position<T>(object: &T) -> usize {
 /// A word with its own queue, so that waits on one order nothing for another.
 pub struct AtomicU32 {
     value: loom::sync::atomic::AtomicU32,
-    waiters: Mutex<VecDeque<u64>>,
+    waiters: Mutex<Waiters>,
     woken: Condvar,
+}
+
+#[derive(Default)]
+struct Waiters {
+    queue: VecDeque<u64>,
+    /// Those in the queue that may give up.
+    timed: usize,
+    line: VecDeque<u64>,
+    line_length: u32,
+    /// Whose turn it is.
+    handed: Option<u64>,
 }
 
 impl AtomicU32 {
@@ -62,14 +76,59 @@ impl Deref for AtomicU32 {
     }
 }
 
+/// It looks once.
+pub struct Spin {
+    has_looked: bool,
+}
+
+impl Spin {
+    pub fn new() -> Self {
+        Self { has_looked: false }
+    }
+
+    pub fn watch(&mut self, word: &AtomicU32, expected: u32) -> bool {
+        !replace(&mut self.has_looked, true) && word.load(Relaxed) != expected
+    }
+
+    pub fn watch_upper_half(&mut self, word: &AtomicI64, expected: i64) -> bool {
+        !replace(&mut self.has_looked, true) && word.load(Relaxed) >> 32 != expected >> 32
+    }
+}
+
 pub fn wait(word: &AtomicU32, expected: u32) {
+    wait_in_line(word, expected);
+}
+
+pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
     let mut waiters = word.waiters.lock().unwrap();
     if word.load(Relaxed) == expected {
-        waiters.push_back(thread_id());
+        waiters.queue.push_back(thread_id());
     }
-    while waiters.contains(&thread_id()) {
+    while waiters.queue.contains(&thread_id()) || waiters.line.contains(&thread_id()) {
         waiters = word.woken.wait(waiters).unwrap();
     }
+    match (waiters.handed.take_if(|id| *id == thread_id()), waiters.line.front()) {
+        (None, _) => Answer::Woken,
+        (Some(_), Some(&rest)) => Answer::Turn { rest },
+        (Some(_), None) => Answer::LastTurn { length: waiters.line_length },
+    }
+}
+
+pub fn take_line(word: &AtomicU32) -> u64 {
+    let mut waiters = word.waiters.lock().unwrap();
+    assert!(waiters.line.is_empty());
+    if waiters.timed == 0 {
+        waiters.line = take(&mut waiters.queue);
+        waiters.line_length = waiters.line.len() as u32;
+    }
+    waiters.line.front().copied().unwrap_or(0)
+}
+
+pub fn pass_turn(word: &AtomicU32, line: u64) {
+    let mut waiters = word.waiters.lock().unwrap();
+    waiters.handed = waiters.line.pop_front();
+    assert_eq!(waiters.handed, Some(line));
+    word.woken.notify_all();
 }
 
 pub fn wait_unordered(word: &AtomicU32, expected: u32) {
@@ -81,18 +140,20 @@ pub fn wait_until(word: &AtomicU32, expected: u32, _deadline: u64, _stoppable: b
     if word.load(Relaxed) != expected {
         return true;
     }
-    waiters.push_back(thread_id());
+    waiters.queue.push_back(thread_id());
+    waiters.timed += 1;
     drop(waiters);
 
     let mut waiters = word.waiters.lock().unwrap();
-    let place = waiters.iter().position(|&waiter| waiter == thread_id());
-    place.and_then(|place| waiters.remove(place)).is_none()
+    waiters.timed -= 1;
+    let place = waiters.queue.iter().position(|&waiter| waiter == thread_id());
+    place.and_then(|place| waiters.queue.remove(place)).is_none()
 }
 
 pub fn wake(word: &AtomicU32, count: u32) -> u32 {
     let mut waiters = word.waiters.lock().unwrap();
-    let woken = waiters.len().min(count as usize);
-    waiters.drain(..woken);
+    let woken = waiters.queue.len().min(count as usize);
+    waiters.queue.drain(..woken);
     if woken > 0 {
         word.woken.notify_all();
     }

@@ -1,5 +1,5 @@
 // The benchmark's workloads as a CUDA programmer would write them.
-// Usage: peers WORKLOAD RUNS SIZE SIZE. Prints a line for each series: its name, and then its times in seconds.
+// Usage: peers WORKLOAD RUNS SIZE SIZE SIZE. Prints a line for each series: its name, and then its times in seconds.
 
 #include <cuda_runtime.h>
 
@@ -14,79 +14,9 @@ using u32 = unsigned;
 using Times = std::vector<double>;
 
 #include "bare_scheduler.cuh"
-
-static cudaStream_t stream;
-
-static void require(bool holds, const char* complaint) {
-  if (holds) return;
-  fprintf(stderr, "%s\n", complaint);
-  exit(1);
-}
-
-static void check(cudaError_t status) { require(status == cudaSuccess, cudaGetErrorString(status)); }
-static void synchronize() { check(cudaStreamSynchronize(stream)); }
-
-// Times `work`, after one run that is not counted. `reset` runs before each, off the clock.
-template <class Work, class Reset> static Times measure(int runs, Work work, Reset reset) {
-  Times times;
-  for (int run = -1; run < runs; run++) {
-    reset();
-    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-    work();
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    if (run >= 0) times.push_back(taken.count());
-  }
-  return times;
-}
-
-template <class Work> static Times measure(int runs, Work work) { return measure(runs, work, [] {}); }
-
-static void print(const char* series, const Times& times) {
-  printf("%s", series);
-  for (double time : times) printf(" %.9f", time);
-  printf("\n");
-}
-
-template <class T> struct DeviceArray {
-  T* data;
-  size_t length;
-
-  explicit DeviceArray(size_t length) : length(length) {
-    check(cudaMalloc(&data, length * sizeof(T)));
-    clear();
-  }
-  explicit DeviceArray(const std::vector<T>& values) : DeviceArray(values.size()) { assign(values); }
-  DeviceArray(const DeviceArray&) = delete;
-  ~DeviceArray() { cudaFree(data); }
-
-  void clear() {
-    check(cudaMemsetAsync(data, 0, length * sizeof(T), stream));
-    synchronize();
-  }
-  void assign(const std::vector<T>& values) {
-    check(cudaMemcpyAsync(data, values.data(), length * sizeof(T), cudaMemcpyHostToDevice, stream));
-    synchronize();
-  }
-  std::vector<T> to_host() const {
-    std::vector<T> values(length);
-    check(cudaMemcpyAsync(values.data(), data, length * sizeof(T), cudaMemcpyDeviceToHost, stream));
-    synchronize();
-    return values;
-  }
-};
-
-template <class Launches> static cudaGraph_t capture(Launches launches) {
-  cudaGraph_t graph;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  launches();
-  check(cudaStreamEndCapture(stream, &graph));
-  return graph;
-}
-
-static void replay(cudaGraphExec_t instance) {
-  check(cudaGraphLaunch(instance, stream));
-  synchronize();
-}
+#include "measuring.cuh"
+#include "cooperating.cuh"
+#include "tracer.cuh"
 
 __global__ void increment(u32* cells, size_t index) { cells[index]++; }
 
@@ -225,10 +155,10 @@ static void stencil(int runs, int side, int steps) {
 }
 
 int main(int count, char** arguments) {
-  require(count == 5, "usage: peers WORKLOAD RUNS SIZE SIZE");
+  require(count == 6, "usage: peers WORKLOAD RUNS SIZE SIZE SIZE");
   const std::string workload = arguments[1];
   const int runs = atoi(arguments[2]);
-  const size_t first = atoll(arguments[3]), second = atoll(arguments[4]);
+  const size_t first = atoll(arguments[3]), second = atoll(arguments[4]), third = atoll(arguments[5]);
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   if (workload == "spawn") spawn(400 * runs);
   else if (workload == "scope") scope(4 * runs, first);
@@ -236,6 +166,17 @@ int main(int count, char** arguments) {
   else if (workload == "chain") chain(2 * runs, first);
   else if (workload == "saxpy") saxpy(4 * runs, first);
   else if (workload == "stencil") stencil(runs, first, second);
+  else if (workload == "tracer") tracer::draw(runs, first, second, third);
+  else if (workload == "collective") sum_in_teams(4 * runs, first, second);
+  else if (workload == "matvec") multiply_vector(4 * runs, first);
+  else if (workload == "layers") run_layers(runs, first, second);
+  else if (workload == "grids") run_grids(runs, first, second);
+  else if (workload == "barrier") meet(runs, first, second);
+  else if (workload == "locks") lock(runs, first, second);
+  else if (workload == "channel") send(runs, first, second);
+  else if (workload == "matmul") multiply_matrices(runs, first);
+  else if (workload == "values") go_through_values(4 * runs, first);
+  else if (workload == "mandelbrot") draw_mandelbrot(runs, first);
   else require(false, "no such workload");
   check(cudaGetLastError());
 }

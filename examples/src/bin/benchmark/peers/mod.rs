@@ -7,9 +7,12 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use hipthreads::{Backend, Device};
 
-const SOURCES: [(&str, &str); 2] = [
-    ("peers.cu", include_str!("peers.cu")),
+const SOURCES: [(&str, &str); 5] = [
+    ("main.cu", include_str!("main.cu")),
     ("bare_scheduler.cuh", include_str!("bare_scheduler.cuh")),
+    ("cooperating.cuh", include_str!("cooperating.cuh")),
+    ("measuring.cuh", include_str!("measuring.cuh")),
+    ("tracer.cuh", include_str!("tracer.cuh")),
 ];
 
 /// The program, or why this machine cannot have it.
@@ -22,15 +25,9 @@ pub fn compile(device: &Device, folder: &Path) -> Result<Result<PathBuf, &'stati
     }
     let in_toolkit = std::env::var_os("CUDA_PATH").map(|path| Path::new(&path).join("bin/nvcc"));
     let mut nvcc = Command::new(in_toolkit.filter(|path| path.exists()).unwrap_or("nvcc".into()));
-    nvcc.current_dir(folder).args([
-        "-O3",
-        "-std=c++17",
-        "-arch",
-        device.target(),
-        "peers.cu",
-        "-o",
-        "peers",
-    ]);
+    // Rust never fuses a product and a sum by itself, so neither side does.
+    nvcc.current_dir(folder).args(["-O3", "-std=c++17", "-fmad=false", "-arch", device.target()]);
+    nvcc.args(["main.cu", "-o", "peers"]);
     let output = match nvcc.output() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Ok(Err("nvcc is neither on the PATH nor under CUDA_PATH"));

@@ -1,0 +1,84 @@
+// How a job finds waves. Its leader puts invitations on boards, which idle waves watch. Each open
+// invitation counts as a member of the job's group, and the wave that accepts it takes that place.
+//
+// There are several boards, so that thousands of waves do not queue for one word. Nothing depends on
+// an invitation being accepted: the leader claims whatever indices others do not.
+
+namespace ht::scheduler {
+
+// A board has a job's address over 16, above a count that rises to USED_UP.
+constexpr u64 USED_UP = 1 << 18, WITHDRAWN = 1 << 19;
+constexpr u32 INVITING_JOB_SHIFT = 20;
+HT_INLINE Job* inviting_job(u64 invitations) { return (Job*)(invitations >> INVITING_JOB_SHIFT << 4); }
+HT_INLINE bool is_open(u64 invitations) { return invitations && !(invitations & (USED_UP | WITHDRAWN)); }
+
+// A wave counts the boards from its own.
+HT_INLINE u64* board(u32 number) { return &root().boards[(this_wave().index + number) % BOARDS].invitations; }
+
+// For invitations that this lane has taken off a board, with an acquire.
+HT_INLINE void cancel(u64 invitations) {
+  if (is_open(invitations)) adjust_group(&inviting_job(invitations)->group, invitations % USED_UP - USED_UP);
+}
+
+// Some earlier invitations are still open if no wave is idle, and then more would only displace them.
+HT_INLINE bool is_worth_inviting() { return this_wave().waves > 1 && !is_open(load(board(0))); }
+
+// The job's group must count them already. Another job's that they displace are cancelled.
+HT_INLINE void invite(Job* job, u32 helpers) {
+  job->has_invited = 1;
+  u64* const boards = &root().boards[0].invitations;
+  const u32 own = this_wave().index;
+  u64 displaced[BOARDS];
+  bool has_displaced = false;
+  if constexpr (ON_GPU) fence(RELEASE);
+  for (u32 number = 0; number < BOARDS; number++) {
+    const u32 share = (helpers + BOARDS - 1 - number) / BOARDS;
+    u64* const at = boards + (own + number) % BOARDS * (sizeof(Board) / 8);
+    const u64 invitations = u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - share);
+    displaced[number] = share ? exchange(at, invitations, ON_GPU ? RELAXED : ACQUIRE_RELEASE) : 0;
+  }
+  for (u32 number = 0; number < BOARDS; number++) has_displaced |= is_open(displaced[number]);
+  if (HT_LIKELY(!has_displaced)) return;
+  if constexpr (ON_GPU) fence(ACQUIRE);
+  for (u32 number = 0; number < BOARDS; number++) cancel(displaced[number]);
+}
+
+// Asks for a wave for each claim but the one that the leader takes next.
+HT_NOINLINE void invite_helpers(Job* job) {
+  const u64 left = job->count - least(load(&job->next), job->count);
+  if (left <= job->claim || !is_worth_inviting()) return;
+  const u32 helpers = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
+  fetch_add(&job->group.pending, helpers);
+  invite(job, helpers);
+}
+
+HT_INLINE void withdraw_invitations(Job* job) {
+  HT_FIRST_LANES(number, job->has_invited ? BOARDS : 0) {
+    const u64 invitations = load(board(number));
+    // They may be for another job by now. Its leader will invite again.
+    if (is_open(invitations) && inviting_job(invitations) == job) cancel(fetch_or(board(number), WITHDRAWN, ACQUIRE));
+  }
+}
+
+// For one lane.
+HT_INLINE bool accept_invitation(u32 number) {
+  const u64 invitations = fetch_add(board(number), 1, ACQUIRE);
+  if (is_open(invitations)) this_wave().job = inviting_job(invitations);
+  return is_open(invitations);
+}
+
+// Watches the wave's own board for a while, in a loop too small to push busy waves' code and data out
+// of the caches. True if the wave then has a job.
+HT_INLINE bool await_invitation(u32 looks, u32 nap) {
+  return once([&]() -> u64 {
+    const u64 *const own = board(0), *const closing = &root().closing;
+    HT_ROLLED for (u32 look = 0; look < looks; look++) {
+      if (is_open(load(own)) && accept_invitation(0)) return true;
+      if (nap && load(closing)) break;
+      nap ? pause(nap) : spin_pause();
+    }
+    return false;
+  });
+}
+
+}  // namespace ht::scheduler

@@ -1,0 +1,88 @@
+// Fast path: if all fibers of a team run in one step, they do a collective in their registers. If one
+// of them is elsewhere, they all suspend, and `core/teams.h` does it.
+
+namespace ht::scheduler::fast::collectives {
+
+// No collective has this word.
+constexpr u64 LEAVING = ~0ull;
+
+struct Outcome {
+  u64 value;
+  bool is_done;
+};
+
+// Any collective, of a team of any width. Every fiber gets the same `is_done`.
+HT_NOINLINE Outcome run_among(Lanes lanes, u32 operation, u64 value) {
+  const u32 source = operation >> SOURCE_SHIFT, first = lowest_bit(lanes), fiber = lane_index() - first;
+  operation %= 1 << SOURCE_SHIFT;
+  if (!agree_among(lanes, operation) || vote_among(lanes, is_turn_over())) return {0, false};
+  sync_among(lanes);
+  if (operation == BALLOT) return {vote_among(lanes, value) >> first, true};
+  // Teams that share the wave may be at different collectives, and are equally wide.
+  HT_ROLLED for (u32 distance = 1; distance < count_bits(lanes); distance *= 2) {
+    const u64 earlier = read_among(lanes, value, first + (fiber >= distance ? fiber - distance : 0));
+    if (is_scan(operation) && fiber >= distance) value = combine(operation, earlier, value);
+  }
+  return {read_among(lanes, value, first + source), true};
+}
+
+// The same for a team that is the whole wave, with the operation known. A total is added in the same
+// tree as the last value of a scan.
+HT_INLINE u64 run_in_wave(u32 operation, u32 source, u64 value, u32 bytes, bool is_total) {
+  const Lanes all = first_lanes(LANES);
+  const auto read = [&](u32 from) -> u64 { return bytes > 4 ? read_among(all, value, from) : read_among(all, u32(value), from); };
+  const auto widened = [&](u64 word) -> u64 { return bytes <= 4 && number_of(operation) == SIGNED ? i64(i32(word)) : word; };
+  sync_among(all);
+  if (operation == BALLOT) return vote_among(all, value);
+  if (operation % (1 << COMBINE_SHIFT) >= BARRIER) return 0;
+  if (!is_scan(operation)) return read(source);
+  const bool is_small_integer = bytes <= 4 && number_of(operation) <= SIGNED;
+  if (is_total && is_small_integer && reduce_at_once(combine_of(operation), number_of(operation) == SIGNED, value)) return value;
+  const u32 fiber = lane_index();
+  for (u32 distance = 1; distance < LANES; distance *= 2) {
+    const u64 other = widened(read(is_total ? fiber ^ distance : (fiber - distance) % LANES));
+    if (!is_total)
+      value = fiber >= distance ? combine(operation, other, value) : value;
+    else if (combine_of(operation) == SUM || fiber & distance)
+      value = combine(operation, other, value);
+    else
+      value = combine(operation, value, other);
+  }
+  return value;
+}
+
+// Follows a fiber's turn. Others may be waiting to hear which collective it is at.
+HT_INLINE void leave(const Lane& lane) {
+  if constexpr (LANES_MUST_ANSWER && is_on(COLLECTIVES))
+    if (lane.team && (lanes_here(u32(LEAVING)) & lane.team) != lane.team) agree_among(lane.team, LEAVING);
+}
+
+}  // namespace ht::scheduler::fast::collectives
+
+namespace ht::intrinsic {
+
+// Whether the team is the whole wave, and all here. `do_in_step` may then follow.
+HT_INLINE bool is_in_step(Lane& lane, u32 operation, bool is_total) {
+  using namespace scheduler;
+  if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
+  return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & !is_over(lane.began));
+}
+
+// `bytes` is the size of the value, and a total is a scan of which every fiber wants the last.
+HT_INLINE u64 do_in_step(u32 operation, u32 source, u64 value, u32 bytes, bool is_total) {
+  return scheduler::fast::collectives::run_in_wave(operation, source, value, bytes, is_total);
+}
+
+// For any other team. True if the collective is done, and `result_in_place` has its result.
+HT_INLINE bool try_collective(Lane& lane, u32 operation, u64 value) {
+  using namespace scheduler;
+  if (!ON_GPU || !fast::is_on(fast::COLLECTIVES) || !lane.team) return false;
+  const fast::collectives::Outcome outcome = fast::collectives::run_among(lane.team, operation, value);
+  lane.result = outcome.value;
+  if (!outcome.is_done) lane.team = lane.whole_wave = 0;
+  return outcome.is_done;
+}
+
+HT_INLINE u64 result_in_place(Lane& lane) { return lane.result; }
+
+}  // namespace ht::intrinsic

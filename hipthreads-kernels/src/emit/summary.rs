@@ -1,0 +1,76 @@
+//! What a function and its callees amount to, as far as that decides how it is best run.
+
+use hipthreads_abi::intrinsics::Declaration;
+
+use crate::collections::{BitSet, IdMap};
+use crate::ir::FunctionId;
+use crate::ir::flat::graph::loop_headers;
+use crate::ir::flat::{Action, Block, Exit, Function, Value};
+use crate::ir::types::Types;
+
+const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
+const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
+
+/// A function that would grow past this many statements if its callees were inlined stays out of
+/// line. The GPU compilers otherwise inline everything, which can take exponential time.
+const OUT_OF_LINE: usize = 1000;
+/// A thread body that runs this many statements, its callees' included, is called heavy.
+const HEAVY: usize = 400;
+
+pub type Summaries = IdMap<FunctionId, Summary>;
+
+#[derive(Default)]
+pub struct Summary {
+    /// Its statements, with those of the callees that may be inlined.
+    inlined: usize,
+    /// The same with all callees.
+    total: usize,
+    /// The thread bodies that it names in an intrinsic.
+    pub spawned: BitSet,
+    pub loops: bool,
+    pub has_collectives: bool,
+    /// The most team memory that it can have open, unless it recurses.
+    pub team_bytes: u128,
+}
+
+impl Summary {
+    pub fn of(function: &Function, types: &Types, callees: &Summaries) -> Self {
+        let mut this = Self { inlined: function.size(), total: function.size(), ..Self::default() };
+        for callee in function.calls().map(|call| &callees[&call.function]) {
+            this.inlined += if callee.is_out_of_line() { 0 } else { callee.inlined };
+            this.total = this.total.saturating_add(callee.total);
+            this.spawned.union(&callee.spawned);
+            this.has_collectives |= callee.has_collectives;
+            this.team_bytes = this.team_bytes.max(callee.team_bytes);
+        }
+        for call in function.intrinsics() {
+            for entry in call.entries(types) {
+                this.spawned.insert(entry.index());
+            }
+            this.has_collectives |= call.callee.name == TRY_COLLECTIVE.name;
+            if call.callee.name == OPEN_TEAM_MEMORY.name
+                && let Value::Constant(_, bytes) = call.arguments[0].0
+            {
+                this.team_bytes += bytes;
+            }
+        }
+        this.loops = loop_headers(function).contains(&true)
+            || function.blocks.iter().any(|block| hides_loop(block, callees));
+        this
+    }
+
+    pub fn is_out_of_line(&self) -> bool {
+        self.inlined >= OUT_OF_LINE
+    }
+
+    pub fn is_heavy(&self) -> bool {
+        self.total >= HEAVY
+    }
+}
+
+/// An atomic may be a loop of exchanges. Other intrinsics have no loop whose condition is a result.
+pub fn hides_loop(block: &Block, callees: &Summaries) -> bool {
+    let mut actions = block.instructions.iter().map(|each| &each.action);
+    actions.any(|action| matches!(action, Action::Intrinsic(call) if call.is_atomic()))
+        || matches!(&block.exit, Exit::Call(call) if callees[&call.function].loops)
+}
