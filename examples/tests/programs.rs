@@ -150,8 +150,10 @@ fn tour() {
 #[test]
 fn benchmark_reports_ratios() {
     let (json, chart) = (scratch("benchmark.json"), scratch("benchmark.svg"));
-    // These groups share one kernel, so there is one compilation.
-    let groups = ["spawn", "scope", "chain", "saxpy", "stencil", "growth", "fairness"];
+    // These groups share a few kernels, so there are few compilations.
+    let groups = "spawn scope chain saxpy stencil growth fairness collective matvec matmul tiles \
+        mandelbrot barrier grids layers locks channel histogram copies";
+    let groups: Vec<&str> = groups.split(' ').collect();
     let options =
         ["--small", "--runs=1", "--no-peers", "--timeout=280", "--json", &json, "--chart", &chart];
     prints("benchmark", &[&groups[..], &options].concat(), "| Host spawn and join ");

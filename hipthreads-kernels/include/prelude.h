@@ -86,13 +86,4 @@ template <class To, class From> HT_INLINE To transmute(From from) {
   return to;
 }
 
-// A pointer that came from another thread, and so is to no lane's stack. Loads through it are faster.
-HT_INLINE u8* from_elsewhere(u8* pointer) {
-#if defined(HT_CUDA) && !defined(HT_X_GENERIC)
-  return (u8*)__cvta_global_to_generic(u64(pointer));
-#else
-  return pointer;
-#endif
-}
-
 }  // namespace ht

@@ -12,8 +12,7 @@ use crate::collections::{BitSet, IdMap};
 use crate::ir::flat::graph::never_runs;
 use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
 use crate::ir::flat::{
-    Action, Block, Call, Exit, Finished, Intrinsic, Kind, Label, Operation, Passing, Value,
-    Variable,
+    Action, Block, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value, Variable,
 };
 use crate::ir::{FunctionId, Generic, Location, LocationId};
 
@@ -60,8 +59,6 @@ pub struct Printer<'a, 'module> {
     pub routes: &'a Routes,
     /// The variables whose every value is hidden from AMD's compiler.
     pub joined: BitSet,
-    /// The address of a thread's arguments, if this is its body.
-    pub arguments: Option<Variable>,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
     pub position: Option<(&'static str, Option<u32>)>,
 }
@@ -219,15 +216,7 @@ impl Printer<'_, '_> {
         match *action {
             Action::Assign(variable, operation) => {
                 let kind = expressions.function.variables[variable];
-                let value = expressions.operation(operation, kind);
-                match (operation, self.arguments) {
-                    (Operation::Load(from), Some(arguments))
-                        if kind == Kind::Pointer && from.base == Value::Variable(arguments) =>
-                    {
-                        format!("v{variable} = from_elsewhere({value});")
-                    }
-                    _ => format!("v{variable} = {value};"),
-                }
+                format!("v{variable} = {};", expressions.operation(operation, kind))
             }
             Action::Store(address, value) => {
                 let place = expressions.place(address, expressions.function.kind_of(value));

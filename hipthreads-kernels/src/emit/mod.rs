@@ -19,7 +19,7 @@ use self::summary::{Summaries, Summary, hides_loop};
 use self::text::identifier;
 use self::types::TypeNames;
 use crate::collections::IdMap;
-use crate::ir::flat::{Finished, Lowered, Thread, Variable};
+use crate::ir::flat::{Finished, Lowered, Thread};
 use crate::ir::{FunctionId, Module};
 
 /// The part of a translation unit that goes between the scheduler's headers and its kernel.
@@ -67,13 +67,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn print(
-        &mut self,
-        name: String,
-        qualifier: &str,
-        function: &Finished,
-        arguments: Option<Variable>,
-    ) -> Signature {
+    fn print(&mut self, name: String, qualifier: &str, function: &Finished) -> Signature {
         let hides_loop = |label: usize| hides_loop(&function.body.blocks[label], &self.summaries);
         let (signature, routes) =
             (Signature::new(name, function), Routes::new(&function.body, hides_loop));
@@ -86,7 +80,6 @@ impl Emitter<'_> {
             signature: &signature,
             routes: &routes,
             joined: joins::joined_variables(&function.body, &routes),
-            arguments,
             position: None,
         };
         printer.print(qualifier);
@@ -97,7 +90,7 @@ impl Emitter<'_> {
         let summary = Summary::of(&function.body, &self.module.types, &self.summaries);
         let qualifier = if summary.is_out_of_line() { "HT_NOINLINE" } else { "HT_DEVICE" };
         let name = identifier('f', id.index(), &function.body.name);
-        let signature = self.print(name, qualifier, function, None);
+        let signature = self.print(name, qualifier, function);
         self.signatures.insert(id, signature);
         self.summaries.insert(id, summary);
     }
@@ -105,10 +98,7 @@ impl Emitter<'_> {
     fn thread(&mut self, thread: &Thread) {
         let function = &thread.function;
         let name = identifier('e', thread.id.index(), &function.body.name);
-        let is_kept =
-            |it: &Variable| function.body.actions().all(|action| action.target() != Some(*it));
-        let arguments = function.body.parameters.first().copied().filter(is_kept);
-        let callee = self.print(name, "HT_INLINE", function, arguments);
+        let callee = self.print(name, "HT_INLINE", function);
         let addresses: &[&str] = match thread.frame {
             Some(_) => &["fresh", "&output", "&frame"],
             None => &["&arguments", "&output"],
@@ -117,7 +107,7 @@ impl Emitter<'_> {
         let call = if callee.unwinds { format!("return {call};") } else { call + "; return 0;" };
         let base_case = thread.base_case.as_ref().map(|function| {
             let name = identifier('b', thread.id.index(), &function.body.name);
-            let callee = self.print(name, "HT_INLINE", function, None);
+            let callee = self.print(name, "HT_INLINE", function);
             let call = callee.call(["(u8*)&arguments".into(), "(u8*)&output".into()]);
             if callee.unwinds { format!("return !{call};") } else { call + "; return true;" }
         });

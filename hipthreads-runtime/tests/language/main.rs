@@ -2,6 +2,7 @@
 
 #![allow(clippy::all, reason = "the tests write things the long or the odd way on purpose")]
 
+mod checked_loops;
 mod closures;
 mod control_flow;
 mod drops;

@@ -215,3 +215,26 @@ fn deref_and_index_are_overloaded() {
     same!(overloaded(1));
     same!(overloaded(2));
 }
+
+/// `loose` may be in registers between the yields, and `pinned` has a reference that outlives them.
+#[device_thread]
+fn arrays_across_yields(seed: usize) -> ([u32; 6], [u32; 6]) {
+    let (mut loose, mut pinned) = ([1u32; 6], [2u32; 6]);
+    for round in 0..3 {
+        for index in 0..6 {
+            loose[(index + seed) % 6] += loose[index] + round;
+            pinned[index] += loose[index];
+        }
+        let held = &mut pinned[seed % 6];
+        this_thread::yield_now();
+        *held += loose[round as usize];
+    }
+    (loose, pinned)
+}
+
+#[test]
+fn arrays_keep_their_values_across_a_suspension() {
+    for seed in [0, 1, 10] {
+        same!(arrays_across_yields(seed));
+    }
+}

@@ -1,8 +1,11 @@
 //! Buffers, boxes and views, on whichever backend is selected.
 
 mod aligned;
+#[path = "../support/alone.rs"]
+mod alone;
 mod boxes;
 mod buffers;
+mod team;
 mod views;
 #[path = "../support/watchdog.rs"]
 mod watchdog;

@@ -227,3 +227,48 @@ fn serve_in_order() {
     .unwrap();
     assert_eq!(log.into_inner().unwrap().into_inner(), 123_456);
 }
+
+/// With `is_mixed`, every third has a deadline, so the waiters cannot be taken as a line.
+#[device_thread]
+fn queue_up(log: Ref<Mutex<u64>>, is_held: Ref<AtomicBool>, is_mixed: bool) -> u64 {
+    while !is_held.load(Relaxed) {}
+    let guard = match is_mixed && this_thread::index() % 3 == 1 {
+        true => log.try_lock_for(LONG),
+        false => Some(log.lock()),
+    };
+    let mut place = guard.unwrap();
+    *place += 1;
+    if *place % 17 == 0 {
+        this_thread::yield_now();
+    }
+    *place
+}
+
+#[test]
+fn a_long_line_is_served_once_each_and_in_order() {
+    crate::alone(&[], || {
+        for is_mixed in [false, true] {
+            let log = DeviceBox::new(Mutex::new(0)).unwrap();
+            let is_held = DeviceBox::new(AtomicBool::new(false)).unwrap();
+            let mut places = Buffer::filled(300, 0).unwrap();
+            scope(|s| {
+                let holder = s.spawn(hold_until_stopped::task(log.share(), is_held.share()));
+                let mut rest = places.slice_mut();
+                for batch in 1..=3 {
+                    let own;
+                    (own, rest) = rest.split_at_mut(100);
+                    s.spawn(
+                        queue_up::task(log.share(), is_held.share(), is_mixed).collect_into(own),
+                    );
+                    await_blocked("mutex::queue_up", 100 * batch);
+                }
+                holder.request_stop();
+            })
+            .unwrap();
+            let mut places = places.to_vec().unwrap();
+            places.chunks_mut(100).for_each(<[u64]>::sort);
+            assert!(places.into_iter().eq(1..=300));
+            assert_eq!(log.into_inner().unwrap().try_lock().as_deref(), Some(&300));
+        }
+    });
+}

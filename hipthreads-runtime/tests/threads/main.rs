@@ -6,6 +6,7 @@ mod bulk;
 mod fairness;
 mod fork_join;
 mod handles;
+mod in_step;
 mod processes;
 mod scopes;
 mod soak;

@@ -95,7 +95,10 @@ fn an_unknown_fast_path_is_an_error_that_lists_the_known() {
         let error = hipthreads::RuntimeBuilder::new().start().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Config);
         let text = error.to_string();
-        assert!(text.contains("warp_drive") && text.contains("all, or some of"), "{text}");
+        assert!(
+            text.contains("warp_drive") && text.contains("or some of base_case, chain"),
+            "{text}"
+        );
     });
 }
 

@@ -48,6 +48,13 @@ fn mutex_excludes() {
 }
 
 #[test]
+fn mutex_is_handed_along_a_line_that_a_relocker_joins() {
+    let add = |mutex: &Mutex<u32>| *mutex.lock() += 1;
+    let add_twice = |mutex: &Mutex<u32>| (0..2).for_each(|_| *mutex.lock() += 1);
+    model(Mutex::default, [add_twice, add, add], |it| assert_eq!(*it.try_lock().unwrap(), 4));
+}
+
+#[test]
 fn mutex_is_passed_on_by_a_waiter_that_gives_up() {
     let add = |mutex: &Mutex<u32>| *mutex.lock() += 1;
     let try_add = |mutex: &Mutex<u32>| mutex.try_lock_for(TIMEOUT).map_or((), |mut it| *it += 10);

@@ -1,0 +1,117 @@
+//! Loops whose checks the compiler hoists. Each must do the same rounds as on the host, and fail in
+//! the same one.
+
+use hipthreads::prelude::*;
+
+const LENGTH: usize = 100;
+
+#[derive(Clone, Copy, Debug, DeviceType)]
+struct Walk {
+    shape: u8,
+    start: usize,
+    step: usize,
+    rounds: usize,
+}
+
+/// Every round reads a place that depends on it, and leaves a trace in `log`.
+#[device]
+fn walk(Walk { shape, start, step, rounds }: Walk, data: &[u32], log: &mut [u32; 2]) {
+    let mut note = |value: u32| *log = [log[0].wrapping_add(1), log[1].wrapping_mul(31) ^ value];
+    match shape {
+        0 => {
+            for round in 0..rounds {
+                note(data[start.wrapping_add(round.wrapping_mul(step))]);
+            }
+        }
+        1 => {
+            for round in 0..rounds {
+                note(data[start + round * step]);
+            }
+        }
+        2 => {
+            for index in (start..rounds).step_by(step.max(1)) {
+                note(data[index]);
+            }
+        }
+        3 => {
+            for round in (0..rounds).rev() {
+                note(data[start.wrapping_sub(round)]);
+            }
+        }
+        // It wraps before it is widened.
+        4 => {
+            let mut index = start as u8;
+            for _ in 0..rounds {
+                note(data[index as usize]);
+                index = index.wrapping_add(step as u8);
+            }
+        }
+        5 => {
+            let mut index = start as i32;
+            for _ in 0..rounds {
+                note(data[index as usize]);
+                index -= step as i32;
+            }
+        }
+        // It may step over its end.
+        6 => {
+            let mut index = start;
+            while index != rounds {
+                note(data[index]);
+                index = index.wrapping_add(step | 1);
+            }
+        }
+        // The division must not come before its check.
+        7 => {
+            for round in 0..rounds {
+                note(data[round].wrapping_add(data[round + start / step]));
+            }
+        }
+        _ => {
+            let (mut low, mut high) = (start, rounds);
+            while low < high {
+                note(data[low] ^ data[high]);
+                (low, high) = (low.wrapping_add(step), high - 1);
+            }
+        }
+    }
+}
+
+#[device_thread]
+fn walk_on_device(how: Walk, data: Slice<u32>, mut log: SliceMut<[u32; 2]>) {
+    walk(how, &data, &mut log[0]);
+}
+
+#[test]
+fn a_loop_does_the_same_rounds_and_fails_in_the_same_one() {
+    let _watchdog = crate::watchdog::watchdog();
+    let data: Vec<u32> = (0..LENGTH as u32).map(|it| it * it + 1).collect();
+    let on_device = Buffer::from_slice(&data).unwrap();
+    // With some of these, the first and the last of 4 or 16 rounds are in bounds, and not those between.
+    let thirds = usize::MAX / 3;
+    let steps = [0, 1, 2, 7, 17, 86, thirds + 1, usize::MAX / 15 + 1, 1 << 63, usize::MAX];
+    let mut walks = Vec::new();
+    for (shape, step) in (0..9).flat_map(|shape| steps.map(|step| (shape, step))) {
+        for (start, rounds) in [(0, 100), (0, 101), (3, 21), (5, 4), (99, 37), (83, 99), (16, 200)]
+        {
+            walks.push(Walk { shape, start, step, rounds });
+        }
+    }
+
+    let mut logs = Buffer::filled(walks.len(), [0; 2]).unwrap();
+    let outcomes: Vec<_> = scope(|s| {
+        let (mut rest, mut handles) = (logs.slice_mut(), Vec::new());
+        for &how in &walks {
+            let log;
+            (log, rest) = rest.split_at_mut(1);
+            handles.push(s.spawn(walk_on_device::task(how, on_device.slice(), log)));
+        }
+        handles.into_iter().map(|handle| handle.join()).collect()
+    })
+    .unwrap();
+    for ((how, outcome), log) in walks.into_iter().zip(outcomes).zip(logs.to_vec().unwrap()) {
+        let mut expected = [0; 2];
+        crate::compare(&format!("{how:?}"), || walk(how, &data, &mut expected), outcome);
+        assert_eq!(log, expected, "{how:?}");
+    }
+}
