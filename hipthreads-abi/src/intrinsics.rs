@@ -54,7 +54,7 @@ table! {
     ATOMIC: atomic_load atomic_store atomic_compare_swap atomic_update atomic_fence
         atomic_compiler_fence;
     LOADS: shared_load;
-    PLAIN: shared_store move_unit move_bytes prefetch_line;
+    PLAIN: start_loads shared_store move_unit move_bytes prefetch_line;
     LANE: allocate_frame free_frame frame_unavailable;
 
     // Panics and prints.
@@ -76,22 +76,22 @@ table! {
 
     // Waits and collectives.
     LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result
-        is_in_step try_collective result_in_place;
+        try_collective result_in_place;
     PLAIN: do_in_step;
-    LANE | GIVES_WAY: spin;
+    LANE | GIVES_WAY: spin is_in_step;
     LANE: end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;
     PLAIN: end_unordered_wait wake wake_all take_line;
 
     // Team memory.
-    LANE: open_team_memory close_team_memory team_memory_data;
-    PLAIN: team_memory_start team_load team_store;
-    ATOMIC: team_update team_compare_swap;
+    LANE: open_team_memory close_team_memory team_memory_data team_load team_store;
+    LANE | ATOMIC: team_update team_compare_swap;
+    PLAIN: team_memory_start;
 
     // Senders.
-    LANE: open_watch;
+    LANE: open_watch create_grid_loop;
     PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host
-        read_from_host;
+        read_from_host suits_grid_loop rounds_run;
 }
 
 impl Declaration {

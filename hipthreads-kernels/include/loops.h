@@ -35,6 +35,17 @@ template <class T> HT_INLINE T in_lane(T value) {
   return value;
 }
 
+namespace intrinsic {
+
+// The loads before this are all started before anything that follows. NVIDIA's assembler moves nothing
+// across a tick of a profiler's counter.
+HT_INLINE void start_loads() {
+#if defined(HT_CUDA) && !defined(HT_X_NOBAR)
+  asm volatile("pmevent 15;" ::: "memory");
+#endif
+}
+
+}  // namespace intrinsic
 }  // namespace ht
 
 // HT_GOTO goes to a block by way of a junction, which reads `route`.

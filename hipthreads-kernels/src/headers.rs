@@ -36,6 +36,7 @@ const BEFORE: &str = headers! {
     "core/invitations.h"
     "core/jobs.h"
     "core/atomic_intrinsics.h"
+    "platform/chip.h"
     "core/team_memory.h"
     "core/teams.h"
     "host/commands.h"
@@ -47,6 +48,7 @@ const BEFORE: &str = headers! {
     "fast/base_case.h"
     "fast/collectives.h"
     "fast/combining.h"
+    "fast/grid_loop_setup.h"
     "fast/short_grid.h"
     "fast/spinning.h"
 };
@@ -56,6 +58,7 @@ const AFTER: &str = headers! {
     "core/step.h"
     "core/loop.h"
     "fast/chain.h"
+    "fast/grid_loop.h"
     "fast/lock_line.h"
     "fast/lone_thread.h"
     "fast/recursion.h"
@@ -69,6 +72,7 @@ pub const FAST_PATHS: &[&str] = &[
     "chain",
     "collectives",
     "combining",
+    "grid_loop",
     "lock_line",
     "lone_thread",
     "recursion",

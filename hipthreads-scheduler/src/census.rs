@@ -26,7 +26,7 @@ fn count_live_block(block: &[u8], census: &mut Census) {
         THREAD => (1, (word != 0).then_some(word >> LOCATION_SHIFT)),
         JOB => {
             let job = Job::read_from(block);
-            (job.count.saturating_sub(job.next), None)
+            (job.plan.count.saturating_sub(job.next), None)
         }
         _ => return,
     };

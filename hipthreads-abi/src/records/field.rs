@@ -34,7 +34,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8 u32 u64);
+integers!(u8 u16 u32 u64);
 
 impl Field for AtomicU64 {
     const CPP: &'static str = "u64";

@@ -127,31 +127,42 @@ shared! {
             stop_requested: u32,
         }
 
-        /// A `bulk` or a wide thread: `count` indices of `width` fibers. Its arguments follow, and
-        /// then room for one result.
-        struct Job {
-            base: Thread,
-            group: Group,
+        /// What a wave needs to work on a job. Each keeps a copy.
+        #[repr(align(16))]
+        struct Plan {
             count: u64,
-            /// The first index that no wave has claimed.
-            next: u64,
-            first_id: u64,
             results: u64 as "u8*",
-            width: u32,
+            /// The last two extents of a grid, or 0.
+            columns: u64,
+            rows: u64,
             result_bytes: u32,
             /// The fewest indices that a wave takes at a time.
             claim: u32,
-            keeps_result: u8,
+            entry: u16,
+            width: u8,
             has_frames: u8,
             /// The size class of those frames.
             thread_class: u8,
             is_brief: u8,
             /// There are enough waves for each to make only one claim.
             is_short: u8,
-            has_invited: u8,
-            /// The last two extents of a grid, or 0.
-            columns: u64,
-            rows: u64,
+            /// Not 0 if a fast path made it, and runs it in its own way.
+            fast_path: u8,
+        }
+
+        /// A `bulk` or a wide thread: `count` indices of `width` fibers. Its arguments follow, and
+        /// then room for one result.
+        struct Job {
+            base: Thread,
+            group: Group,
+            /// The first index that no wave has claimed.
+            next: u64,
+            has_invited: u32,
+            keeps_result: u32,
+            /// Reads of what follows must not queue behind the updates of the counts above.
+            gap: [u64; 13],
+            first_id: u64,
+            plan: Plan,
         }
     }
 }

@@ -5,9 +5,9 @@ namespace ht::scheduler {
 HT_INLINE void record_error(Group* group, u64 error) { compare_swap(&group->error, 0, error); }
 
 HT_INLINE void hand_over_result(Job* job) {
-  const u8* from = job->results;
+  const u8* from = job->plan.results;
   u8* to = role_of(job->tag) == HANDLE ? frame_of<u8>(job) : (u8*)job->output;
-  const u32 bytes = job->keeps_result ? job->result_bytes : 0;
+  const u32 bytes = job->keeps_result ? job->plan.result_bytes : 0;
   HT_ROLLED for (u32 i = 0; i < bytes; i++) to[i] = from[i];
 }
 
@@ -21,12 +21,9 @@ HT_INLINE void complete_job(Job* job, u64 error) {
   schedule(job);
 }
 
-// Changes a group's count. Whoever leaves it closed and empty completes it.
-HT_NOINLINE void adjust_group(Group* group, u64 change) {
-  const u64 pending = fetch_add(&group->pending, change, ACQUIRE_RELEASE) + change;
-  HT_CHECK(pending % CLOSED < CLOSED / 2);  // The count has not gone below 0.
-  HT_CHECK(change != CLOSED || pending & CLOSED);  // It is closed only once.
-  if (pending != CLOSED) return;
+HT_NOINLINE void complete_group(Group* group) {
+  // Only the last to leave acquires, as on a GPU that empties its neighbours' cache too.
+  acquire_loaded(&group->pending);
   const u64 error = load(&group->error);
   if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
   if (group->kind == JOB_GROUP) return complete_job((Job*)group->owner, error);
@@ -35,6 +32,17 @@ HT_NOINLINE void adjust_group(Group* group, u64 change) {
   store(&group->stop_requested, 0);
   complete_later((Node*)group, error);
 }
+
+// Changes a group's count. Whoever leaves it closed and empty completes it.
+HT_INLINE void change_group(Group* group, u64 change) {
+  const u64 pending = fetch_add(&group->pending, change, RELEASE) + change;
+  HT_CHECK(pending % CLOSED < CLOSED / 2);  // The count has not gone below 0.
+  HT_CHECK(change != CLOSED || pending & CLOSED);  // It is closed only once.
+  if (pending == CLOSED) complete_group(group);
+}
+
+// For paths that are rare enough for size to matter more than a call.
+HT_NOINLINE void adjust_group(Group* group, u64 change) { change_group(group, change); }
 
 // A wave keeps the count of one group to itself for as long as each step runs a member, during
 // which the group cannot complete anyway. Members that end add to its credit, and new ones spend it.

@@ -12,13 +12,16 @@ HT_NOINLINE bool read_notices(bool may_help) {
   // The boards come after these.
   enum Notice : u32 { CLOSING, ALARM, NOTICES };
   static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
-  const u64 notices = ballot(NOTICES + BOARDS, [&](u32 notice) -> bool {
-    const u64 word = load(notice < NOTICES ? &root().closing + notice : board(notice - NOTICES));
+  // Among thousands of waves, each need look only at its own and one other.
+  const u32 others = this_wave().waves > 16 * BOARDS ? 1 : BOARDS, other = this_wave().probes % BOARDS;
+  const auto number = [&](u32 place) -> u32 { return place ? (place + other) % BOARDS : 0; };
+  const u64 notices = ballot(NOTICES + 1 + others, [&](u32 notice) -> bool {
+    const u64 word = load(notice < NOTICES ? &root().closing + notice : board(number(notice - NOTICES)));
     return word && (notice == CLOSING || (notice == ALARM ? ~word <= now() : is_open(word)));
   });
   if (notices >> CLOSING & 1) return false;
   if (notices >> ALARM & 1) sweep_alarms();
-  if (notices >> NOTICES && may_help && !this_wave().job) HT_ONE_LANE accept_invitation(lowest_bit(notices >> NOTICES));
+  if (notices >> NOTICES && may_help && !this_wave().job) HT_ONE_LANE accept_invitation(number(lowest_bit(notices >> NOTICES)));
   return true;
 }
 
@@ -140,6 +143,10 @@ HT_NOINLINE void depart() {
   keep_count_of(nullptr);
   drop_job();
   post_everything();
+  HT_ONE_LANE {
+    if (wave.spare_team) release(wave.spare_team, team_class(wave.spare_width));
+    if (wave.spare_job) release(wave.spare_job, wave.spare_class);
+  }
   HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.cache->free_counts[size_class] = wave.free_counts[size_class];
   // To a thread dump, a block on a free stack would still look like the thread that it was.
   HT_ROLLED for (u32 size_class = 0; size_class < STACKED_CLASSES; size_class++) {

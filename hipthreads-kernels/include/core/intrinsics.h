@@ -26,6 +26,13 @@ HT_INLINE void* allocate_child(Lane& lane, u32 size_class) {
   return HT_LIKELY(lane.spawns < SPAWNS_PER_TURN) ? allocate_for_thread(size_class) : nullptr;
 }
 
+HT_INLINE Job* allocate_job(Lane& lane, u32 size_class) {
+  Wave& wave = this_wave();
+  Job* const spare = wave.running == 1 && wave.spare_class == size_class ? wave.spare_job : nullptr;
+  if (spare) wave.spare_job = nullptr;
+  return spare ? spare : (Job*)allocate_child(lane, size_class);
+}
+
 // A thread that is made but not started is one word: its address, its size class and its entry.
 // That lets its header be written once, when its role is known. A job has its header already.
 constexpr u32 IS_MADE_JOB = 63;
@@ -112,7 +119,7 @@ template <class E, class Arguments>
 HT_INLINE u64 create_job(Lane& lane, const Arguments& arguments, u64 count, u32 width, u64 results) {
   using namespace scheduler;
   constexpr u32 size_class = job_class(shape<E>());
-  Job* job = (Job*)allocate_child(lane, size_class);
+  Job* job = allocate_job(lane, size_class);
   if (HT_UNLIKELY(!job)) return 0;
   if constexpr (E::argument_bytes > 0) *(Arguments*)arguments_of(job) = arguments;
   prepare_job(job, E::id, shape<E>(), count, width, (u8*)results);
@@ -289,7 +296,7 @@ HT_INLINE u32 end_timed_wait(Lane&, void* memory) {
 
 // Neither reads the address, so its memory may have been freed.
 HT_INLINE u32 wake(const void* address, u32 count) { return scheduler::hook::wake((const u32*)address, count); }
-HT_INLINE bool wake_all(const void* address) { return scheduler::wake_everyone((const u32*)address); }
+HT_INLINE void wake_all(const void* address) { scheduler::wake_everyone((const u32*)address); }
 
 // The first of a line of the address's waiters, or 0.
 HT_INLINE u64 take_line(const void* address) { return u64(scheduler::take_line((const u32*)address)); }

@@ -23,20 +23,24 @@ HT_INLINE void cancel(u64 invitations) {
 // Some earlier invitations are still open if no wave is idle, and then more would only displace them.
 HT_INLINE bool is_worth_inviting() { return this_wave().waves > 1 && !is_open(load(board(0))); }
 
+HT_INLINE u64 invitations_to(Job* job, u32 helpers) { return u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - helpers); }
+
 // The job's group must count them already. Another job's that they displace are cancelled.
-HT_INLINE void invite(Job* job, u32 helpers) {
+HT_NOINLINE void invite(Job* job, u32 helpers) {
+  constexpr u32 order = ON_GPU ? RELAXED : ACQUIRE_RELEASE;
   job->has_invited = 1;
-  u64* const boards = &root().boards[0].invitations;
+  Board* const boards = root().boards;
   const u32 own = this_wave().index;
-  u64 displaced[BOARDS];
-  bool has_displaced = false;
   if constexpr (ON_GPU) fence(RELEASE);
-  for (u32 number = 0; number < BOARDS; number++) {
-    const u32 share = (helpers + BOARDS - 1 - number) / BOARDS;
-    u64* const at = boards + (own + number) % BOARDS * (sizeof(Board) / 8);
-    const u64 invitations = u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - share);
-    displaced[number] = share ? exchange(at, invitations, ON_GPU ? RELAXED : ACQUIRE_RELEASE) : 0;
+  // The exchanges overlap only if no branch lies between them.
+  u64 displaced[BOARDS] = {};
+  if (helpers < BOARDS) {
+    displaced[0] = exchange(board(0), invitations_to(job, helpers), order);
+  } else {
+    for (u32 number = 0; number < BOARDS; number++)
+      displaced[number] = exchange(&boards[(own + number) % BOARDS].invitations, invitations_to(job, (helpers + number) / BOARDS), order);
   }
+  bool has_displaced = false;
   for (u32 number = 0; number < BOARDS; number++) has_displaced |= is_open(displaced[number]);
   if (HT_LIKELY(!has_displaced)) return;
   if constexpr (ON_GPU) fence(ACQUIRE);
@@ -45,9 +49,9 @@ HT_INLINE void invite(Job* job, u32 helpers) {
 
 // Asks for a wave for each claim but the one that the leader takes next.
 HT_NOINLINE void invite_helpers(Job* job) {
-  const u64 left = job->count - least(load(&job->next), job->count);
-  if (left <= job->claim || !is_worth_inviting()) return;
-  const u32 helpers = least<u64>((left - 1) / job->claim, this_wave().waves - 1);
+  const u64 left = job->plan.count - least(load(&job->next), job->plan.count);
+  if (left <= job->plan.claim || !is_worth_inviting()) return;
+  const u32 helpers = least<u64>((left - 1) / job->plan.claim, this_wave().waves - 1);
   fetch_add(&job->group.pending, helpers);
   invite(job, helpers);
 }
@@ -60,10 +64,16 @@ HT_INLINE void withdraw_invitations(Job* job) {
   }
 }
 
-// For one lane.
+// These two are for one lane.
+HT_INLINE void take_up(Job* job) {
+  prefetch_near(arguments_of(job));
+  this_wave().job = job;
+  this_wave().plan = job->plan;
+}
+
 HT_INLINE bool accept_invitation(u32 number) {
   const u64 invitations = fetch_add(board(number), 1, ACQUIRE);
-  if (is_open(invitations)) this_wave().job = inviting_job(invitations);
+  if (is_open(invitations)) take_up(inviting_job(invitations));
   return is_open(invitations);
 }
 

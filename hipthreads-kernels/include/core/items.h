@@ -12,9 +12,6 @@ HT_INLINE u32 size_class_of(u32 tag) { return tag >> CLASS_SHIFT & 63; }
 HT_INLINE u32 entry_of(u32 tag) { return tag >> ENTRY_SHIFT; }
 HT_INLINE u32 with_kind(u32 tag, Kind kind) { return (tag & ~(7u << KIND_SHIFT)) | kind << KIND_SHIFT; }
 
-// Bits that are set only in a lane's copy of a tag.
-constexpr u32 STARTS = 1 << 7, KNOWN_DETACHED = 1 << 14;
-
 // Reads an item as a header, with two wide loads. Every item is aligned and long enough for that.
 HT_INLINE Thread header_of(const Thread* thread) {
   if constexpr (ON_GPU) return *thread;

@@ -6,7 +6,7 @@
 // has suspended.
 
 #ifndef HT_X_ROOT
-#define HT_X_ROOT 16
+#define HT_X_ROOT 8
 #endif
 #ifndef HT_X_SHARE
 #define HT_X_SHARE 16
@@ -39,59 +39,68 @@ HT_INLINE constexpr u32 job_class(Shape shape) {
   return class_for(sizeof(Job) + u64(round_up(shape.argument_bytes, 16)) + shape.output_bytes);
 }
 
+// `number / width`, for a number up to LANES. The usual widths need no division.
+HT_INLINE u32 over_width(u32 number, u32 width) { return width == 1 ? number : width == LANES ? number / LANES : number / width; }
+
 // Sets the least claim. A *round* is an index or a fiber for each lane.
-HT_INLINE void size_claims(Job* job, Shape shape, u64 count, u32 width) {
-  const u32 in_round = LANES / width, waves = this_wave().waves, helpers = waves - waves / 8;
-  const u32 rounds = (u32(least<u64>(count, 1u << 31)) + in_round - 1) / in_round;
+HT_INLINE void size_claims(Plan& plan) {
+  const u32 in_round = over_width(LANES, plan.width), waves = this_wave().waves, helpers = waves - waves / 8;
+  const u32 rounds = (u32(least<u64>(plan.count, 1u << 31)) + in_round - 1) / in_round;
   u32 each = 1;
-  if (shape.is_brief) {
+  if (plan.is_brief) {
     // Helpers join and leave one at a time, so the best number grows as the root of the work.
-    each = greatest((rounds + helpers - 1) / helpers, (1u << highest_bit(rounds | 1) / 2) / HT_X_ROOT);
+    each = greatest((1u << highest_bit(rounds | 1) / 2) / HT_X_ROOT, 1u);
+    if (rounds > each * helpers) each = (rounds + helpers - 1) / helpers;
     if (each > 32) each = least(greatest(rounds / (16 * waves), 4u), 32u);
   }
-  job->claim = in_round * each;
-  job->is_short = rounds <= each * helpers;
-  job->is_brief = shape.is_brief;
+  plan.claim = in_round * each;
+  plan.is_short = rounds <= each * helpers;
 }
 
 // Fills in all but the arguments and the owner. Without `results`, the job has one result.
-HT_NOINLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 width, u8* results) {
+HT_INLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 width, u8* results) {
   job->tag = make_tag(count ? JOB : SUCCEEDED, FORKED, job_class(shape), entry);
   job->word = 0;
   if (width - 1 >= LANES) return mark_failed(job, root().bad_width);
   job->group = {CLOSED + 1, 0, job, JOB_GROUP, 0};
-  job->count = count;
-  job->next = 0;
-  job->first_id = 0;
-  job->columns = job->rows = 0;
-  job->results = results ? results : (u8*)arguments_of(job) + round_up(shape.argument_bytes, 16);
-  job->width = width;
-  job->result_bytes = shape.output_bytes;
+  job->next = job->has_invited = job->first_id = 0;
   job->keeps_result = !results;
-  job->has_frames = shape.blocks;
-  job->thread_class = shape.thread_class;
-  job->has_invited = 0;
-  size_claims(job, shape, count, width);
+  u8* const own_result = (u8*)arguments_of(job) + round_up(shape.argument_bytes, 16);
+  Plan plan = {count, results ? results : own_result, 0, 0, shape.output_bytes, 0, u16(entry), u8(width),
+               shape.blocks, u8(shape.thread_class), shape.is_brief, 0, 0};
+  size_claims(plan);
+  job->plan = plan;
 }
 
-HT_INLINE void number_fibers(Job* job) {
-  job->first_id = fetch_add(&root().next_id, job->count * job->width) | 1ull << 63;
+HT_INLINE u64 number_fibers(const Plan& plan) { return fetch_add(&root().next_id, plan.count * plan.width) | 1ull << 63; }
+
+// Lets other waves begin on a job that has its role, before it has a leader. Only the first call counts.
+HT_INLINE void open_job(Job* job) {
+  if (kind_of(job->tag) != JOB || job->first_id) return;
+  job->first_id = number_fibers(job->plan);
+  invite_helpers(job);
 }
 
-// Stops working on the wave's job. If the wave leads it and it has indices left, it is queued.
-HT_NOINLINE void drop_job() {
+// If the job has indices left, it is queued for another leader. True if so.
+HT_NOINLINE bool resign(Job* job) {
+  const bool has_more = once([&]() -> u64 { return load(&job->next) < job->plan.count; });
+  if (has_more) HT_ONE_LANE push_fifo(job);
+  if (!has_more) withdraw_invitations(job);
+  return has_more;
+}
+
+// Stops working on the wave's job.
+HT_INLINE void drop_job() {
   Wave& wave = this_wave();
   Job* const job = wave.job;
   if (!job) return;
-  const bool leads = wave.leads_job;
-  const bool has_more = leads && once([&]() -> u64 { return load(&job->next) < job->count; });
-  if (leads && !has_more) withdraw_invitations(job);
+  const bool is_queued = wave.leads_job && resign(job);
   HT_ONE_LANE {
-    has_more ? push_fifo(job) : adjust_group(&job->group, -1);
+    if (!is_queued) change_group(&job->group, -1);
     wave.job = nullptr;
     wave.claimed = 0;
+    wave.has_helped = !wave.leads_job;
     wave.leads_job = 0;
-    wave.has_helped = !leads;
   }
 }
 
@@ -99,11 +108,10 @@ HT_INLINE void lead(Job* job) {
   drop_job();
   HT_ONE_LANE {
     HT_CHECK(job->group.kind == JOB_GROUP && load(&job->group.pending) > CLOSED);
-    if (!job->first_id) number_fibers(job);
     expose(job);
-    this_wave().job = job;
+    take_up(job);
     this_wave().leads_job = 1;
-    invite_helpers(job);
+    open_job(job);
   }
 }
 
@@ -113,10 +121,11 @@ HT_INLINE void lead(Job* job) {
 HT_INLINE u64 claim(Job* job) {
   return once([&]() -> u64 {
     Wave& wave = this_wave();
-    u32 size = job->claim;
-    if (!job->has_frames && !job->is_short) {
-      const f32 each = f32(job->count - wave.claimed) / f32(wave.waves * size);
-      size *= greatest(u32(job->is_brief ? least(each / 3, 16.0f) : least(each / HT_X_SHARE, 512.0f)), 1u);
+    const Plan& plan = wave.plan;
+    u32 size = plan.claim;
+    if (!plan.has_frames && !plan.is_short) {
+      const f32 each = f32(plan.count - wave.claimed) / f32(wave.waves * size);
+      size *= greatest(u32(plan.is_brief ? least(each / 3, 16.0f) : least(each / HT_X_SHARE, 512.0f)), 1u);
     }
     wave.claim_size = size;
     const u64 first = wave.claimed = fetch_add(&job->next, size);
@@ -126,27 +135,43 @@ HT_INLINE u64 claim(Job* job) {
 }
 
 // After a claim. A short job has invited a wave for each of its claims.
-HT_INLINE bool is_done_with(const Job* job) {
+HT_INLINE bool is_done_with_job() {
   const Wave& wave = this_wave();
-  return job->count - wave.claimed <= wave.claim_size || (job->is_short && !wave.leads_job);
+  return wave.plan.count - wave.claimed <= wave.claim_size || (wave.plan.is_short && !wave.leads_job);
 }
 
 HT_INLINE u32 team_class(u32 width) { return class_for(sizeof(Team) + width * sizeof(FiberSlot)); }
 
-// Gives back the blocks of the lanes from `first` up to `end`, which are in `items` and `owners`.
-HT_INLINE void take_back_frames(u32 first, u32 end, u32 width, u32 size_class) {
+HT_INLINE void* allocate_team(u32 lane, u32 width) {
   Wave& wave = this_wave();
+  Team* const spare = !lane && wave.spare_width == width ? wave.spare_team : nullptr;
+  if (spare) wave.spare_team = nullptr;
+  return spare ? spare : allocate(team_class(width));
+}
+
+HT_INLINE void release_team(u32 lane, Team* team, u32 width) {
+  Wave& wave = this_wave();
+  Team* const freed = lane ? team : wave.spare_team;
+  if (freed) release(freed, team_class(lane ? width : wave.spare_width));
+  if (!lane) wave.spare_team = team, wave.spare_width = width;
+}
+
+// Gives back the blocks of the lanes from `first` up to `end`, which are in `items` and `owners`.
+HT_INLINE void take_back_frames(u32 first, u32 end) {
+  Wave& wave = this_wave();
+  const u32 width = wave.plan.width;
   HT_FIRST_LANES(lane, end) {
     if (lane < first) continue;
-    if (wave.items[lane]) release_to_stack(wave.items[lane], size_class);
-    if (width > 1 && lane % width == 0 && wave.owners[lane]) release(wave.owners[lane], team_class(width));
+    if (wave.items[lane]) release_to_stack(wave.items[lane], wave.plan.thread_class);
+    if (width > 1 && over_width(lane, width) * width == lane && wave.owners[lane]) release_team(lane, (Team*)wave.owners[lane], width);
   }
 }
 
 // Fails the job, unless the arena is still growing.
 HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
   const u64 error = refusal(size_class);
-  if (!error || fetch_max(&job->next, job->count) >= job->count) return;
+  if (!error) store(&root().last_shortage, now());
+  if (!error || fetch_max(&job->next, job->plan.count) >= job->plan.count) return;
   record_error(&job->group, error);
   store(&job->group.stop_requested, 1);
   announce_stop();
@@ -156,31 +181,32 @@ HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
 // comes first, since a claim cannot be given back.
 HT_INLINE u32 lend_frames(Job* job) {
   Wave& wave = this_wave();
-  const u32 width = job->width, entry = entry_of(job->tag), size_class = job->thread_class;
-  const u64 count = job->count;
-  const u32 wanted = u32(least<u64>(job->claim, count - wave.claimed)) * width;
+  const Plan plan = wave.plan;
+  const u32 width = plan.width, size_class = plan.thread_class;
+  const u64 count = plan.count;
+  const u32 wanted = u32(least<u64>(plan.claim, count - wave.claimed)) * width;
   const u64 short_of = ballot(wanted, [&](u32 lane) -> bool {
-    const bool makes_team = width > 1 && lane % width == 0;
+    const bool makes_team = width > 1 && over_width(lane, width) * width == lane;
     wave.items[lane] = (Item*)allocate(size_class);
-    wave.owners[lane] = makes_team ? allocate(team_class(width)) : nullptr;
+    wave.owners[lane] = makes_team ? allocate_team(lane, width) : nullptr;
     return !wave.items[lane] || (makes_team && !wave.owners[lane]);
   });
   const u64 first = short_of ? count : claim(job);
-  const u32 made = u32(least<u64>(job->claim, count - least(first, count))) * width;
-  if (made < wanted) take_back_frames(made, wanted, width, size_class);
+  const u32 made = u32(least<u64>(plan.claim, count - least(first, count))) * width;
+  if (made < wanted) take_back_frames(made, wanted);
   if (short_of) HT_ONE_LANE note_shortage(job, size_class);
-  if (!made && once([&]() -> u64 { return load(&job->next) >= count; })) drop_job();
+  if (!made && once([&]() -> u64 { return load(&job->next) >= count; })) HT_ONE_LANE wave.claimed = count;
 
   HT_FIRST_LANES(lane, made) {
     Thread* thread = (Thread*)wave.items[lane];
-    const u32 slot = lane / width, fiber = lane % width;
-    const u32 tag = make_tag(THREAD, width > 1 ? FIBER : MEMBER, size_class, entry);
+    const u32 slot = over_width(lane, width), fiber = lane - slot * width;
+    const u32 tag = make_tag(THREAD, width > 1 ? FIBER : MEMBER, size_class, plan.entry);
     Team* team = (Team*)wave.owners[lane - fiber];
     if (team && !fiber) *team = {{make_tag(TEAM), 0, nullptr}, job, first + slot, {0, 0}, 0, 0, width, nullptr};
     if (team) slots_of(team)[fiber].fiber = thread;
     if (fiber || !team) wave.owners[lane] = team ? (void*)team : &job->group;
     wave.outputs[lane] = team ? fiber : first + slot;
-    wave.tags[lane] = tag | STARTS;
+    wave.tags[lane] = tag;
     wave.values[lane] = 0;
     write_header(thread, tag, wave.owners[lane], wave.outputs[lane]);
     tally(SPAWNS);

@@ -12,14 +12,19 @@ HT_DEVICE Shape shape_of(u32 entry) {
   return {};
 }
 
-// HT_TEAM_BYTES is what the neediest body could use, for each 32 lanes.
-constexpr u32 CHIP_BYTES = least(HT_TEAM_BYTES * (LANES / 32), shared::MOST_CHIP_BYTES);
+// HT_TEAM_BYTES is what the neediest body could use. There is that much for each 32 lanes, if it fits.
+#if defined(HT_X_NOCHIP)
+#undef HT_TEAM_BYTES
+#define HT_TEAM_BYTES 0
+#endif
+constexpr u32 WANTED_UNITS = (HT_TEAM_BYTES + 511) / 512, MOST_UNITS = chip::MOST_BYTES / LANES / 16;
+constexpr u32 LANE_CHIP_BYTES = 16 * (WANTED_UNITS < MOST_UNITS ? WANTED_UNITS : MOST_UNITS);
 struct alignas(16) Chip {
-  u8 bytes[CHIP_BYTES ? CHIP_BYTES : 16];
+  u8 bytes[LANE_CHIP_BYTES ? LANES * LANE_CHIP_BYTES : 16];
 };
 HT_PER_BLOCK Chip chips[WAVES_PER_BLOCK];
-HT_INLINE u8* chip_memory() { return CHIP_BYTES ? chips[wave_index_in_block()].bytes : nullptr; }
-HT_INLINE u32 chip_share(u32 width) { return CHIP_BYTES / (LANES / width) / 16 * 16; }
+HT_INLINE u32 chip_share(u32 lanes) { return lanes * LANE_CHIP_BYTES; }
+HT_INLINE u8* share_at(u32 lane) { return LANE_CHIP_BYTES ? chips[wave_index_in_block()].bytes + chip_share(lane) : nullptr; }
 
 // One lane's part in a step: a thread, or some indices of a job that needs no frames.
 struct Turn {
@@ -50,16 +55,25 @@ template <class E> HT_INLINE void prefetch_index(const typename E::Arguments& ar
   }
 }
 
+HT_INLINE void note_team(Lane& lane) {
+  const u32 first = lane_index() - lane.fiber;
+  lane.team = first_lanes(lane.width) << first;
+  lane.whole_wave = lane.width == LANES ? lane.team : 0;
+  lane.chip = share_at(first);
+  lane.chip_bytes = chip_share(lane.width);
+}
+
 template <class E> HT_INLINE u64 run(const Turn& turn) {
   using Arguments = typename E::Arguments;
-  const Lanes team = turn.is_together ? first_lanes(turn.width) << (lane_index() - turn.fiber) : 0;
-  Lane lane = {turn.self, E::blocks, turn.job, turn.index, turn.fiber, turn.width, team, turn.width == LANES ? team : 0,
-               share_at(lane_index() - turn.fiber, turn.width), team ? chip_share(turn.width) : 0,
-               this_wave().stepped_at, 0, first_poll<POLLS_PER_TURN>(), 0, nullptr};
+  Lane lane = {turn.self, E::blocks, turn.job, turn.index, turn.fiber, turn.width, first_poll<POLLS_PER_TURN>()};
   typename E::Output output;
   if constexpr (E::blocks) {
     typename E::Frame& frame = *frame_of<typename E::Frame>(turn.self);
-    const u64 status = E::resume(lane, frame, output, (const Arguments*)turn.arguments);
+    if (E::has_collectives && turn.is_together) note_team(lane);
+    // Such a body is compiled twice, so that the usual copy need not ask where its memory is.
+    const bool fits = E::team_bytes && E::team_bytes <= lane.chip_bytes;
+    const Arguments* const fresh = (const Arguments*)turn.arguments;
+    const u64 status = fits ? (lane.has_all_on_chip = true, E::resume(lane, frame, output, fresh)) : E::resume(lane, frame, output, fresh);
     compiler_barrier();
     if constexpr (E::has_collectives) hook::after_turn(lane);
     if (!status) deliver<E>(turn.output, output);
@@ -71,7 +85,7 @@ template <class E> HT_INLINE u64 run(const Turn& turn) {
     if constexpr (copies) copy = *(const Arguments*)turn.arguments;
     const Arguments& arguments = copies ? copy : *(const Arguments*)turn.arguments;
     u64 first_error = 0;
-    const u64 count = turn.left > PREFETCH_DISTANCE ? turn.job->count : 0;
+    const u64 count = turn.left > PREFETCH_DISTANCE ? this_wave().plan.count : 0;
     HT_ROLLED for (u32 ahead = 1; count && ahead < PREFETCH_DISTANCE; ahead++)
       prefetch_index<E>(arguments, lane.index + ahead * turn.stride, count);
     HT_ROLLED for (u32 left = turn.left; left; left--, lane.index += turn.stride) {

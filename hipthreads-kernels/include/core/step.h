@@ -3,6 +3,9 @@
 
 namespace ht::scheduler {
 
+// Bits that are set only in a lane's copy of a tag.
+constexpr u32 STARTS = 1 << 7, KNOWN_DETACHED = 1 << 14;
+
 // Reads the header of a lane's item, and says whether it is a thread.
 HT_INLINE bool read_header(u32 lane) {
   Wave& wave = this_wave();
@@ -25,22 +28,31 @@ HT_INLINE Turn turn_of_thread(u32 lane) {
   Turn turn = {thread, starts ? frame_of(thread) : nullptr, (u8*)output};
   if (role == HANDLE) turn.output = wave.tags[lane] & KNOWN_DETACHED ? nullptr : frame_of<u8>(thread);
   if (role >= MEMBER) {
+    HT_CHECK(!starts);  // It started in its claim.
     const Team* team = (Team*)wave.owners[lane];
     Job* job = turn.job = role == FIBER ? team->job : (Job*)((Group*)wave.owners[lane])->owner;
     turn.index = role == FIBER ? team->index : output;
     if (role == FIBER) turn.fiber = output, turn.width = team->width, turn.is_together = wave.is_together;
-    turn.output = turn.fiber ? nullptr : job->results + turn.index * job->result_bytes;
-    if (starts) turn.arguments = arguments_of(job);
+    turn.output = turn.fiber ? nullptr : job->plan.results + turn.index * job->plan.result_bytes;
   }
   return turn;
 }
 
 // Adjacent lanes get adjacent fibers of adjacent indices.
-HT_INLINE Turn turn_of_claim(Job* job, u64 first, u32 lane) {
-  const u32 width = job->width, stride = LANES / width, slot = lane / width, fiber = lane % width;
-  const u32 claimed = least<u64>(this_wave().claim_size, job->count - first);
-  const u32 left = slot < stride ? (claimed + stride - 1 - slot) / stride : 0;
-  return {job, arguments_of(job), fiber ? nullptr : job->results, job, first + slot, left, u8(stride), u8(fiber), u8(width)};
+HT_INLINE Turn turn_of_claim(Job* job, u32 lane) {
+  const Wave& wave = this_wave();
+  const Plan& plan = wave.plan;
+  const u32 width = plan.width, stride = over_width(LANES, width), slot = over_width(lane, width), fiber = lane - slot * width;
+  Turn turn = {job, arguments_of(job), fiber ? nullptr : plan.results, job, wave.claimed + slot, 0, u8(stride), u8(fiber), u8(width)};
+  if (plan.has_frames) {
+    turn.self = (Thread*)wave.items[lane];
+    if (turn.output) turn.output += turn.index * plan.result_bytes;
+    turn.is_together = width > 1;
+  } else if (slot < stride) {
+    const u32 reach = u32(least<u64>(wave.claim_size, plan.count - wave.claimed)) + stride - 1 - slot;
+    turn.left = width == 1 ? reach / LANES : reach / stride;
+  }
+  return turn;
 }
 
 // Puts an item in each of the first lanes, and returns how many.
@@ -204,20 +216,20 @@ HT_INLINE void begin_running(u32 count, bool may_offer) {
 // Follows the running of a claim whose lanes were lent frames. Unless all have ended well, they become
 // members of the job, and true is returned.
 HT_INLINE bool keep_frames(Job* job, u32 count, bool is_unusual) {
-  if (!is_unusual) take_back_frames(0, count, job->width, job->thread_class);
-  if (is_unusual) HT_ONE_LANE fetch_add(&job->group.pending, count / job->width);
+  if (!is_unusual) take_back_frames(0, count);
+  if (is_unusual) HT_ONE_LANE fetch_add(&job->group.pending, over_width(count, this_wave().plan.width));
   return is_unusual;
 }
 
 HT_INLINE void step(Source source) {
   Wave& wave = this_wave();
   Job* const job = source == CLAIM ? wave.job : nullptr;
-  const bool has_threads = !job || job->has_frames;
+  const bool has_threads = !job || wave.plan.has_frames;
   u32 count = LANES;
   if (job) {
     if (wave.group) keep_count_of(nullptr);
-    if (!has_threads && claim(job) >= job->count) return drop_job();
-    if (has_threads && !(count = lend_frames(job))) return;
+    count = has_threads ? lend_frames(job) : claim(job) < wave.plan.count ? LANES : 0;
+    if (!count) return wave.claimed >= wave.plan.count ? drop_job() : void();
     HT_ONE_LANE wave.is_together = 1;
   } else {
     count = gather(source);
@@ -232,8 +244,8 @@ HT_INLINE void step(Source source) {
   PerLane<u64> statuses;
   const u64 unusual = ballot(count, [&](u32 lane) -> bool {
     wave.actions[lane] = NOTHING;
-    if (!has_threads) wave.tags[lane] = job->tag;
-    const Turn turn = has_threads ? turn_of_thread(lane) : turn_of_claim(job, wave.claimed, lane);
+    if (!has_threads) wave.tags[lane] = make_tag(JOB, FORKED, 0, wave.plan.entry);
+    const Turn turn = job ? turn_of_claim(job, lane) : turn_of_thread(lane);
     return statuses[lane] = dispatch<ANY_BODY>(entry_of(wave.tags[lane]), turn);
   });
   trace_end(began, count);
@@ -245,7 +257,7 @@ HT_INLINE void step(Source source) {
     if (unusual) save_team_memory(count);
     finish_step(count);
   }
-  if (job && is_done_with(job)) drop_job();
+  if (job && is_done_with_job()) drop_job();
   if (source == OLDEST) move_to_bottom(wave.first_spawned);
 }
 

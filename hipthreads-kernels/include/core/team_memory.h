@@ -5,12 +5,15 @@
 
 namespace ht::scheduler {
 
-// A wave's memory on the chip, and a team's share of it. They follow the generated code, which says
-// how much is wanted.
-HT_INLINE u8* chip_memory();
-HT_INLINE u32 chip_share(u32 width);
+// How many bytes on the chip so many lanes have, and where those of one begin. These follow the generated
+// code, which says how much is wanted.
+HT_INLINE u32 chip_share(u32 lanes);
+HT_INLINE u8* share_at(u32 lane);
 
-HT_INLINE u8* share_at(u32 first_lane, u32 width) { return chip_memory() + first_lane / width * chip_share(width); }
+HT_INLINE bool is_on_chip(const Lane& lane, const void* at) {
+  return lane.has_all_on_chip || u64(at) - u64(lane.chip) < lane.chip_bytes;
+}
+
 HT_INLINE u8* data_of(TeamMemory* memory) { return (u8*)(memory + 1); }
 HT_INLINE u32 memory_class(u32 bytes) { return class_for(sizeof(TeamMemory) + u64(bytes)); }
 
@@ -21,7 +24,7 @@ HT_NOINLINE void copy_team_memory(const Team* team, u32 first_lane, bool to_chip
   };
   for (TeamMemory* memory = team->memory; memory; memory = memory->below) {
     if (memory->end > chip_share(team->width)) continue;
-    Words *const near = (Words*)(share_at(first_lane, team->width) + memory->start), *const far = (Words*)data_of(memory);
+    Words *const near = (Words*)(share_at(first_lane) + memory->start), *const far = (Words*)data_of(memory);
     HT_EACH_LANE(lane) HT_ROLLED for (u32 i = lane; i < (memory->end - memory->start) / 16; i += LANES)
       (to_chip ? near : far)[i] = (to_chip ? far : near)[i];
   }
@@ -72,36 +75,42 @@ HT_INLINE u32 team_memory_start(u64 address) { return ((scheduler::TeamMemory*)a
 
 // Valid until the thread suspends.
 HT_INLINE u8* team_memory_data(Lane& lane, u64 address, u32 start, u32 bytes) {
-  return start + bytes <= lane.chip_bytes ? lane.chip + start : scheduler::data_of((scheduler::TeamMemory*)address);
+  const bool fits = lane.has_all_on_chip || start + bytes <= lane.chip_bytes;
+  return fits ? lane.chip + start : scheduler::data_of((scheduler::TeamMemory*)address);
 }
 
-template <class T> HT_INLINE T team_load(T* at) {
-  return transmute<T>(shared::load_anywhere((typename shared::Word<sizeof(T)>::Type*)at));
+template <class T> HT_INLINE T team_load(Lane& lane, T* at) {
+  const auto* word = (typename shared::Word<sizeof(T)>::Type*)at;
+  return transmute<T>(scheduler::is_on_chip(lane, at) ? chip::load(word) : shared::load(word));
 }
 
-template <class T> HT_INLINE void team_store(T* at, T value) {
+template <class T> HT_INLINE void team_store(Lane& lane, T* at, T value) {
   using Word = typename shared::Word<sizeof(T)>::Type;
-  shared::store_anywhere((Word*)at, transmute<Word>(value));
+  const Word bits = transmute<Word>(value);
+  scheduler::is_on_chip(lane, at) ? chip::store((Word*)at, bits) : shared::store((Word*)at, bits);
 }
 
-// Each gives what was there.
-template <class T> HT_INLINE T team_update(T* at, T value, u32 how) {
-  using namespace atomic;
+template <u32 operation, class T> HT_INLINE T team_update_as(Lane& lane, T* at, T value) {
   using Word = typename shared::Word<sizeof(T)>::Type;
-  constexpr bool is_float = T(0.5) != 0, is_signed = T(-1) < 0;
   Word *const word = (Word*)at, operand = transmute<Word>(value);
-  if (how == scheduler::MINIMUM)
-    return transmute<T>(atomic_update<Word, is_float ? FLOAT_MIN : is_signed ? SIGNED_MIN : MIN>(word, operand, RELAXED));
-  if (how == scheduler::MAXIMUM)
-    return transmute<T>(atomic_update<Word, is_float ? FLOAT_MAX : is_signed ? SIGNED_MAX : MAX>(word, operand, RELAXED));
-  if constexpr (!is_float && sizeof(T) == 4)
-    if (shared::add_on_chip(word, operand)) return operand;
-  return transmute<T>(atomic_update<Word, is_float ? FLOAT_ADD : ADD>(word, operand, RELAXED));
+  return transmute<T>(scheduler::is_on_chip(lane, at) ? chip::update<operation>(word, operand)
+                                                      : atomic_update<Word, operation>(word, operand, atomic::RELAXED));
 }
 
-template <class T> HT_INLINE T team_compare_swap(T* at, T expected, T value) {
+// These two give what was there.
+template <class T> HT_INLINE T team_update(Lane& lane, T* at, T value, u32 how) {
+  using namespace atomic;
+  constexpr bool is_float = T(0.5) != 0, is_signed = T(-1) < 0;
+  if (how == scheduler::MINIMUM) return team_update_as<is_float ? FLOAT_MIN : is_signed ? SIGNED_MIN : MIN>(lane, at, value);
+  if (how == scheduler::MAXIMUM) return team_update_as<is_float ? FLOAT_MAX : is_signed ? SIGNED_MAX : MAX>(lane, at, value);
+  return team_update_as<is_float ? FLOAT_ADD : ADD>(lane, at, value);
+}
+
+template <class T> HT_INLINE T team_compare_swap(Lane& lane, T* at, T expected, T value) {
   using Word = typename shared::Word<sizeof(T)>::Type;
-  return transmute<T>(atomic_compare_swap((Word*)at, transmute<Word>(expected), transmute<Word>(value), atomic::RELAXED));
+  Word *const word = (Word*)at, old = transmute<Word>(expected), bits = transmute<Word>(value);
+  return transmute<T>(scheduler::is_on_chip(lane, at) ? chip::compare_swap(word, old, bits)
+                                                      : atomic_compare_swap(word, old, bits, atomic::RELAXED));
 }
 
 }  // namespace ht::intrinsic

@@ -93,16 +93,32 @@ HT_NOINLINE u32 wake_bucket(const u32* address, u32 shard, u32 count) {
 
 HT_DEVICE u32 wake_watcher(const u32* flag) { return wake_bucket(flag, 0, 1); }
 
-HT_NOINLINE bool wake_everyone(const u32* address) {
+// How many shards one lane wakes.
+constexpr u32 SHARDS_AT_ONCE = 8;
+
+HT_INLINE void wake_shards(const u32* address, u32 first, u32 count) {
+  HT_ROLLED for (u32 shard = first; shard < first + count; shard++) wake_bucket(address, shard, ~0u);
+}
+
+// Further shards are left to other lanes. Each run of them is queued as a waiter with no thread.
+HT_NOINLINE void wake_everyone(const u32* address) {
   fence(SEQUENTIAL);
   const u64 used = load(&bucket_of(address, 0).unordered) >> 32;
-  bool any = false;
-  for (u32 shard = used ? 1u << highest_bit(used) : 1; shard-- > 0;) any |= wake_bucket(address, shard, ~0u);
-  return any;
+  const u32 shards = used ? 1u << highest_bit(used) : 1;
+  HT_ROLLED for (u32 first = SHARDS_AT_ONCE; first < shards; first += SHARDS_AT_ONCE) {
+    Waiter* run = (Waiter*)allocate(class_for(sizeof(Waiter)));
+    if (run) *run = {{make_tag(WAITERS), 0, nullptr}, address, nullptr, nullptr, nullptr, 0, 0, 0, u16(first), false};
+    run ? post(run) : wake_shards(address, first, SHARDS_AT_ONCE);
+  }
+  wake_shards(address, 0, least(shards, SHARDS_AT_ONCE));
 }
 
 // Makes a wave's worth of a woken chain runnable.
 HT_INLINE void wake_chain(Waiter* waiter) {
+  if (!waiter->thread) {
+    wake_shards(waiter->address, waiter->shard, SHARDS_AT_ONCE);
+    return release(waiter, class_for(sizeof(Waiter)));
+  }
   HT_ROLLED for (u32 woken = 0; waiter && woken < LANES; woken++) {
     push_fifo(waiter->thread);
     waiter = waiter->next;

@@ -34,9 +34,15 @@ struct Wave {
   u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
   u32 leads_job;
   Job* job;
+  Plan plan;    // a copy of its
   u64 claimed;  // the first index of its last claim on that job
   u32 claim_size;
   u32 has_helped;  // its last work was a claim on another wave's job
+
+  Team* spare_team;  // a block for the first team of its next claim
+  u32 spare_width;
+  u32 spare_class;
+  Job* spare_job;  // the block of the last job that ended in place
 
   u32 free_counts[STACKED_CLASSES];
   u32 counters[COUNTERS];
@@ -61,6 +67,7 @@ struct Wave {
 };
 
 HT_PER_BLOCK Wave wave_states[WAVES_PER_BLOCK];
+HT_INLINE Wave& wave_in_block(u32 index) { return wave_states[index]; }
 HT_INLINE Wave& this_wave() { return wave_states[wave_index_in_block()]; }
 HT_INLINE Root& root() { return *this_wave().root; }
 
@@ -95,15 +102,18 @@ struct Lane {
   scheduler::Job* job;      // null for a thread that is not part of one
   u64 index;
   u32 fiber, width;
-  scheduler::Lanes team;        // the lanes of its fibers, if there are several and all run in this step
-  scheduler::Lanes whole_wave;  // the same if that is every lane, and otherwise 0
-  u8* chip;        // its team's share of the wave's memory on the chip
-  u32 chip_bytes;  // 0 unless all its fibers run in this step
-  u32 began;       // when the step did, in rough ticks
-  u64 result;      // of the last collective that was done in place
   u32 polls;
-  u32 spawns;                      // since it last resumed
-  scheduler::Thread* unpublished;  // its last child, if no other wave can have seen it
+  u32 spawns = 0;                            // since it last resumed
+  scheduler::Thread* unpublished = nullptr;  // its last child, if no other wave can have seen it
+
+  // These are set only for a fiber whose whole team runs in this step.
+  scheduler::Lanes team = 0;
+  scheduler::Lanes whole_wave = 0;  // the same, if that is every lane
+  u32 collectives = 0;              // how many it has come to in this turn
+  u64 result = 0;                   // of the last that was done in place
+  u8* chip = nullptr;               // the team's share of the wave's memory there
+  u32 chip_bytes = 0;
+  bool has_all_on_chip = false;  // its body cannot open more team memory than that
 };
 
 template <u32> struct Entry;

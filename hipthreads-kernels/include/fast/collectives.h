@@ -65,7 +65,10 @@ namespace ht::intrinsic {
 HT_INLINE bool is_in_step(Lane& lane, u32 operation, bool is_total) {
   using namespace scheduler;
   if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
-  return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & !is_over(lane.began));
+  // The clock is slow to read. So `run_among` does that, for the 16th, the 48th, the 112th and so on.
+  const u32 count = ++lane.collectives + 16;
+  const bool may_skip_clock = fast::is_on(fast::RANDOM) ? count & (count - 1) : count % 3;
+  return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & may_skip_clock);
 }
 
 // `bytes` is the size of the value, and a total is a scan of which every fiber wants the last.

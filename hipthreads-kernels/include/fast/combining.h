@@ -2,31 +2,36 @@
 
 namespace ht::scheduler::fast::combining {
 
-// Calls `act(n)` in one of `n` lanes that are here with equal keys, and gives them all its result.
-// `rank` says how many of them count as having come earlier.
-template <class Act> HT_INLINE auto act_once(const void* object, u64 key, u32& rank, Act act) {
-  rank = 0;
-  if constexpr (!ON_GPU || !is_on(COMBINING)) return act(1);
-  const Lanes lanes = lanes_here();
-  const bool are_alike = agree_among(lanes, u64(object)) & agree_among(lanes, key);
-  if (are_alike) rank = rank_in(lanes, lane_index());
+// Calls `act(n)` in one of the `n` lanes here if they all have the same object and amount, and otherwise
+// in each. It gives them the result, and `rank` says how many count as having come earlier.
+template <class T, class Act> HT_INLINE T act_once(Lanes lanes, u64 object, T amount, u32& rank, Act act) {
+  const bool differs = (object != read_first(lanes, object)) | (amount != read_first(lanes, amount));
+  const bool are_alike = !vote_among(lanes, differs);
+  rank = are_alike ? rank_in(lanes, lane_index()) : 0;
   sync_among(lanes);
-  decltype(act(1)) result = 0;
+  T result = 0;
   if (!rank) result = act(are_alike ? count_bits(lanes) : 1);
   sync_among(lanes);
-  return are_alike ? read_among(lanes, result, lowest_bit(lanes)) : result;
+  const T shared = read_first(lanes, result);
+  return are_alike ? shared : result;
 }
 
+// Only for a whole wave, since NVIDIA's lanes are slow to meet in other sets. A relaxed add is often
+// a count that nothing waits for, and looking for company would cost it more than it does.
 template <class T> HT_INLINE T add(T* at, T value, u32 order) {
+  const Lanes all = first_lanes(LANES);
+  if (!ON_GPU || !is_on(COMBINING) || order == RELAXED || lanes_here() != all) return fetch_add(at, value, order);
   u32 rank;
-  const T first = act_once(at, value, rank, [&](u32 lanes) -> T { return fetch_add(at, T(lanes * value), order); });
+  const auto add_for_all = [&](u32 lanes) -> T { return fetch_add(at, T(lanes * value), order); };
+  const T first = act_once(all, u64(at) ^ u64(order) << 56, value, rank, add_for_all);
   return first + rank * value;
 }
 
-HT_INLINE u32 wake(const u32* address, u32 count) {
-  u32 rank;
+HT_NOINLINE u32 wake(const u32* address, u32 count) {
   const auto wake_for_all = [&](u32 lanes) -> u32 { return wake_bucket(address, 0, least<u64>(u64(lanes) * count, ~0u - 1)); };
-  const u64 woken = act_once(address, count, rank, wake_for_all);
+  if constexpr (!ON_GPU || !is_on(COMBINING)) return wake_for_all(1);
+  u32 rank;
+  const u64 woken = act_once(lanes_here(), u64(address), count, rank, wake_for_all);
   return least<u64>(woken - least(u64(rank) * count, woken), count);
 }
 

@@ -27,6 +27,8 @@ HT_INLINE void after_turn(const Lane& lane) { collectives::leave(lane); }
 HT_INLINE bool replace_step(Source source) {
   if constexpr (is_on(LONE_THREAD))
     if (source == HELD) return lone_thread::run(), true;
+  if constexpr (is_on(GRID_LOOP))
+    if (source == CLAIM) return grid_loop::try_run();
   if constexpr (is_on(CHAIN)) return chain::try_run();
   return false;
 }

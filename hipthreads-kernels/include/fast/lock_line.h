@@ -5,8 +5,8 @@
 namespace ht::scheduler::fast::lock_line {
 
 // In rough ticks: after how long a row starts no further thread.
-constexpr u32 PATIENCE = HOUSEKEEPING_INTERVAL / 8;
-constexpr u32 MOST_ROWS = 8;
+constexpr u32 PATIENCE = HOUSEKEEPING_INTERVAL / 2;
+constexpr u32 MOST_ROWS = 4;
 
 HT_INLINE bool keep(Waiter* next) {
   Wave& wave = this_wave();
@@ -21,7 +21,8 @@ HT_INLINE void run_row() {
   Waiter*& next = wave.fast.lock_line.next;
   const u32 count = once([&]() -> u64 {
     u32 found = 0;
-    HT_ROLLED for (Waiter* waiter = next; waiter && found < LANES; waiter = waiter->next) wave.values[found++] = u64(waiter);
+    // The last of the line is never kept, so it may be gone before the row ends.
+    HT_ROLLED for (Waiter* waiter = next; waiter->next && found < LANES; waiter = waiter->next) wave.values[found++] = u64(waiter);
     wave.is_together = 0;
     return found;
   });
@@ -30,7 +31,7 @@ HT_INLINE void run_row() {
   HT_FIRST_LANES(lane, count) {
     waiters[lane] = (Waiter*)wave.values[lane];
     wave.items[lane] = waiters[lane]->thread;
-    prefetch_near(frame_of(waiters[lane]->thread));
+    prefetch_near(frame_of<u8>(waiters[lane]->thread) + 96);
     read_header(lane);
     turns[lane] = turn_of_thread(lane);
     wave.values[lane] = 0;

@@ -7,22 +7,25 @@ namespace ht::scheduler::fast::short_grid {
 constexpr u32 PATIENCE = ON_GPU ? 60000 : 20000;
 
 // The job has its role. False if it must be queued, though it may be under way.
-HT_NOINLINE bool run(Job* job) {
-  const Wave& wave = this_wave();
-  if (kind_of(job->tag) != JOB || !job->is_short || !is_worth_inviting()) return false;
-  const u64 count = job->count;
-  const u32 helpers = (u32(count) - 1) / job->claim + 1, start = rough_ticks();
-  number_fibers(job);
-  job->group.pending += helpers;
+HT_INLINE bool run(Job* job) {
+  Wave& wave = this_wave();
+  const u32 tag = job->tag;
+  if (kind_of(tag) != JOB || !job->plan.is_short) return false;
+  const u64 count = job->plan.count, first_id = number_fibers(job->plan);
+  const u32 helpers = (u32(count) - 1) / job->plan.claim + 1;
+  if (!is_worth_inviting()) return false;
+  job->first_id = first_id;
+  job->group.pending = CLOSED + 1 + helpers;
   invite(job, helpers);
-  while (spin_load(&job->group.pending) != CLOSED + 1) {
+  for (const u32 start = rough_ticks(); load(&job->group.pending) != CLOSED + 1; spin_pause())
     if (has_waited<64>(start, PATIENCE)) return false;
-    spin_pause();
-  }
-  acquire_spun();
-  if (load(&job->group.error) | (load(&job->next) < count)) return false;
-  hand_over_result(job);
-  release(job, size_class_of(job->tag));
+  acquire_loaded(&job->group.pending);
+  const u64 error = load(&job->group.error), next = load(&job->next);
+  if (job->keeps_result & !error & (next >= count)) hand_over_result(job);
+  if (error || next < count) return false;
+  if (wave.spare_job) release(wave.spare_job, wave.spare_class);
+  wave.spare_job = job;
+  wave.spare_class = size_class_of(tag);
   return true;
 }
 

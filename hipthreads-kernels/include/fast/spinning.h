@@ -6,13 +6,17 @@ namespace ht::scheduler::fast::spinning {
 
 // Of a thread's credit, a look in place costs 1.
 constexpr u32 COST_OF_CALL = 4, COST_OF_YIELD = 8;
+constexpr u32 WARY_STEPS = 32, SHORTAGE_NANOSECONDS = 300000;
 
 // Gives what is left of the credit, and a `SpinOutcome`.
 HT_NOINLINE u32 watch(const u32* word, u32 expected, u32 credit) {
-  const Wave& wave = this_wave();
+  Wave& wave = this_wave();
   const u32 queued = deque_depth() + fifo_length();
-  // Threads that the job has yet to start may be those that it waits for.
-  const u32 cost = wave.job && !wave.job->is_short ? 4 : 1;
+  // Threads that the job has yet to start may be those that it waits for. If that seems so, the wave
+  // does not spin for its next steps.
+  const bool has_more = wave.job && !wave.plan.is_short;
+  const bool is_wary = has_more && wave.fast.spinning.wary_until - wave.steps - 1 < WARY_STEPS;
+  const u32 cost = is_wary ? SPIN_CREDIT : has_more ? 4 : 1;
   const Lanes lanes = lanes_here();
   const bool stays = count_bits(lanes) == wave.running && !queued && !wave.has_posted;
   u32 spent = COST_OF_CALL;
@@ -22,7 +26,10 @@ HT_NOINLINE u32 watch(const u32* word, u32 expected, u32 credit) {
     if (!stays || vote_among(lanes, has_changed || spent * cost >= credit || is_turn_over())) break;
     pause(SPIN_NAP);
   }
-  const u32 left = credit - least((has_changed ? spent : spent + COST_OF_YIELD) * cost, credit);
+  u32 left = credit - least((has_changed ? spent : spent + COST_OF_YIELD) * cost, credit);
+  // The others may only be waiting for their frames. A crowd that has parked seldom gets back in step.
+  if (!left && !has_more && now() - load(&root().last_shortage) < SHORTAGE_NANOSECONDS) left = SPIN_CREDIT - 1;
+  if (!left && !has_changed && has_more && !is_wary) wave.fast.spinning.wary_until = wave.steps + WARY_STEPS;
   return left << SPIN_CREDIT_SHIFT | (has_changed ? SPIN_CHANGED : left && queued <= LANES ? SPIN_YIELDS : SPIN_ENDS);
 }
 

@@ -14,11 +14,12 @@ enum Path : u32 {
   CHAIN = 2,
   COLLECTIVES = 4,
   COMBINING = 8,
-  LOCK_LINE = 16,
-  LONE_THREAD = 32,
-  RECURSION = 64,
-  SHORT_GRID = 128,
-  SPINNING = 256,
+  GRID_LOOP = 16,
+  LOCK_LINE = 32,
+  LONE_THREAD = 64,
+  RECURSION = 128,
+  SHORT_GRID = 256,
+  SPINNING = 512,
   // Not a path. Those that wait or stay in place give up at random, whatever the time is.
   RANDOM = 1 << 30,
 };
@@ -26,6 +27,13 @@ HT_INLINE constexpr bool is_on(Path path) { return !((HT_FAST_PATHS_OFF) & path)
 
 struct ChainState {
   Thread* released;  // the link that the wave made runnable last
+};
+
+// The only part of a wave's state that other waves of its block use.
+struct GridLoopState {
+  u64 loop;      // the loop that the wave works on
+  u64 arrivals;  // at barriers, of all the block's waves in that loop; kept by the first of them
+  u64 passed;    // twice the number of the last barrier that was passed, plus 1 if the loop is over
 };
 
 struct LockLineState {
@@ -39,11 +47,17 @@ struct LoneThreadState {
   u32 generation;
 };
 
+struct SpinningState {
+  u32 wary_until;  // a step
+};
+
 // It starts as zeros in each launch.
 struct State {
   ChainState chain;
+  GridLoopState grid_loop;
   LockLineState lock_line;
   LoneThreadState lone_thread;
+  SpinningState spinning;
 };
 
 }  // namespace ht::scheduler::fast

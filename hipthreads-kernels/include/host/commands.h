@@ -72,6 +72,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
     }
     mark_failed(thread, error);
   }
+  if (head & IS_JOB) open_job((Job*)thread);
   schedule(thread);
   return 0;
 }

@@ -10,6 +10,9 @@ HT_INLINE void copy_arguments(void* to, u64 from, u32 bytes) {
   HT_ROLLED for (u32 i = 0; 16 * i < bytes; i++) ((Words*)to)[i] = ((const Words*)from)[i];
 }
 
+// An index that cannot block runs in a claim, so its wave has a copy.
+HT_INLINE const Plan& plan_of(const Lane& lane) { return lane.blocks ? lane.job->plan : this_wave().plan; }
+
 template <class T> HT_INLINE void move_as(u64 to, u64 from) { *(volatile T*)to = *(const volatile T*)from; }
 
 }  // namespace ht::scheduler
@@ -31,17 +34,17 @@ HT_INLINE u64 create_erased_job(Lane& lane, u32 entry, u64 arguments, u64 count,
                                 u64 rows) {
   using namespace scheduler;
   const Shape shape = shape_of(entry);
-  Job* job = (Job*)allocate_child(lane, job_class(shape));
+  Job* job = allocate_job(lane, job_class(shape));
   if (!job) return 0;
   copy_arguments(arguments_of(job), arguments, shape.argument_bytes);
   prepare_job(job, entry, shape, count, width, (u8*)results);
-  job->columns = columns;
-  job->rows = rows;
+  job->plan.columns = columns;
+  job->plan.rows = rows;
   return pack_new_thread(job, IS_MADE_JOB, 0);
 }
 
-HT_INLINE u64 grid_columns(Lane& lane) { return lane.job ? lane.job->columns : 0; }
-HT_INLINE u64 grid_rows(Lane& lane) { return lane.job ? lane.job->rows : 0; }
+HT_INLINE u64 grid_columns(Lane& lane) { return lane.job ? scheduler::plan_of(lane).columns : 0; }
+HT_INLINE u64 grid_rows(Lane& lane) { return lane.job ? scheduler::plan_of(lane).rows : 0; }
 
 // ---- Signals ----
 

@@ -1,6 +1,7 @@
 // Atomics on unsigned integers, coherent across the device. The scheduler and `core::sync::atomic`
 // both use these, and every backend gives an access the order that it asks for and no more.
 //
+// They are for device memory, and not for a stack or for memory on the chip.
 // An order is an ordinary argument, which is nearly always a constant once these are inlined.
 
 namespace ht::atomic {
@@ -35,43 +36,46 @@ HT_INLINE void fence(u32 order) {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
+// An instruction that may also meet other kinds of memory must be awaited, to learn which it was.
+HT_INLINE u64 global(const void* at) { return __cvta_generic_to_global(at); }
+
 // One instruction, after the fence that releasing takes.
 #define HT_ORDERED(opcode, rest, output, ...)                              \
   if (order & RELEASE) fence(order == SEQUENTIAL ? SEQUENTIAL : RELEASE);  \
   if (order & ACQUIRE)                                                     \
-    asm volatile(opcode ".acquire.gpu" rest : output : __VA_ARGS__ : "memory"); \
+    asm volatile(opcode ".acquire.gpu.global" rest : output : __VA_ARGS__ : "memory"); \
   else                                                                     \
-    asm volatile(opcode ".relaxed.gpu" rest : output : __VA_ARGS__ : "memory");
+    asm volatile(opcode ".relaxed.gpu.global" rest : output : __VA_ARGS__ : "memory");
 
 template <class T> HT_INLINE T load(const T* at, u32 order = RELAXED) {
   if constexpr (sizeof(T) == 8) {
     T value;
-    HT_ORDERED("ld", ".u64 %0, [%1];", "=l"(value), "l"(at))
+    HT_ORDERED("ld", ".u64 %0, [%1];", "=l"(value), "l"(global(at)))
     return value;
   } else {
     u32 value;
-    if constexpr (sizeof(T) == 4) { HT_ORDERED("ld", ".u32 %0, [%1];", "=r"(value), "l"(at)) }
-    if constexpr (sizeof(T) == 2) { HT_ORDERED("ld", ".u16 %0, [%1];", "=r"(value), "l"(at)) }
-    if constexpr (sizeof(T) == 1) { HT_ORDERED("ld", ".u8 %0, [%1];", "=r"(value), "l"(at)) }
+    if constexpr (sizeof(T) == 4) { HT_ORDERED("ld", ".u32 %0, [%1];", "=r"(value), "l"(global(at))) }
+    if constexpr (sizeof(T) == 2) { HT_ORDERED("ld", ".u16 %0, [%1];", "=r"(value), "l"(global(at))) }
+    if constexpr (sizeof(T) == 1) { HT_ORDERED("ld", ".u8 %0, [%1];", "=r"(value), "l"(global(at))) }
     return T(value);
   }
 }
 
 template <class T> HT_INLINE void store(T* at, Operand<T> value, u32 order = RELAXED) {
   if (order & RELEASE) fence(order);
-  if constexpr (sizeof(T) == 8) asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(at), "l"(u64(value)) : "memory");
-  if constexpr (sizeof(T) == 4) asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
-  if constexpr (sizeof(T) == 2) asm volatile("st.relaxed.gpu.u16 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
-  if constexpr (sizeof(T) == 1) asm volatile("st.relaxed.gpu.u8 [%0], %1;" ::"l"(at), "r"(u32(value)) : "memory");
+  if constexpr (sizeof(T) == 8) asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(global(at)), "l"(u64(value)) : "memory");
+  if constexpr (sizeof(T) == 4) asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(global(at)), "r"(u32(value)) : "memory");
+  if constexpr (sizeof(T) == 2) asm volatile("st.relaxed.gpu.global.u16 [%0], %1;" ::"l"(global(at)), "r"(u32(value)) : "memory");
+  if constexpr (sizeof(T) == 1) asm volatile("st.relaxed.gpu.global.u8 [%0], %1;" ::"l"(global(at)), "r"(u32(value)) : "memory");
 }
 
 template <class T>
 HT_INLINE T compare_swap(T* at, Operand<T> expected, Operand<T> value, u32 order = RELAXED) {
   T old;
   if constexpr (sizeof(T) == 8) {
-    HT_ORDERED("atom", ".cas.b64 %0, [%1], %2, %3;", "=l"(old), "l"(at), "l"(expected), "l"(value))
+    HT_ORDERED("atom", ".cas.b64 %0, [%1], %2, %3;", "=l"(old), "l"(global(at)), "l"(expected), "l"(value))
   } else {
-    HT_ORDERED("atom", ".cas.b32 %0, [%1], %2, %3;", "=r"(old), "l"(at), "r"(expected), "r"(value))
+    HT_ORDERED("atom", ".cas.b32 %0, [%1], %2, %3;", "=r"(old), "l"(global(at)), "r"(expected), "r"(value))
   }
   return old;
 }
@@ -82,10 +86,10 @@ template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 
   T old;
 #define HT_UPDATE(name, ptx)                                                   \
   if constexpr (operation == name && sizeof(T) == 4) {                         \
-    HT_ORDERED("atom", ptx "32 %0, [%1], %2;", "=r"(old), "l"(at), "r"(value)) \
+    HT_ORDERED("atom", ptx "32 %0, [%1], %2;", "=r"(old), "l"(global(at)), "r"(value)) \
   }                                                                            \
   if constexpr (operation == name && sizeof(T) == 8) {                         \
-    HT_ORDERED("atom", ptx "64 %0, [%1], %2;", "=l"(old), "l"(at), "l"(value)) \
+    HT_ORDERED("atom", ptx "64 %0, [%1], %2;", "=l"(old), "l"(global(at)), "l"(value)) \
   }
   HT_UPDATE(SWAP, ".exch.b")
   HT_UPDATE(ADD, ".add.u")
@@ -104,11 +108,11 @@ template <u32 operation, class T> HT_INLINE T native_update(T* at, T value, u32 
 template <class T> HT_INLINE T native_float_add(T* at, T value, u32 order) {
   if constexpr (sizeof(T) == 8) {
     f64 old;
-    HT_ORDERED("atom", ".add.f64 %0, [%1], %2;", "=d"(old), "l"(at), "d"(transmute<f64>(value)))
+    HT_ORDERED("atom", ".add.f64 %0, [%1], %2;", "=d"(old), "l"(global(at)), "d"(transmute<f64>(value)))
     return transmute<T>(old);
   } else {
     f32 old;
-    HT_ORDERED("atom", ".add.f32 %0, [%1], %2;", "=f"(old), "l"(at), "f"(transmute<f32>(value)))
+    HT_ORDERED("atom", ".add.f32 %0, [%1], %2;", "=f"(old), "l"(global(at)), "f"(transmute<f32>(value)))
     return transmute<T>(old);
   }
 }

@@ -1,7 +1,7 @@
 // Accesses that reach farther than the device, or less far.
 //
-// `host_*` cross the bus, which carries only loads and stores. `wave_*` are within one wave's own
-// state.
+// `host_*` cross the bus, which carries only loads and stores. `block_*` are between the waves of a
+// block, and acquire and release. `wave_*` are within one wave's own state.
 
 namespace ht::scheduler {
 
@@ -28,6 +28,23 @@ HT_INLINE u64 host_poll(const u64* at) {
 }
 HT_INLINE void acquire_polled() {}
 
+HT_INLINE void block_fence() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
+HT_INLINE u64 block_load(const u64* at) {
+  const u64 value = *(const volatile u64*)at;
+  block_fence();
+  return value;
+}
+HT_INLINE void block_store(u64* at, u64 value) {
+  block_fence();
+  *(volatile u64*)at = value;
+}
+HT_INLINE u64 block_add(u64* at, u64 value) {
+  block_fence();
+  const u64 old = atomicAdd_block(at, value);
+  block_fence();
+  return old;
+}
+
 template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
   return atomicAdd(at, value);
 }
@@ -49,6 +66,16 @@ HT_INLINE void host_store(u64* at, u64 value) {
 }
 HT_INLINE u64 host_poll(const u64* at) { return host_load(at); }
 HT_INLINE void acquire_polled() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
+
+HT_INLINE u64 block_load(const u64* at) {
+  return __hip_atomic_load(at, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+HT_INLINE void block_store(u64* at, u64 value) {
+  __hip_atomic_store(at, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+HT_INLINE u64 block_add(u64* at, u64 value) {
+  return __hip_atomic_fetch_add(at, value, __ATOMIC_ACQ_REL, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
 
 template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
   return __hip_atomic_fetch_add(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
@@ -75,6 +102,11 @@ HT_INLINE void acquire_polled() {
   show_acquire_from_host();
 }
 
+// A block is one wave.
+HT_INLINE u64 block_load(const u64* at) { return *at; }
+HT_INLINE void block_store(u64* at, u64 value) { *at = value; }
+HT_INLINE u64 block_add(u64* at, u64 value) { return (*at += value) - value; }
+
 template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
   return (*at += value) - value;
 }
@@ -97,6 +129,9 @@ HT_INLINE void acquire_spun() { fence(ACQUIRE); }
 template <class T> HT_INLINE T spin_load(const T* at) { return load(at, ACQUIRE); }
 HT_INLINE void acquire_spun() {}
 #endif
+
+// Makes the last relaxed load from an address an acquiring one. ThreadSanitizer needs a load for that.
+HT_INLINE void acquire_loaded(const u64* at) { ON_GPU ? fence(ACQUIRE) : void(load(at, ACQUIRE)); }
 
 HT_INLINE void spin_pause() {
 #if !defined(HT_CUDA)

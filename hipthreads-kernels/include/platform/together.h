@@ -26,6 +26,9 @@ HT_INLINE void sync_among(Lanes lanes) { __syncwarp(lanes); }
 HT_INLINE Lanes vote_among(Lanes lanes, bool yes) { return __ballot_sync(lanes, yes) & lanes; }
 template <class T> HT_INLINE T read_among(Lanes lanes, T value, u32 source) { return __shfl_sync(lanes, value, source); }
 
+// The same from the first of them, if they are all the lanes here.
+template <class T> HT_INLINE T read_first(Lanes lanes, T value) { return read_among(lanes, value, lowest_bit(lanes)); }
+
 // Whether all of them come with the same key. Lanes may be scheduled apart, so it waits for them.
 constexpr bool LANES_MUST_ANSWER = true;
 HT_INLINE bool agree_among(Lanes lanes, u64 key) {
@@ -41,6 +44,11 @@ HT_INLINE void sync_among(Lanes) { sync_lanes(); }
 HT_INLINE Lanes vote_among(Lanes lanes, bool yes) { return vote(yes) & lanes; }
 template <class T> HT_INLINE T read_among(Lanes, T value, u32 source) { return __shfl(value, source, LANES); }
 
+template <class T> HT_INLINE T read_first(Lanes lanes, T value) {
+  if constexpr (sizeof(T) == 8) return T(read_first(lanes, u32(value >> 32))) << 32 | read_first(lanes, u32(value));
+  return u32(__builtin_amdgcn_readfirstlane(u32(value)));
+}
+
 // A lane that is not here cannot come while the others wait.
 constexpr bool LANES_MUST_ANSWER = false;
 HT_INLINE bool agree_among(Lanes lanes, u64 key) {
@@ -53,6 +61,7 @@ HT_INLINE Lanes lanes_here(u32 = 0) { return 1ull << lane_index(); }
 HT_INLINE void sync_among(Lanes) {}
 HT_INLINE Lanes vote_among(Lanes lanes, bool yes) { return yes ? lanes : 0; }
 template <class T> HT_INLINE T read_among(Lanes, T value, u32) { return value; }
+template <class T> HT_INLINE T read_first(Lanes, T value) { return value; }
 
 constexpr bool LANES_MUST_ANSWER = false;
 HT_INLINE bool agree_among(Lanes lanes, u64) { return lanes == lanes_here(); }

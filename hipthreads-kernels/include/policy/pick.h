@@ -31,7 +31,7 @@ HT_INLINE bool is_turn_of_oldest() {
 }
 
 // Threads that have their frames go before those of the job that would need new ones.
-HT_INLINE bool holds_back_claim() { return fifo_length() && this_wave().steps % 4 != 3 && this_wave().job->has_frames; }
+HT_INLINE bool holds_back_claim() { return fifo_length() && this_wave().steps % 4 != 3 && this_wave().plan.has_frames; }
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
@@ -67,8 +67,7 @@ template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
 }
 
 // A thread may do in place what it would otherwise suspend for, but only until housekeeping is due.
-HT_INLINE bool is_over(u32 began) { return has_waited<8>(began, HOUSEKEEPING_INTERVAL); }
-HT_INLINE bool is_turn_over() { return is_over(this_wave().stepped_at); }
+HT_INLINE bool is_turn_over() { return has_waited<8>(this_wave().stepped_at, HOUSEKEEPING_INTERVAL); }
 
 // Whether the running thread is all that its wave has.
 HT_INLINE bool is_alone() {

@@ -38,6 +38,9 @@ pub fn entry(
         text,
         "  static constexpr bool is_brief = {is_brief}, has_collectives = {has_collectives};"
     );
+    // The most team memory that it can have open, or 0 if that is not known.
+    let team_bytes = if summary.may_recurse { 0 } else { summary.team_bytes };
+    write_line!(text, "  static constexpr u64 team_bytes = {team_bytes};");
     write_line!(text, "  static constexpr bool spawns_itself = {spawns_itself};");
 
     let (signature, preamble) = if let Some(frame) = thread.frame {

@@ -33,6 +33,7 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         signatures: IdMap::default(),
         summaries: IdMap::default(),
         team_bytes: 0,
+        makes_grid_loops: false,
         entries: String::new(),
         functions: String::new(),
     };
@@ -44,12 +45,12 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         emitter.thread(thread);
         table += &format!(" X({})", thread.id.0);
     }
-    let Emitter { types, statics, entries, functions, team_bytes, .. } = emitter;
+    let Emitter { types, statics, entries, functions, team_bytes, makes_grid_loops, .. } = emitter;
     let (types, statics) = (types.declarations, statics.declarations);
     format!(
         "namespace ht {{\n\n{types}\n{entries}{statics}\n{functions}\
          #line 1 \"hipthreads\"\n}}  // namespace ht\n\n#define HT_ENTRIES(X){table}\n\
-         #define HT_TEAM_BYTES {team_bytes}u\n"
+         #define HT_TEAM_BYTES {team_bytes}u\n#define HT_MAKES_GRID_LOOPS {makes_grid_loops}\n"
     )
 }
 
@@ -61,6 +62,7 @@ struct Emitter<'a> {
     summaries: Summaries,
     /// The most that any thread body wants.
     team_bytes: u16,
+    makes_grid_loops: bool,
     /// The specialisations of `Entry`.
     entries: String,
     functions: String,
@@ -113,6 +115,7 @@ impl Emitter<'_> {
         });
         let summary = Summary::of(&function.body, &self.module.types, &self.summaries);
         self.team_bytes = self.team_bytes.max(summary.team_bytes.try_into().unwrap_or(u16::MAX));
+        self.makes_grid_loops |= summary.makes_grid_loops;
         let (declaration, definition) =
             entry(thread, &self.module.types, &mut self.types, &summary, &call, base_case);
         self.entries += &declaration;

@@ -8,6 +8,8 @@ use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::{Action, Block, Exit, Function, Value};
 use crate::ir::types::Types;
 
+const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
+const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
 const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 
@@ -29,8 +31,10 @@ pub struct Summary {
     pub spawned: BitSet,
     pub loops: bool,
     pub has_collectives: bool,
-    /// The most team memory that it can have open, unless it recurses.
+    /// The most team memory that it can have open, unless it may recurse.
     pub team_bytes: u128,
+    pub may_recurse: bool,
+    pub makes_grid_loops: bool,
 }
 
 impl Summary {
@@ -40,6 +44,8 @@ impl Summary {
             this.inlined += if callee.is_out_of_line() { 0 } else { callee.inlined };
             this.total = this.total.saturating_add(callee.total);
             this.spawned.union(&callee.spawned);
+            this.makes_grid_loops |= callee.makes_grid_loops;
+            this.may_recurse |= callee.may_recurse;
             this.has_collectives |= callee.has_collectives;
             this.team_bytes = this.team_bytes.max(callee.team_bytes);
         }
@@ -47,10 +53,13 @@ impl Summary {
             for entry in call.entries(types) {
                 this.spawned.insert(entry.index());
             }
+            this.makes_grid_loops |= call.callee.name == CREATE_GRID_LOOP.name;
+            this.may_recurse |= call.callee.name == ALLOCATE_FRAME.name;
             this.has_collectives |= call.callee.name == TRY_COLLECTIVE.name;
-            if call.callee.name == OPEN_TEAM_MEMORY.name
-                && let Value::Constant(_, bytes) = call.arguments[0].0
-            {
+            if call.callee.name == OPEN_TEAM_MEMORY.name {
+                let Value::Constant(_, bytes) = call.arguments[0].0 else {
+                    unreachable!("the size of team memory is a constant")
+                };
                 this.team_bytes += bytes;
             }
         }

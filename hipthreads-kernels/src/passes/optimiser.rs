@@ -36,6 +36,9 @@ const PROFITABLE_GROWTH: usize = 600;
 const SMALL_LIBRARY: usize = 64;
 /// A caller of this size takes in only tiny callees.
 const FULL: usize = 6000;
+/// The same for callees that block. Each resumes in the middle of its caller's loops, and AMD's compiler
+/// takes quadratic time over that.
+const FULL_FOR_BLOCKING: usize = 1000;
 
 /// A function that is ready to be inlined or finished.
 pub struct Optimised {
@@ -150,7 +153,8 @@ fn worth_inlining(callee: &Optimised, library: bool, sites: usize, caller_size: 
     if callee.size <= TINY {
         return true;
     }
-    if callee.merged || !returns || caller_size > FULL {
+    let full = if callee.effects.blocks { FULL_FOR_BLOCKING } else { FULL };
+    if callee.merged || !returns || caller_size > full {
         return false;
     }
     let growth = if library || callee.effects.blocks { PROFITABLE_GROWTH } else { ORDINARY_GROWTH };

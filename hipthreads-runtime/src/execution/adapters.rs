@@ -129,20 +129,17 @@ where
 
     fn lower(self, program: &mut Program, _: Place) -> Result<Place> {
         /// How many elements a thread combines, unless that takes more threads than the most.
-        const FAN_IN: usize = 32;
-        const MOST_THREADS: usize = 1 << 17;
+        const FAN_IN: usize = 64;
+        const MOST_THREADS: usize = 1 << 16;
 
         let (mut elements, mut length) = self.view.locate(program)?;
         if length == 0 {
             return program.constant(self.initial);
         }
         let Layout { size, align } = layout_of::<V::Element>();
-        let (arguments, last) = (
-            program.thread(&self.function.parts())?.arguments,
-            program.constants(&[self.initial; 2])?,
-        );
-        let mut fold = |program: &mut Program, length, stride, results| {
-            let share = Fold { arguments, elements, length, stride };
+        let Launch { arguments, output, .. } = program.thread(&self.function.parts())?;
+        let mut fold = |program: &mut Program, length, stride, initial, results| {
+            let share = Fold { arguments, elements, length, stride, initial };
             let launch = program.bulk(F::folder(), share, stride)?;
             program.push(Step::Run(Launch { results, ..launch }));
             elements = results;
@@ -151,16 +148,13 @@ where
         while length > FAN_IN {
             let stride = length.div_ceil(FAN_IN).min(MOST_THREADS);
             let totals = program.device.allocate_coherent(stride * size + align)?;
-            fold(program, length, stride, totals.address().next_multiple_of(align as u64))?;
+            fold(program, length, stride, 0, totals.address().next_multiple_of(align as u64))?;
             program.held.push(Box::new(totals));
             length = stride;
         }
-        fold(program, length, 1, last + size as u64)?;
-
-        let launch = program.thread(&self.function.parts())?;
-        program.move_value(launch.arguments, last, 2 * size);
-        program.push(Step::Run(launch));
-        Ok(launch.output)
+        let initial = program.constant(self.initial)?;
+        fold(program, length, 1, initial, output)?;
+        Ok(output)
     }
 }
 

@@ -130,6 +130,8 @@ pub(super) struct Fold {
     pub elements: u64,
     pub length: usize,
     pub stride: usize,
+    /// The address of a value to combine with the total, or 0.
+    pub initial: u64,
 }
 
 #[library]
@@ -139,10 +141,26 @@ fn fold<B: Body, A, T>(share: Fold) -> T {
     let mut total = builtin::read(builtin::offset(elements, index));
     while share.length - index > share.stride {
         index += share.stride;
-        let arguments = builtin::read(builtin::cast::<u64, *const A>(share.arguments));
-        let input = builtin::cast::<*mut A, *const (T, T)>(builtin::address_of(&arguments));
-        builtin::write(input, (total, builtin::read(builtin::offset(elements, index))));
-        total = builtin::run_body::<B, A, T>(arguments);
+        total = apply::<B, A, T>(
+            share.arguments,
+            total,
+            builtin::read(builtin::offset(elements, index)),
+        );
     }
-    total
+    if share.initial == 0 {
+        return total;
+    }
+    apply::<B, A, T>(
+        share.arguments,
+        builtin::read(builtin::cast::<u64, *const T>(share.initial)),
+        total,
+    )
+}
+
+#[library]
+fn apply<B: Body, A, T>(arguments: u64, left: T, right: T) -> T {
+    let arguments = builtin::read(builtin::cast::<u64, *const A>(arguments));
+    let input = builtin::cast::<*mut A, *const (T, T)>(builtin::address_of(&arguments));
+    builtin::write(input, (left, right));
+    builtin::run_body::<B, A, T>(arguments)
 }

@@ -6,6 +6,7 @@ use hipthreads_abi::records::threads::GROUP_WORDS;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
+use super::grid_loop::{SHORT_GRID, run_grid_loop};
 use crate::intrinsics::wait::{self, Wakeup};
 use crate::intrinsics::watch::{close_watch, read_flag, watch_flag, watch_node};
 use crate::intrinsics::{self as threads, place};
@@ -78,11 +79,12 @@ pub(super) enum Step {
         times: u64,
         length: usize,
     },
-    /// `rounds` is a word that counts them, and is 0 outside the loop.
+    /// `progress` is a [`Progress`]. `grid_loop` can run many rounds at once, unless it is 0.
     Again {
         times: u64,
         length: usize,
-        rounds: u64,
+        progress: u64,
+        grid_loop: u64,
     },
     /// Runs the strands whose addresses are listed at `strands`, as threads of `entry`.
     Fork {
@@ -114,6 +116,13 @@ pub(super) enum Step {
         value: u64,
     },
     End,
+}
+
+/// How far a loop is. Outside it, `rounds` is 0.
+#[library]
+pub(super) struct Progress {
+    rounds: u64,
+    round_began: u64,
 }
 
 /// A signal. If it has no node it has completed, and `detail` is its error or 0.
@@ -244,16 +253,26 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                     next = builtin::offset(next, length);
                 }
             }
-            Step::Again { times, length, rounds } => {
-                let rounds: &mut u64 = at(rounds);
-                *rounds += 1;
-                if error == 0 && *rounds < times && is_stopped(stoppable) {
+            Step::Again { times, length, progress, grid_loop } => {
+                let progress: &mut Progress = at(progress);
+                progress.rounds += 1;
+                if error == 0 && progress.rounds < times && grid_loop != 0 {
+                    if builtin::wrapping_sub(wait::now(), progress.round_began)
+                        < SHORT_GRID * (length as u64 - 1)
+                    {
+                        let (rounds, failure) = run_grid_loop(grid_loop, times - progress.rounds);
+                        progress.rounds += rounds;
+                        error = failure;
+                    }
+                    progress.round_began = wait::now();
+                }
+                if error == 0 && progress.rounds < times && is_stopped(stoppable) {
                     error = STOPPED;
                 }
-                if error == 0 && *rounds < times {
+                if error == 0 && progress.rounds < times {
                     next = builtin::offset(next, builtin::wrapping_sub(0, length));
                 } else {
-                    *rounds = 0;
+                    progress.rounds = 0;
                 }
             }
             Step::Watch => {

@@ -35,6 +35,7 @@ mod consumers;
 mod device_fn;
 mod eager;
 mod grid;
+mod grid_loop;
 mod interpreter;
 mod let_value;
 mod operation;

@@ -11,11 +11,11 @@ use hipthreads_describe::types::Layout;
 use hipthreads_driver::{Device, Memory, Pinned};
 use hipthreads_scheduler::Runtime;
 
-use super::interpreter::{Group, Launch, Loss, Step, Strand, Target, run_sender};
+use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, run_sender};
 use super::let_value::Question;
 use super::operation::{Duties, Operation};
 use super::ownership::Owned;
-use super::{DeviceFn, transfers};
+use super::{DeviceFn, grid_loop, transfers};
 use crate::queue::Timeline;
 use crate::signal::Signal;
 use crate::thread::{Destructor, Parts, Plan, Task};
@@ -288,8 +288,10 @@ impl<'p> Program<'p> {
         let start = self.steps.len();
         self.push(Step::End);
         body(self)?;
-        let (length, rounds) = (self.steps.len() - start, self.reserve(layout_of::<u64>())?);
-        self.push(Step::Again { times, length, rounds });
+        let (length, progress) = (self.steps.len() - start, self.reserve(layout_of::<Progress>())?);
+        let body = self.steps[start + 1..].to_vec();
+        let grid_loop = grid_loop::describe(self, &body)?;
+        self.push(Step::Again { times, length, progress, grid_loop });
         self.steps[start] = Step::Repeat { times, length };
         Ok(())
     }

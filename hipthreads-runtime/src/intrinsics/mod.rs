@@ -71,7 +71,7 @@ intrinsics! {
     fn take_line(address: *const u32) -> u64;
     fn pass_turn(line: u64) -> bool;
     fn end_wait_in_line(memory: *mut u8) -> u64;
-    fn wake_all(address: *const u32) -> bool;
+    fn wake_all(address: *const u32);
 }
 
 /// Where the user's code waits, for thread dumps. 0 means a yield.

@@ -126,8 +126,7 @@ pub(crate) fn wake(address: *const u32, count: u32) -> u32 {
     intrinsics::wake(address, count)
 }
 
-/// Returns whether it woke any.
 #[library]
-pub(crate) fn wake_all(address: *const u32) -> bool {
-    intrinsics::wake_all(address)
+pub(crate) fn wake_all(address: *const u32) {
+    intrinsics::wake_all(address);
 }

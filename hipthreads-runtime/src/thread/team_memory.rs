@@ -41,7 +41,8 @@ const MOST_BYTES: usize = 1 << 16;
 ///
 /// A little of it is on the chip, where it is many times faster than a buffer: see
 /// `docs/execution-model.md`. Each access is atomic and orders nothing, so put a
-/// [`barrier`](fiber::barrier) between one fiber's writes and another's reads.
+/// [`barrier`](fiber::barrier) between one fiber's writes and another's reads. A loop that waits for
+/// another fiber's write must call [`yield_now`](super::this_thread::yield_now).
 ///
 /// ```
 /// use hipthreads::fiber::{self, TeamMemory};
@@ -138,7 +139,7 @@ impl<T: Value, const N: usize> TeamMemory<T, N> {
     #[both]
     #[track_caller]
     fn check(index: usize) {
-        assert!(index < N, "index out of bounds: the len is {} but the index is {}", N, index);
+        [(); N][index]
     }
 
     /// Replaces a number with what `change` makes of it, and returns the old one.

@@ -13,10 +13,34 @@ struct Walk {
     rounds: usize,
 }
 
-/// Every round reads a place that depends on it, and leaves a trace in `log`.
+/// How many rounds there were, and a digest of what they read. It is written out even after a panic.
+#[derive(DeviceType)]
+struct Notes<'a> {
+    sums: [u32; 2],
+    log: &'a mut [u32; 2],
+}
+
 #[device]
-fn walk(Walk { shape, start, step, rounds }: Walk, data: &[u32], log: &mut [u32; 2]) {
-    let mut note = |value: u32| *log = [log[0].wrapping_add(1), log[1].wrapping_mul(31) ^ value];
+impl Drop for Notes<'_> {
+    fn drop(&mut self) {
+        *self.log = self.sums;
+    }
+}
+
+/// Every round reads a place that depends on it. A loop that writes no memory also loads ahead.
+#[device]
+fn walk<const WRITES: bool>(
+    Walk { shape, start, step, rounds }: Walk,
+    data: &[u32],
+    log: &mut [u32; 2],
+) {
+    let mut notes = Notes { sums: [0; 2], log };
+    let mut note = |value: u32| {
+        notes.sums = [notes.sums[0].wrapping_add(1), notes.sums[1].wrapping_mul(31) ^ value];
+        if WRITES {
+            notes.log[0] = value;
+        }
+    };
     match shape {
         0 => {
             for round in 0..rounds {
@@ -67,6 +91,17 @@ fn walk(Walk { shape, start, step, rounds }: Walk, data: &[u32], log: &mut [u32;
                 note(data[round].wrapping_add(data[round + start / step]));
             }
         }
+        // It goes on only while a product overflows, which it does at both ends.
+        8 => {
+            let mut factor = (start as i32 % 9).wrapping_neg().wrapping_sub(3);
+            for round in 0..rounds {
+                if !factor.overflowing_mul(1 << 30).1 {
+                    break;
+                }
+                note(data[round]);
+                factor = factor.wrapping_add(step as i32);
+            }
+        }
         _ => {
             let (mut low, mut high) = (start, rounds);
             while low < high {
@@ -78,12 +113,20 @@ fn walk(Walk { shape, start, step, rounds }: Walk, data: &[u32], log: &mut [u32;
 }
 
 #[device_thread]
-fn walk_on_device(how: Walk, data: Slice<u32>, mut log: SliceMut<[u32; 2]>) {
-    walk(how, &data, &mut log[0]);
+fn walk_on_device(how: Walk, writes: bool, data: Slice<u32>, mut log: SliceMut<[u32; 2]>) {
+    if writes {
+        walk::<true>(how, &data, &mut log[0])
+    } else {
+        walk::<false>(how, &data, &mut log[0])
+    }
 }
 
 #[test]
 fn a_loop_does_the_same_rounds_and_fails_in_the_same_one() {
+    [false, true].into_iter().for_each(compare_walks);
+}
+
+fn compare_walks(writes: bool) {
     let _watchdog = crate::watchdog::watchdog();
     let data: Vec<u32> = (0..LENGTH as u32).map(|it| it * it + 1).collect();
     let on_device = Buffer::from_slice(&data).unwrap();
@@ -91,7 +134,7 @@ fn a_loop_does_the_same_rounds_and_fails_in_the_same_one() {
     let thirds = usize::MAX / 3;
     let steps = [0, 1, 2, 7, 17, 86, thirds + 1, usize::MAX / 15 + 1, 1 << 63, usize::MAX];
     let mut walks = Vec::new();
-    for (shape, step) in (0..9).flat_map(|shape| steps.map(|step| (shape, step))) {
+    for (shape, step) in (0..10).flat_map(|shape| steps.map(|step| (shape, step))) {
         for (start, rounds) in [(0, 100), (0, 101), (3, 21), (5, 4), (99, 37), (83, 99), (16, 200)]
         {
             walks.push(Walk { shape, start, step, rounds });
@@ -104,14 +147,31 @@ fn a_loop_does_the_same_rounds_and_fails_in_the_same_one() {
         for &how in &walks {
             let log;
             (log, rest) = rest.split_at_mut(1);
-            handles.push(s.spawn(walk_on_device::task(how, on_device.slice(), log)));
+            handles.push(s.spawn(walk_on_device::task(how, writes, on_device.slice(), log)));
         }
         handles.into_iter().map(|handle| handle.join()).collect()
     })
     .unwrap();
     for ((how, outcome), log) in walks.into_iter().zip(outcomes).zip(logs.to_vec().unwrap()) {
         let mut expected = [0; 2];
-        crate::compare(&format!("{how:?}"), || walk(how, &data, &mut expected), outcome);
+        crate::compare(&format!("{how:?}"), || walk::<false>(how, &data, &mut expected), outcome);
         assert_eq!(log, expected, "{how:?}");
     }
+}
+
+/// Each round reads what the one before it wrote, so no load may be done early.
+#[device_thread]
+fn running_totals(mut values: SliceMut<u32>, rounds: usize) {
+    for index in 0..rounds {
+        values[index + 1] += values[index];
+    }
+}
+
+#[test]
+fn a_loop_sees_its_own_writes() {
+    let _watchdog = crate::watchdog::watchdog();
+    let mut values = Buffer::filled(LENGTH, 1).unwrap();
+    let error = running_totals::task(values.slice_mut(), 2 * LENGTH).run().unwrap_err();
+    assert!(error.to_string().ends_with("the len is 100 but the index is 100"), "{error}");
+    assert!(values.to_vec().unwrap().into_iter().eq(1..=LENGTH as u32));
 }

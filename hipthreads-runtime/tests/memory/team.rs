@@ -64,6 +64,23 @@ fn each_team_has_memory_of_its_own_wherever_its_fibers_run() {
     assert_eq!(Ok(count_and_pass_on(true)), count_and_pass_on::task(true).run());
 }
 
+/// The outer levels are on the chip, and the inner ones are not.
+#[device_thread]
+fn nest(depth: u32) -> u32 {
+    TeamMemory::<u32, 64>::scope(|memory| {
+        memory.fetch_add(63, depth);
+        let inner = if depth > 0 { nest(depth - 1) } else { 0 };
+        fiber::barrier();
+        inner + memory.load(63)
+    })
+}
+
+#[test]
+fn memory_nests_through_recursion() {
+    let _watchdog = watchdog();
+    assert_eq!(nest::task(30).width(max_width()).run(), Ok(465 * max_width()));
+}
+
 /// Gives the sum, the least, the greatest, and how many fibers won the exchange.
 #[device]
 fn update_every_way<T: fiber::Value>(value: T, zero: T, one: T) -> ([T; 3], u32) {

@@ -1,6 +1,7 @@
 //! What a GPU does in place when lanes are in step must mean the same as through the scheduler.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use hipthreads::diagnostics::thread_dump;
 use hipthreads::prelude::*;
@@ -119,8 +120,8 @@ fn draw_tickets(counters: Ref<[AtomicU64; 2]>, downwards: Ref<AtomicU32>) -> [u6
         1 => (0, 1 + index as u64 % 2),
         _ => (index % 2, 2),
     };
-    let ticket = counters[counter].fetch_add(amount, Relaxed) + ((counter as u64) << 32);
-    let down = if index % 5 == 0 { 0 } else { downwards.fetch_sub(1, Relaxed) };
+    let ticket = counters[counter].fetch_add(amount, AcqRel) + ((counter as u64) << 32);
+    let down = if index % 5 == 0 { 0 } else { downwards.fetch_sub(1, Release) };
     [ticket, amount, down as u64]
 }
 

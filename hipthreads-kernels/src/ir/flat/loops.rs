@@ -1,5 +1,7 @@
 //! Finds a function's loops, which of them are sure to end, and which paths only panic.
 
+use hipthreads_abi::intrinsics::GIVES_WAY;
+
 use super::graph::{Dominators, predecessors, reaching};
 use super::{Action, Exit, Function, Label, Operation, Value, Variable};
 use crate::collections::BitSet;
@@ -30,9 +32,8 @@ pub fn unbounded_loops(function: &Function) -> Vec<bool> {
     let predecessors = predecessors(function);
     let mut unbounded = vec![false; function.blocks.len()];
     for each in find_loops(&predecessors, &Dominators::new(&predecessors)) {
-        let atomic =
-            |action: &Action| matches!(action, Action::Intrinsic(call) if call.is_atomic());
-        let bounds = |label| actions(function, label).any(atomic) || each.counts(function, label);
+        let is_kept = |action: &Action| matches!(action, Action::Intrinsic(call) if call.is_atomic() || call.callee.has(GIVES_WAY));
+        let bounds = |label| actions(function, label).any(is_kept) || each.counts(function, label);
         unbounded[each.header] = !each.every_round.iter().any(bounds);
     }
     unbounded

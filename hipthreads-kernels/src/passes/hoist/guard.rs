@@ -26,10 +26,11 @@ pub fn guard(
     let start = function.block(Vec::new(), Exit::Unreachable);
     let mut guard = Guard { function, round, trends, label: start, failed };
     let mut before = Copies::new();
-    if trends.settles {
+    let settles = !trends.settling.is_empty();
+    if settles {
         guard.work_out(&mut before, true);
     }
-    let distance = rounds - 1 - u32::from(trends.settles);
+    let distance = rounds - 1 - u32::from(settles);
     let mut after = before.clone();
     let first = guard.work_out(&mut after, true);
     let second = guard.work_out(&mut after.clone(), false);
@@ -100,14 +101,23 @@ impl Guard<'_> {
                     seen.push(values);
                     self.require_no_wrap(values, distance);
                 }
+                // A product can be too low at first, then fit, and then be too high.
+                if let Operation::Overflows(Mul, ..) = operation {
+                    let zero = Value::Constant(self.function.kind_of(values[0]), 0);
+                    self.require_same_order([values[0], zero], [values[2], zero]);
+                }
             }
             if let Operation::Binary(Eq | Ne, ..) = operation {
-                let [early, late] =
-                    [first, last].map(|it| self.test(Lt, it[index][0], it[index][1]));
-                let same = self.test(Eq, early, late);
-                self.require(same, true);
+                let [early, late] = [first, last].map(|it| [it[index][0], it[index][1]]);
+                self.require_same_order(early, late);
             }
         }
+    }
+
+    fn require_same_order(&mut self, early: [Value; 2], late: [Value; 2]) {
+        let [early, late] = [early, late].map(|[left, right]| self.test(Lt, left, right));
+        let same = self.test(Eq, early, late);
+        self.require(same, true);
     }
 
     fn require_no_wrap(&mut self, [first, second, last]: [Value; 3], distance: u32) {

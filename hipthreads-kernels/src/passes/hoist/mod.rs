@@ -6,18 +6,21 @@
 //! in the same round as before.
 //!
 //! The proof: if two numbers each change by a fixed step and neither wraps, then a comparison of them
-//! that holds in the first and the last round holds in between. The same goes for an overflow.
+//! that holds in the first and the last round holds in between. The same goes for whether their sum or
+//! product overflows, if the factor keeps its sign.
 
+mod batch;
 mod guard;
 mod trends;
 
+use self::batch::fill_batch;
 use self::guard::guard;
 use self::trends::Trends;
 use super::tidy::tidy;
 use crate::ir::flat::graph::{Dominators, predecessors};
 use crate::ir::flat::loops::{Loop, find_loops, panicking_blocks};
-use crate::ir::flat::{Action, Block, Exit, Function, Instruction, Kind, Label, Operation, Value};
-use crate::ir::{BinaryOp, verify};
+use crate::ir::flat::{Action, Block, Exit, Function, Instruction, Label, Operation, Value};
+use crate::ir::verify;
 use hipthreads_abi::intrinsics::LOADS;
 
 /// How many rounds the copies run at a time.
@@ -48,7 +51,7 @@ pub fn hoist_checks(function: &mut Function) -> bool {
         for rounds in BATCHES.into_iter().rev() {
             let batch = function.block(Vec::new(), Exit::Unreachable);
             entrance = guard(function, &round, &trends, rounds, [batch, entrance]);
-            fill_batch(function, &round, rounds, batch, entrance);
+            fill_batch(function, &round, &trends, rounds, [batch, entrance]);
         }
         for &from in predecessors[each.header].iter().filter(|&&it| !each.body.contains(it)) {
             let redirect = |to: &mut Label| *to = if *to == each.header { entrance } else { *to };
@@ -89,23 +92,4 @@ fn round_of(function: &Function, each: &Loop, panics: &[bool]) -> Option<Vec<Ste
         };
     }
     (label == each.header && loads && round.len() <= MOST_STEPS).then_some(round)
-}
-
-/// Makes the block `start` run some rounds without their checks, and go on at `next`.
-fn fill_batch(function: &mut Function, round: &[Step], rounds: u32, start: Label, next: Label) {
-    let (counter, body) =
-        (function.variable(Kind::U32), function.block(Vec::new(), Exit::Unreachable));
-    let number = |number: u32| Value::Constant(Kind::U32, number.into());
-    function.push(start, Action::copy(counter, number(0)));
-    function.blocks[start].exit = Exit::Goto(body);
-    for step in round {
-        if let Step::Do(instruction) = step {
-            function.blocks[body].instructions.push(instruction.clone());
-        }
-    }
-    let done = Value::Variable(counter);
-    function.push(body, Action::Assign(counter, Operation::Binary(BinaryOp::Add, done, number(1))));
-    let again =
-        function.compute(body, Kind::BOOL, Operation::Binary(BinaryOp::Lt, done, number(rounds)));
-    function.blocks[body].exit = Exit::Branch(again, body, next);
 }

@@ -34,8 +34,10 @@ pub struct Trends {
     pub steps: Vec<(Trend, Vec<bool>)>,
     /// The variables that each round changes by a fixed amount.
     pub counters: Vec<Variable>,
-    /// Some variable is fixed only from the second round on, as the distance to a `step_by`'s next item is.
-    pub settles: bool,
+    /// Those that are fixed only from the second round on, as the distance to a `step_by`'s next item is.
+    pub settling: Vec<Variable>,
+    /// Whether the loop may change memory.
+    pub writes: bool,
     /// The C++ compiler would not unroll the loop by itself.
     pub gains: bool,
 }
@@ -48,7 +50,8 @@ impl Trends {
     pub fn of(function: &Function, round: &[Step]) -> Option<Self> {
         let assigned = actions(round).filter_map(Action::target);
         let mut start: Known = assigned.map(|variable| (variable, Trend::Unknown)).collect();
-        let after = |start: &Known| follow(function, round, start.clone()).0;
+        let writes = writes(function, round);
+        let after = |start: &Known| follow(function, round, writes, start.clone()).0;
 
         start = after(&start);
         let settled: Vec<Variable> =
@@ -64,8 +67,9 @@ impl Trends {
         for (variable, trend) in start.iter_mut().filter(|it| it.1.moves()) {
             *trend = if end[variable] == *trend { Trend::Linear } else { Trend::Unknown };
         }
-        let counters = start.keys().copied().filter(|it| start[it].moves()).collect();
-        let (_, steps) = follow(function, round, start);
+        let counters: Vec<Variable> =
+            start.keys().copied().filter(|it| start[it].moves()).collect();
+        let (_, steps) = follow(function, round, writes, start);
 
         let mut gains = false;
         for (step, (trend, _)) in round.iter().zip(&steps) {
@@ -75,10 +79,10 @@ impl Trends {
                 Step::Do(_) => {}
             }
         }
-        let settles = settled.iter().any(|&variable| is_read_first(round, variable));
-        gains |= has_unknown_step(round, &steps);
+        let settling = settled.into_iter().filter(|&it| is_read_first(round, it)).collect();
+        gains |= has_unknown_step(round, &counters);
         gains &= !is_over_array(round);
-        Some(Self { steps, counters, settles, gains })
+        Some(Self { steps, counters, settling, writes, gains })
     }
 }
 
@@ -110,12 +114,16 @@ fn is_read_first(round: &[Step], variable: Variable) -> bool {
 }
 
 /// Whether a counter grows by a variable, so that only a division would count the rounds.
-fn has_unknown_step(round: &[Step], steps: &[(Trend, Vec<bool>)]) -> bool {
-    round.iter().zip(steps).any(|(step, (trend, _))| {
-        let Step::Do(instruction) = step else { return false };
-        trend.moves()
-            && matches!(instruction.action, Action::Assign(counter, Operation::Binary(BinaryOp::Add, old, Value::Variable(_)))
-                if old == Value::Variable(counter))
+fn has_unknown_step(round: &[Step], counters: &[Variable]) -> bool {
+    let becomes = |sum: Variable, counter: Variable| {
+        let copy = Operation::Copy(Value::Variable(sum));
+        sum == counter
+            || actions(round)
+                .any(|it| matches!(*it, Action::Assign(to, from) if (to, from) == (counter, copy)))
+    };
+    actions(round).any(|action| {
+        matches!(*action, Action::Assign(sum, Operation::Binary(BinaryOp::Add, Value::Variable(old), Value::Variable(_)))
+            if counters.contains(&old) && becomes(sum, old))
     })
 }
 
@@ -133,13 +141,8 @@ fn is_over_array(round: &[Step]) -> bool {
     is_local || round.iter().any(|step| matches!(*step, Step::Check { condition, panics: false, .. } if ends_soon(condition)))
 }
 
-/// Goes through one round. Gives what is known after it, and [`Trends::steps`].
-fn follow(
-    function: &Function,
-    round: &[Step],
-    mut known: Known,
-) -> (Known, Vec<(Trend, Vec<bool>)>) {
-    let writes = actions(round).any(|action| match action {
+fn writes(function: &Function, round: &[Step]) -> bool {
+    actions(round).any(|action| match action {
         Action::Assign(..) => false,
         Action::Intrinsic(call) => {
             let takes_pointer =
@@ -149,7 +152,16 @@ fn follow(
             !is_arithmetic && !call.callee.has(STEADY)
         }
         _ => true,
-    });
+    })
+}
+
+/// Goes through one round. Gives what is known after it, and [`Trends::steps`].
+fn follow(
+    function: &Function,
+    round: &[Step],
+    writes: bool,
+    mut known: Known,
+) -> (Known, Vec<(Trend, Vec<bool>)>) {
     let mut steps = Vec::new();
     for step in round {
         let of = |value: &Value| match value {

@@ -91,40 +91,59 @@ pub fn matmul(a: Slice<f32>, b: Slice<f32>, n: usize) -> f32 {
 /// The rows and columns of the product that one thread of [`matmul_tiled`] computes.
 pub const TILE: [usize; 2] = [16, 32];
 
-/// Each of 32 fibers has 4 by 4 of a tile. They load 8 columns of `a` and 8 rows of `b` at a time.
+/// 8 columns of a tile's rows of `a`, and then 8 rows of its columns of `b`. Each fiber has put four
+/// numbers that are neighbours in the matrix 32 apart.
+type Strips = TeamMemory<f32, { 3 * 128 }>;
+
+/// A fiber's row and column among 4 by 8.
+#[device]
+fn place_in_tile() -> (usize, usize) {
+    let me = this_thread::fiber_id() as usize;
+    (me / 8 % 4, me % 8)
+}
+
+/// Adds the products of the first four columns and rows of the strips, or of the second four.
+#[device]
+#[expect(clippy::needless_range_loop, reason = "indices say more in a matrix product")]
+fn accumulate<const HALF: usize>(strips: &Strips, sums: &mut [[f32; 4]; 4]) {
+    let (y, x) = place_in_tile();
+    for k in 0..4 {
+        let mut right = [0.0; 4];
+        for j in 0..4 {
+            right[j] = strips.load(128 + 128 * HALF + 32 * j + 8 * k + x);
+        }
+        for i in 0..4 {
+            let left = strips.load(32 * k + 8 * i + 2 * y + HALF);
+            for j in 0..4 {
+                sums[i][j] = left.mul_add(right[j], sums[i][j]);
+            }
+        }
+    }
+}
+
+/// Each of 32 fibers has 4 by 4 of a tile.
 #[device_thread]
 #[expect(clippy::needless_range_loop, reason = "indices say more in a matrix product")]
 pub fn matmul_tiled(a: Slice<f32>, b: Slice<f32>, c: SharedSlice<f32>, n: usize) {
-    const RIGHT: usize = 16 * 8;
-    let (a, b) = (a.as_aligned::<4>().1, b.as_aligned::<4>().1);
-    let (tile, me) = (this_thread::index(), this_thread::fiber_id() as usize % 32);
-    let (top, side, y, x) = (tile / (n / 32) * 16, tile % (n / 32) * 32, me / 8, me % 8);
-    TeamMemory::<f32, { RIGHT + 8 * 32 }>::scope(move |near| {
-        let mut sums = [[0.0f32; 4]; 4];
+    let (a, b, tile) = (a.as_aligned::<4>().1, b.as_aligned::<4>().1, this_thread::index());
+    let (top, side) = (tile / (n / 32) * 16, tile % (n / 32) * 32);
+    Strips::scope(move |strips| {
+        let mut sums = [[0.0; 4]; 4];
         for step in 0..n / 8 {
-            let left = a[(top + me / 2) * (n / 4) + 2 * step + me % 2].0;
-            let upper = b[(8 * step + y) * (n / 4) + side / 4 + x].0;
-            let lower = b[(8 * step + y + 4) * (n / 4) + side / 4 + x].0;
             fiber::barrier();
-            for i in 0..4 {
-                near.store(32 * i + me, left[i]);
-                near.store(RIGHT + 32 * i + me, upper[i]);
-                near.store(RIGHT + 128 + 32 * i + me, lower[i]);
-            }
-            fiber::barrier();
-            for k in 0..8 {
-                let mut right = [0.0; 4];
-                for j in 0..4 {
-                    right[j] = near.load(RIGHT + k / 4 * 128 + 32 * j + k % 4 * 8 + x);
-                }
+            let ((y, x), pitch) = (place_in_tile(), n / 4);
+            let (me, in_b) = (8 * y + x, (8 * step + y) * pitch + side / 4 + x);
+            let fours = [a[(top + me / 2) * pitch + 2 * step + me % 2], b[in_b], b[in_b + n]];
+            for strip in 0..3 {
                 for i in 0..4 {
-                    let left = near.load(k % 4 * 32 + 2 * (y + 4 * i) + k / 4);
-                    for j in 0..4 {
-                        sums[i][j] = left.mul_add(right[j], sums[i][j]);
-                    }
+                    strips.store(128 * strip + 32 * i + me, fours[strip].0[i]);
                 }
             }
+            fiber::barrier();
+            accumulate::<0>(strips, &mut sums);
+            accumulate::<1>(strips, &mut sums);
         }
+        let (y, x) = place_in_tile();
         for i in 0..4 {
             for j in 0..4 {
                 c.store((top + y + 4 * i) * n + side + 4 * x + j, sums[i][j]);
@@ -133,14 +152,16 @@ pub fn matmul_tiled(a: Slice<f32>, b: Slice<f32>, c: SharedSlice<f32>, n: usize)
     })
 }
 
-/// Each of `teams` threads of 32 fibers counts a share of the values, which come in fours.
+/// Each of `teams` threads of 32 fibers counts a share of the values, which come in eights.
 #[device_thread]
+#[expect(clippy::needless_range_loop, reason = "a loop over indices is unrolled")]
 pub fn histogram(values: Slice<u32>, bins: Slice<AtomicU32>, teams: usize) {
-    let (fours, me) = (values.as_aligned::<4>().1, this_thread::fiber_id() as usize);
+    let (eights, me) = (values.as_aligned::<8>().1, this_thread::fiber_id() as usize);
     TeamMemory::<u32, 256>::scope(move |near| {
-        for index in (32 * this_thread::index() + me..fours.len()).step_by(32 * teams) {
-            for value in fours[index].0 {
-                near.fetch_add((value >> 24) as usize, 1);
+        for index in (32 * this_thread::index() + me..eights.len()).step_by(32 * teams) {
+            let eight = eights[index].0;
+            for i in 0..8 {
+                near.fetch_add((eight[i] >> 24) as usize, 1);
             }
         }
         fiber::barrier();
