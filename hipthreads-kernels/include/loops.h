@@ -40,7 +40,7 @@ namespace intrinsic {
 // The loads before this are all started before anything that follows. NVIDIA's assembler moves nothing
 // across a tick of a profiler's counter.
 HT_INLINE void start_loads() {
-#if defined(HT_CUDA) && !defined(HT_X_NOBAR)
+#if defined(HT_CUDA)
   asm volatile("pmevent 15;" ::: "memory");
 #endif
 }

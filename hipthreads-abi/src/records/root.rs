@@ -88,8 +88,6 @@ shared! {
             arena_cursor: u64,
             /// How many blocks have been cut and are in no pool.
             blocks_out: u64,
-            /// When a job last had to wait for the arena to grow.
-            last_shortage: u64,
 
             _counts: CacheLine,
             message_tail: u64,

@@ -70,8 +70,9 @@ HT_INLINE u32 idle_pause(u32 round, bool watches) {
 
 // A wave that has helped with a job watches for the next, since short ones come in rows.
 HT_INLINE bool await_next_job() {
+  constexpr u32 LOOKS = 64;
   Wave& wave = this_wave();
-  const bool has_job = wave.has_helped && wave.index >= HOST_WATCHERS && await_invitation(HT_X_LOOKS, 0);
+  const bool has_job = wave.has_helped && wave.index >= HOST_WATCHERS && await_invitation(LOOKS, 0);
   HT_ONE_LANE {
     wave.has_helped = 0;
     wave.stepped_at = rough_ticks();

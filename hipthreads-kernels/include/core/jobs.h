@@ -5,18 +5,6 @@
 // help. Each of these waves counts as a member of the job's group, as does each unfinished index that
 // has suspended.
 
-#ifndef HT_X_ROOT
-#define HT_X_ROOT 8
-#endif
-#ifndef HT_X_SHARE
-#define HT_X_SHARE 16
-#endif
-#ifndef SPIN_NAP
-#define SPIN_NAP 200
-#endif
-#ifndef HT_X_LOOKS
-#define HT_X_LOOKS 64
-#endif
 namespace ht::scheduler {
 
 // What the scheduler needs to know of a thread body without running it.
@@ -49,7 +37,7 @@ HT_INLINE void size_claims(Plan& plan) {
   u32 each = 1;
   if (plan.is_brief) {
     // Helpers join and leave one at a time, so the best number grows as the root of the work.
-    each = greatest((1u << highest_bit(rounds | 1) / 2) / HT_X_ROOT, 1u);
+    each = greatest((1u << highest_bit(rounds | 1) / 2) / 8, 1u);
     if (rounds > each * helpers) each = (rounds + helpers - 1) / helpers;
     if (each > 32) each = least(greatest(rounds / (16 * waves), 4u), 32u);
   }
@@ -125,7 +113,7 @@ HT_INLINE u64 claim(Job* job) {
     u32 size = plan.claim;
     if (!plan.has_frames && !plan.is_short) {
       const f32 each = f32(plan.count - wave.claimed) / f32(wave.waves * size);
-      size *= greatest(u32(plan.is_brief ? least(each / 3, 16.0f) : least(each / HT_X_SHARE, 512.0f)), 1u);
+      size *= greatest(u32(plan.is_brief ? least(each / 3, 16.0f) : least(each / 16, 512.0f)), 1u);
     }
     wave.claim_size = size;
     const u64 first = wave.claimed = fetch_add(&job->next, size);
@@ -170,7 +158,6 @@ HT_INLINE void take_back_frames(u32 first, u32 end) {
 // Fails the job, unless the arena is still growing.
 HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
   const u64 error = refusal(size_class);
-  if (!error) store(&root().last_shortage, now());
   if (!error || fetch_max(&job->next, job->plan.count) >= job->plan.count) return;
   record_error(&job->group, error);
   store(&job->group.stop_requested, 1);

@@ -114,8 +114,9 @@ HT_NOINLINE void post(Item* item) {
   wave_add(&wave.has_posted, 1);
 }
 
-// `Outbox::offered` is 0, or a count with this flag, or TAKING while a wave copies the batch.
-constexpr u32 OFFER_IS_LONG = 1 << 16, TAKING = ~0u;
+// `Outbox::offered` is 0, or a count with these flags, or TAKING while a wave copies the batch. Waves in
+// reserve take it only if it has one.
+constexpr u32 OFFER_IS_FOR_ALL = 1 << 16, OFFER_IS_LONG = 1 << 17, TAKING = ~0u;
 
 // Offers the oldest items, but none of the `kept` newest, unless the last offer still stands.
 HT_NOINLINE void offer(u32 kept) {
@@ -138,7 +139,8 @@ HT_NOINLINE void offer(u32 kept) {
     wave.bottom += from_deque;
     wave.fifo_front += count - from_deque;
     wave.has_offered = 1;
-    store(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : 0), RELEASE);
+    store(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : wave.wants_all_thieves ? OFFER_IS_FOR_ALL : 0), RELEASE);
+    wave.wants_all_thieves = 0;
   }
 }
 
@@ -157,7 +159,7 @@ HT_NOINLINE bool take_offered(u32 from) {
   Item** items = root().memories[from].offered;
   // A thief with items in its FIFO will soon offer the bottom of its deque. So the oldest go
   // on top, and the others stay in order, to be the oldest next time.
-  const u32 count = batch % OFFER_IS_LONG, first = wave.top;
+  const u32 count = batch % OFFER_IS_FOR_ALL, first = wave.top;
   HT_CHECK(count && count <= OFFER_SLOTS);
   const u32 on_top = from != wave.index && fifo_length() ? least(count, LANES) : 0;
   HT_ROLLED for (u32 pushed = 0; pushed < count; pushed += LANES) {
@@ -203,7 +205,7 @@ HT_NOINLINE bool steal(u32 lowest) {
     const u64 posted = load(&outbox.posted);
     const u32 offered = load(&outbox.offered);
     wave.actions[lane] = posted != 0;
-    if (wave.in_reserve) return !posted && offered != TAKING && offered > OFFER_IS_LONG;
+    if (wave.in_reserve) return !posted && offered != TAKING && offered > OFFER_IS_FOR_ALL;
     return posted || (offered && offered != TAKING);
   });
   if (!full) return false;

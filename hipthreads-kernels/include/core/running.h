@@ -13,10 +13,6 @@ HT_DEVICE Shape shape_of(u32 entry) {
 }
 
 // HT_TEAM_BYTES is what the neediest body could use. There is that much for each 32 lanes, if it fits.
-#if defined(HT_X_NOCHIP)
-#undef HT_TEAM_BYTES
-#define HT_TEAM_BYTES 0
-#endif
 constexpr u32 WANTED_UNITS = (HT_TEAM_BYTES + 511) / 512, MOST_UNITS = chip::MOST_BYTES / LANES / 16;
 constexpr u32 LANE_CHIP_BYTES = 16 * (WANTED_UNITS < MOST_UNITS ? WANTED_UNITS : MOST_UNITS);
 struct alignas(16) Chip {

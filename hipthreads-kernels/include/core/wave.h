@@ -26,6 +26,7 @@ struct Wave {
   u32 first_spawned;  // in a turn of the oldest items, the first slot of what they spawn
   u32 has_posted, has_offered;
   u32 has_long_steps;   // its threads may be long, so it shares even those that it has lanes for
+  u32 wants_all_thieves;  // its next offer is for waves in reserve too, though its threads are short
   u32 is_nearly_empty;  // this step leaves the wave nearly empty
   u32 running;          // how many lanes run a thread in this step
   u32 is_together;      // those that are fibers are whole teams, in order

@@ -121,7 +121,7 @@ HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count) {
 
 HT_NOINLINE void run_rounds(Job* job) {
   Wave& wave = this_wave();
-  GridLoop* const loop = (GridLoop*)job->results;
+  GridLoop* const loop = (GridLoop*)job->plan.results;
   const u64 place = once([&]() -> u64 { return join_loop(job, loop); });
   if (!place) return drop_job();
   const u32 workers = place >> 32, rank = u32(place), start = rough_ticks();

@@ -53,7 +53,7 @@ intrinsics! {
     fn do_in_step(operation: u32, source: u32, value: u64, bytes: u32, is_total: bool) -> u64;
     fn try_collective(operation: u32, value: u64) -> bool;
     fn result_in_place() -> u64;
-    fn spin(address: *const u32, expected: u32, credit: u32) -> u32;
+    fn spin(address: *const u32, expected: u32, credit: u32, in_crowd: bool) -> u32;
     fn collective_broken() -> bool;
     fn collective_result() -> u64;
     fn discard_thread(made: u64);

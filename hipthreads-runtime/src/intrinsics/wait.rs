@@ -32,9 +32,9 @@ pub(crate) fn now() -> u64 {
 
 /// Looks at the address for as long as `credit` lasts, and returns whether its value changed.
 #[library]
-pub(crate) fn spin(address: *const u32, expected: u32, credit: &mut u32) -> bool {
+pub(crate) fn spin(address: *const u32, expected: u32, credit: &mut u32, in_crowd: bool) -> bool {
     loop {
-        let answer = intrinsics::spin(address, expected, *credit);
+        let answer = intrinsics::spin(address, expected, *credit, in_crowd);
         *credit = answer >> SPIN_CREDIT_SHIFT;
         match answer % (1 << SPIN_CREDIT_SHIFT) {
             SPIN_CHANGED => return true,

@@ -51,16 +51,16 @@ impl Barrier {
         }
         // The leader takes the same path, so that the lanes of its wave stay together.
         let during = (round as u32).wrapping_mul(ROUND);
-        Spin::new().watch(&self.rounds, during);
+        let (mut spin, mut state) = (Spin::among(self.parties), during);
         loop {
-            let state = self.rounds.load(Acquire);
+            let has_changed = spin.watch(&self.rounds, state);
+            state = self.rounds.load(Acquire);
             // With more threads than parties, earlier rounds may not be over yet.
             if is_leader || (state & !PARKED).wrapping_sub(during) as i32 > 0 {
                 return BarrierWaitResult(is_leader);
             }
-            if state & PARKED != 0
-                || self.rounds.fetch_or(PARKED, Relaxed) | PARKED == state | PARKED
-            {
+            let mark = || self.rounds.fetch_or(PARKED, Relaxed) | PARKED == state | PARKED;
+            if !has_changed && (state & PARKED != 0 || mark()) {
                 platform::wait_unordered(&self.rounds, state | PARKED);
             }
         }

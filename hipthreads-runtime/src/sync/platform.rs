@@ -75,12 +75,28 @@ fn refuse_endless_wait(word: &AtomicU32) {
 #[library(no_capture)]
 pub struct Spin {
     credit: u32,
+    in_crowd: bool,
 }
 
 #[library(both)]
 impl Spin {
     pub fn new() -> Spin {
-        Spin { credit: SPIN_CREDIT }
+        Spin { credit: SPIN_CREDIT, in_crowd: false }
+    }
+}
+
+/// For one of so many threads that all wait for each other. If they fit in the lanes, it lasts for
+/// longer than waking them all would take.
+#[library]
+impl Spin {
+    #[host]
+    pub fn among(_threads: u64) -> Spin {
+        Spin::new()
+    }
+
+    pub fn among(threads: u64) -> Spin {
+        let in_crowd = threads <= intrinsics::lane_count() as u64;
+        Spin { credit: if in_crowd { 16 * SPIN_CREDIT } else { SPIN_CREDIT }, in_crowd }
     }
 }
 
@@ -93,7 +109,7 @@ impl Spin {
     }
 
     pub fn watch(&mut self, word: &AtomicU32, expected: u32) -> bool {
-        device::spin(address(word), expected, &mut self.credit)
+        device::spin(address(word), expected, &mut self.credit, self.in_crowd)
     }
 
     #[host]
@@ -103,7 +119,12 @@ impl Spin {
 
     pub fn watch_upper_half(&mut self, word: &AtomicI64, expected: i64) -> bool {
         let halves: *const u32 = builtin::cast(builtin::address_of(word));
-        device::spin(builtin::offset(halves, 1), (expected >> 32) as u32, &mut self.credit)
+        device::spin(
+            builtin::offset(halves, 1),
+            (expected >> 32) as u32,
+            &mut self.credit,
+            self.in_crowd,
+        )
     }
 }
 

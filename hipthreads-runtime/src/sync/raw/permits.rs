@@ -63,18 +63,31 @@ impl Permits {
         spare(self.state.load(Relaxed)) > 0 && self.take(PERMIT)
     }
 
-    pub fn acquire<P: Patience>(&self, patience: P) -> bool {
-        let mut spin = Spin::new();
+    /// Tries for a spare permit for a while, and for as long as the queue keeps getting shorter. If
+    /// everyone joined a queue that is being served, it would never end.
+    fn spin(&self) -> bool {
+        let mut state = self.state.load(Relaxed);
+        let (mut spin, mut queued) = (Spin::new(), waiters(state));
         loop {
-            let state = self.state.load(Relaxed);
+            // A thread that lost the race for a permit knows that none was left.
+            let has_changed =
+                spin.watch_upper_half(&self.state, if spare(state) > 0 { 0 } else { state });
+            state = self.state.load(Relaxed);
             if spare(state) > 0 && self.take(PERMIT) {
                 return true;
             }
-            // A thread that lost the race for a permit knows that none was left.
-            let seen = if spare(state) > 0 { 0 } else { state };
-            if !patience.may_spin() || !spin.watch_upper_half(&self.state, seen) {
-                break;
+            if !has_changed {
+                if waiters(state) >= queued {
+                    return false;
+                }
+                (spin, queued) = (Spin::new(), waiters(state));
             }
+        }
+    }
+
+    pub fn acquire<P: Patience>(&self, patience: P) -> bool {
+        if self.try_acquire() || (patience.may_spin() && self.spin()) {
+            return true;
         }
         let mut heard = self.bell.listen();
         let mut may_try = spare(self.state.fetch_add(WAITER, Release)) > 0;

@@ -86,6 +86,10 @@ impl Spin {
         Self { has_looked: false }
     }
 
+    pub fn among(_threads: u64) -> Self {
+        Self::new()
+    }
+
     pub fn watch(&mut self, word: &AtomicU32, expected: u32) -> bool {
         !replace(&mut self.has_looked, true) && word.load(Relaxed) != expected
     }
