@@ -27,11 +27,14 @@ template <class T> HT_INLINE T add(T* at, T value, u32 order) {
   return first + rank * value;
 }
 
+// Only for all the running lanes. Two smaller sets could fall in step while they wait for a bucket's lock,
+// and NVIDIA's assembler takes lanes that are in step to hold the same set. One of them would be left behind.
 HT_NOINLINE u32 wake(const u32* address, u32 count) {
   const auto wake_for_all = [&](u32 lanes) -> u32 { return wake_bucket(address, 0, least<u64>(u64(lanes) * count, ~0u - 1)); };
-  if constexpr (!ON_GPU || !is_on(COMBINING)) return wake_for_all(1);
+  const Lanes lanes = lanes_here();
+  if (!ON_GPU || !is_on(COMBINING) || count_bits(lanes) != this_wave().running) return wake_for_all(1);
   u32 rank;
-  const u64 woken = act_once(lanes_here(), u64(address), count, rank, wake_for_all);
+  const u64 woken = act_once(lanes, u64(address), count, rank, wake_for_all);
   return least<u64>(woken - least(u64(rank) * count, woken), count);
 }
 

@@ -272,3 +272,22 @@ fn a_long_line_is_served_once_each_and_in_order() {
         }
     });
 }
+
+#[device_thread]
+fn count_under_some_lock(counts: Slice<Mutex<usize>>) {
+    let which = (this_thread::index() as u32).wrapping_mul(2_654_435_761) >> 8;
+    *counts[which as usize % counts.len()].lock() += 1;
+}
+
+/// Few lanes of a wave find waiters at their locks, and so they wake them in small, changing sets.
+#[test]
+fn lanes_that_unlock_apart_all_go_on() {
+    let _watchdog = watchdog();
+    let (lanes, rounds) = (hipthreads::hardware_concurrency(), scaled(2, 40));
+    let counts = Buffer::from_fn(lanes.div_ceil(2), |_| Mutex::new(0)).unwrap();
+    for _ in 0..rounds {
+        count_under_some_lock::task(counts.slice()).bulk(32 * lanes).run().unwrap();
+    }
+    let total: usize = counts.into_vec().unwrap().into_iter().map(Mutex::into_inner).sum();
+    assert_eq!(total, rounds * 32 * lanes);
+}

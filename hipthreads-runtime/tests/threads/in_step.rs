@@ -121,7 +121,7 @@ fn draw_tickets(counters: Ref<[AtomicU64; 2]>, downwards: Ref<AtomicU32>) -> [u6
         _ => (index % 2, 2),
     };
     let ticket = counters[counter].fetch_add(amount, AcqRel) + ((counter as u64) << 32);
-    let down = if index % 5 == 0 { 0 } else { downwards.fetch_sub(1, Release) };
+    let down = if index.is_multiple_of(5) { 0 } else { downwards.fetch_sub(1, Release) };
     [ticket, amount, down as u64]
 }
 
@@ -152,7 +152,7 @@ fn lanes_that_add_at_once_get_their_own_tickets() {
 #[device_thread]
 fn shift(from: Slice<u32>, round: u32) -> u32 {
     let index = this_thread::index();
-    if round % 7 == 3 && index % 100 == 0 {
+    if round % 7 == 3 && index.is_multiple_of(100) {
         this_thread::yield_now();
     }
     from[(index + 37) % from.len()] + 1
