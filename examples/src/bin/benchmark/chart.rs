@@ -18,6 +18,7 @@ pub fn svg(machine: &str, results: &[Measured]) -> String {
             let is_ourselves = matches!(series.source, Source::Rust(probe) if !probe.is_peer());
             (!is_ourselves).then_some((result.row.work.as_str(), peer, result.ratio()?))
         })
+        .filter(|(.., ratio)| ratio.log10().is_finite())
         .collect();
     let powers = || bars.iter().map(|(.., ratio)| ratio.log10());
     let (least, most) = (powers().fold(0.0, f64::min), powers().fold(1.0, f64::max));

@@ -13,6 +13,9 @@ use crate::sync::platform::{AtomicI64, Spin};
 const WAITER: i64 = 1;
 const PERMIT: i64 = 1 << 32;
 
+/// They last about as long as serving a queue of some thousands does.
+const MOST_SPINS: u32 = 256;
+
 #[library(both)]
 fn permits(state: i64) -> i64 {
     state >> 32
@@ -63,11 +66,11 @@ impl Permits {
         spare(self.state.load(Relaxed)) > 0 && self.take(PERMIT)
     }
 
-    /// Tries for a spare permit for a while, and for as long as the queue keeps getting shorter. If
-    /// everyone joined a queue that is being served, it would never end.
+    /// Tries for a spare permit for a while, and longer if permits keep coming. If everyone joined a
+    /// queue that is being served, it would never end.
     fn spin(&self) -> bool {
         let mut state = self.state.load(Relaxed);
-        let (mut spin, mut queued) = (Spin::new(), waiters(state));
+        let (mut spin, mut has_moved, mut spins) = (Spin::new(), false, 1);
         loop {
             // A thread that lost the race for a permit knows that none was left.
             let has_changed =
@@ -77,11 +80,12 @@ impl Permits {
                 return true;
             }
             if !has_changed {
-                if waiters(state) >= queued {
+                if !has_moved || spins == MOST_SPINS {
                     return false;
                 }
-                (spin, queued) = (Spin::new(), waiters(state));
+                (spin, spins) = (Spin::new(), spins + 1);
             }
+            has_moved = has_changed;
         }
     }
 
