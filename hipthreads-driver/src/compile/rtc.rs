@@ -35,8 +35,10 @@ const HIPRTC_OPTIONS: &[&str] = &[
 ];
 
 /// Before LLVM 20, a spilled scalar register goes into the lanes of a vector register, which may
-/// still hold the values of lanes that have left a loop. This spills to memory instead.
-const HIPRTC_6_OPTIONS: &[&str] = &["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false"];
+/// still hold the values of lanes that have left a loop. This spills to memory instead. That writes the
+/// first lanes' stacks even if those lanes are off, so the place must hold nothing else.
+const HIPRTC_6_OPTIONS: &[&str] =
+    &["-mllvm", "-amdgpu-spill-sgpr-to-vgpr=false", "-mllvm", "-no-stack-slot-sharing"];
 
 const NVRTC_OPTIONS: &[&str] = &[
     "--std=c++17",
