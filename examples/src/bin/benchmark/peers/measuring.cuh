@@ -28,7 +28,7 @@ template <class Work> static Times measure(int runs, Work work) { return measure
 
 static void print(const char* series, const Times& times) {
   printf("%s", series);
-  for (double time : times) printf(" %.6e", time);
+  for (double time : times) printf(" %.17g", time);
   printf("\n");
 }
 
