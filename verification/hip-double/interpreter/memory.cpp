@@ -154,6 +154,14 @@ void load_scalars(Wave& wave, const Instruction& instruction) {
   std::memcpy(&wave.scalars[operands[0].index], reinterpret_cast<const u8*>(address), bytes);
 }
 
+// A byte or two, widened as `Part` says.
+template <class Part> void load_scalar_part(Wave& wave, const Instruction& instruction) {
+  const Operand* const operands = instruction.operands;
+  const u64 address = (wave.read<u64>(operands[1]) + wave.read<i32>(operands[2]) + instruction.access.offset) & ~(sizeof(Part) - 1);
+  wave.block->memory->find(wave, address, sizeof(Part));
+  wave.scalars[operands[0].index] = u32(*reinterpret_cast<const Part*>(address));
+}
+
 u8* for_atomic(Wave& wave, Location at, u32 bytes) {
   if (at.address % bytes != 0) fail(wave, "a misaligned atomic", at.address);
   if (at.space == Access::SCRATCH) fail(wave, "an atomic in scratch", at.address);
@@ -205,6 +213,10 @@ void define_memory_opcodes(Opcodes& opcodes) {
   opcodes.define("load", load);
   opcodes.define("store", store);
   opcodes.define("s_load", load_scalars);
+  opcodes.define("s_load_u8", load_scalar_part<u8>);
+  opcodes.define("s_load_i8", load_scalar_part<int8_t>);
+  opcodes.define("s_load_u16", load_scalar_part<u16>);
+  opcodes.define("s_load_i16", load_scalar_part<int16_t>);
   opcodes.define("invalidate", [](Wave& wave, const Instruction&) { wave.block->cache->invalidate(); });
   opcodes.define("write_back", [](Wave& wave, const Instruction&) { wave.block->cache->write_back(); });
   define_atomics<u32>(opcodes);
