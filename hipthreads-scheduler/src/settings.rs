@@ -145,7 +145,8 @@ fn fast_paths_off() -> Result<Vec<&'static str>> {
     let paths = env::parse_with("HIPTHREADS_FAST_PATHS_OFF", &expected, |text| {
         let names: Vec<&str> = text.split(',').map(str::trim).collect();
         let known = || FAST_PATHS.iter().copied().chain([RANDOM]);
-        let is_named = |path: &&str| names.contains(path) || names.contains(&"all");
+        let is_named =
+            |path: &&str| names.contains(path) || (*path != RANDOM && names.contains(&"all"));
         let are_known = names.iter().all(|name| *name == "all" || known().any(|it| it == *name));
         are_known.then(|| known().filter(is_named).collect())
     })?;

@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 
 use hipthreads_abi::intrinsics::Declaration;
 
-use super::Step;
 use super::trends::{Trend, Trends};
+use super::{Step, instructions};
 use crate::ir::BinaryOp::{Add, Lt, Mul};
 use crate::ir::flat::{
-    Action, Address, Exit, Function, Instruction, Intrinsic, Kind, Label, Operation, Value,
-    Variable,
+    Action, Address, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,
 };
 use crate::ir::types::Layout;
 
@@ -103,13 +102,6 @@ fn load_ahead(
             }
         }
     });
-}
-
-fn instructions(round: &[Step]) -> impl Iterator<Item = (usize, &Instruction)> {
-    round.iter().enumerate().filter_map(|(index, step)| match step {
-        Step::Do(instruction) => Some((index, instruction)),
-        Step::Check { .. } => None,
-    })
 }
 
 /// The place of a variable's value in an array of them.

@@ -39,6 +39,14 @@ enum Step {
     },
 }
 
+/// A round's instructions, each with its place among the steps.
+fn instructions(round: &[Step]) -> impl Iterator<Item = (usize, &Instruction)> {
+    round.iter().enumerate().filter_map(|(index, step)| match step {
+        Step::Do(instruction) => Some((index, instruction)),
+        Step::Check { .. } => None,
+    })
+}
+
 /// Returns whether it changed anything.
 pub fn hoist_checks(function: &mut Function) -> bool {
     verify!(before("hoist_checks", function, &[Sorted]));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hipthreads_abi::intrinsics::STEADY;
 
-use super::Step;
+use super::{Step, instructions};
 use crate::ir::flat::{Action, Function, Kind, Operation, Value, Variable};
 use crate::ir::{BinaryOp, UnaryOp};
 
@@ -87,10 +87,7 @@ impl Trends {
 }
 
 fn actions(round: &[Step]) -> impl Iterator<Item = &Action> {
-    round.iter().filter_map(|step| match step {
-        Step::Do(instruction) => Some(&instruction.action),
-        Step::Check { .. } => None,
-    })
+    instructions(round).map(|(_, instruction)| &instruction.action)
 }
 
 fn is_number(kind: Kind) -> bool {
