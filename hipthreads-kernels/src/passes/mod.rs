@@ -6,6 +6,7 @@ mod base_case;
 mod coalesce;
 mod cycles;
 mod dead_code;
+mod exits;
 mod flatten;
 mod fold;
 mod frame;
@@ -193,6 +194,7 @@ fn finish(mut body: Function) -> Finished {
     if hoist::hoist_checks(&mut body) {
         dead_code::remove_dead_code(&mut body);
     }
+    exits::join_exits(&mut body);
     sink::sink_past_checks(&mut body);
     coalesce_variables(&mut body);
     tidy(&mut body);

@@ -66,6 +66,7 @@ local_passes! {
     coalesce_slots: coalesce::coalesce_slots;
     coalesce_variables: coalesce::coalesce_variables;
     hoist_checks: hoist::hoist_checks;
+    join_exits: exits::join_exits;
     unpin_slots: unpin::unpin_slots;
     sink_past_checks: sink::sink_past_checks;
     insert_yields: |function| polling::insert_yields(function, false);

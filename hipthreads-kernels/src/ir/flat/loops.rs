@@ -5,7 +5,10 @@ use hipthreads_abi::intrinsics::GIVES_WAY;
 use super::graph::{Dominators, predecessors, reaching};
 use super::{Action, Exit, Function, Label, Operation, Value, Variable};
 use crate::collections::BitSet;
-use crate::ir::BinaryOp;
+use crate::ir::{BinaryOp, UnaryOp};
+
+/// How far a condition is taken apart. Without a bound, `a = !a` would be for ever.
+const MOST_NESTED: u32 = 8;
 
 pub struct Loop {
     pub header: Label,
@@ -56,12 +59,29 @@ fn actions(function: &Function, label: Label) -> impl Iterator<Item = &Action> {
 impl Loop {
     /// Whether a block leaves the loop when a counter reaches a value that does not change.
     fn counts(&self, function: &Function, label: Label) -> bool {
-        use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
-        let Exit::Branch(Value::Variable(condition), yes, no) = function.blocks[label].exit else {
-            return false;
-        };
-        let Some(Operation::Binary(op, a, b)) = self.only_assignment(function, condition) else {
-            return false;
+        let Exit::Branch(condition, yes, no) = function.blocks[label].exit else { return false };
+        self.is_count(function, condition, yes, no, 0)
+    }
+
+    /// The same for a branch on this condition, which may be made of others.
+    fn is_count(
+        &self,
+        function: &Function,
+        condition: Value,
+        yes: Label,
+        no: Label,
+        depth: u32,
+    ) -> bool {
+        use BinaryOp::{BitAnd, Eq, Ge, Gt, Le, Lt, Ne};
+        let (Value::Variable(condition), ..MOST_NESTED) = (condition, depth) else { return false };
+        let part = |part, yes, no| self.is_count(function, part, yes, no, depth + 1);
+        let (op, a, b) = match self.only_assignment(function, condition) {
+            Some(Operation::Unary(UnaryOp::Not, inner)) => return part(inner, no, yes),
+            Some(Operation::Binary(BitAnd, a, b)) if self.body.contains(yes) => {
+                return part(a, yes, no) || part(b, yes, no);
+            }
+            Some(Operation::Binary(op, a, b)) => (op, a, b),
+            _ => return false,
         };
         let when_equal = match op {
             Eq | Le | Ge => yes,
