@@ -27,6 +27,13 @@
 #define HT_CONSTANT static __device__ const
 #endif
 
+// For a slow path within a thread's hot loop. On NVIDIA a call there would leave the loop half its registers.
+#if defined(HT_CUDA)
+#define HT_RARE_IN_LOOP HT_INLINE
+#else
+#define HT_RARE_IN_LOOP HT_NOINLINE
+#endif
+
 #if defined(HT_CUDA)
 #define HT_OFFSET_OF(record, field) __INTADDR__(&((record*)0)->field)
 #else

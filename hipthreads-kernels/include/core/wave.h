@@ -5,6 +5,9 @@ namespace ht::scheduler {
 // What a thread that suspends wants done with it.
 enum Action : u32 { NOTHING, YIELD, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
 
+// After how many collectives in place a team looks whether its turn is over.
+constexpr u32 COLLECTIVES_PER_CLOCK = 32;
+
 // With all of this for 64 lanes, an AMD compute unit would have room for only 12 waves.
 #define HT_WAVE_HAS_ROOM (HT_WAVE_SIZE <= 32)
 
@@ -110,7 +113,7 @@ struct Lane {
   // These are set only for a fiber whose whole team runs in this step.
   scheduler::Lanes team = 0;
   scheduler::Lanes whole_wave = 0;  // the same, if that is every lane
-  u32 collectives = 0;              // how many it has come to in this turn
+  u32 until_clock = scheduler::COLLECTIVES_PER_CLOCK;
   u64 result = 0;                   // of the last that was done in place
   u8* chip = nullptr;               // the team's share of the wave's memory there
   u32 chip_bytes = 0;

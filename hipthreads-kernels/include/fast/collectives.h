@@ -12,7 +12,7 @@ struct Outcome {
 };
 
 // Any collective, of a team of any width. Every fiber gets the same `is_done`.
-HT_NOINLINE Outcome run_among(Lanes lanes, u32 operation, u64 value) {
+HT_RARE_IN_LOOP Outcome run_among(Lanes lanes, u32 operation, u64 value) {
   const u32 source = operation >> SOURCE_SHIFT, first = lowest_bit(lanes), fiber = lane_index() - first;
   operation %= 1 << SOURCE_SHIFT;
   if (!agree_among(lanes, operation) || vote_among(lanes, is_turn_over())) return {0, false};
@@ -65,9 +65,8 @@ namespace ht::intrinsic {
 HT_INLINE bool is_in_step(Lane& lane, u32 operation, bool is_total) {
   using namespace scheduler;
   if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
-  // The clock is slow to read. So `run_among` does that, for the 16th, the 48th, the 112th and so on.
-  const u32 count = ++lane.collectives + 16;
-  const bool may_skip_clock = fast::is_on(fast::RANDOM) ? count & (count - 1) : count % 3;
+  // The clock is slow to read, so `run_among` does that for one in many.
+  const bool may_skip_clock = fast::is_on(fast::RANDOM) ? --lane.until_clock : --lane.until_clock % 3;
   return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & may_skip_clock);
 }
 
@@ -82,6 +81,7 @@ HT_INLINE bool try_collective(Lane& lane, u32 operation, u64 value) {
   if (!ON_GPU || !fast::is_on(fast::COLLECTIVES) || !lane.team) return false;
   const fast::collectives::Outcome outcome = fast::collectives::run_among(lane.team, operation, value);
   lane.result = outcome.value;
+  lane.until_clock = COLLECTIVES_PER_CLOCK;
   if (!outcome.is_done) lane.team = lane.whole_wave = 0;
   return outcome.is_done;
 }

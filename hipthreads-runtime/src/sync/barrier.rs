@@ -15,6 +15,8 @@ const ROUND: u32 = 2;
 pub struct Barrier {
     parties: u64,
     arrivals: AtomicU64,
+    /// Those that watch `rounds` would hold up those that arrive, if both were in one cache line.
+    _gap: [u64; 15],
     /// Whether any thread has parked, and above that how many rounds are over. It wraps.
     rounds: AtomicU32,
 }
@@ -37,7 +39,7 @@ impl Barrier {
     /// A barrier for `n` threads or fibers. For 0 or 1, nobody waits.
     pub const fn new(n: usize) -> Barrier {
         let parties = if n == 0 { 1 } else { n as u64 };
-        Barrier { parties, arrivals: AtomicU64::new(0), rounds: AtomicU32::new(0) }
+        Barrier { parties, arrivals: AtomicU64::new(0), _gap: [0; 15], rounds: AtomicU32::new(0) }
     }
 
     /// Waits until `n` have arrived. Each then sees what all of them wrote before.

@@ -52,12 +52,13 @@ impl<T> Slot<T> {
 #[library]
 pub struct Channel<T, const N: usize> {
     room: Permits,
-    values: Permits,
     sent: AtomicU64,
+    /// They lie between the two sides' counters, which then seldom share a cache line.
+    slots: [Slot<T>; N],
+    values: Permits,
     received: AtomicU64,
     /// How many values were ever sent, once it is closed.
     total: AtomicU64,
-    slots: [Slot<T>; N],
 }
 
 #[library(both)]
