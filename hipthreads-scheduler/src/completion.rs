@@ -39,15 +39,22 @@ pub(crate) struct Extras {
 const DEADLOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Completion {
-    pub(crate) fn new(runtime: &'static Runtime, slot: Slot, block: Option<Block>) -> Arc<Self> {
-        Arc::new(Self {
-            runtime,
-            slot,
-            block,
-            joined: false.into(),
-            extras: OnceLock::new(),
-            is_retired: false,
-        })
+    /// `blank` is one that [`Runtime::release_all`] has emptied, to save an allocation.
+    pub(crate) fn new(
+        runtime: &'static Runtime,
+        slot: Slot,
+        block: Option<Block>,
+        mut blank: Option<Arc<Self>>,
+    ) -> Arc<Self> {
+        let (joined, extras) = (false.into(), OnceLock::new());
+        let new = Self { runtime, slot, block, joined, extras, is_retired: false };
+        match blank.as_mut().and_then(Arc::get_mut) {
+            Some(room) => {
+                *room = new;
+                blank.expect("it has just been filled")
+            }
+            None => Arc::new(new),
+        }
     }
 
     /// The scheduler that completes it.
@@ -177,17 +184,20 @@ impl Completion {
 
     fn retire(&mut self) -> Retired {
         self.is_retired = true;
+        self.extras.take();
         let unnamed_from = self.runtime.page.command_tail.load(Acquire);
         Retired { slot: self.slot, block: self.block.take(), unnamed_from }
     }
 }
 
 impl Runtime {
-    /// Drops many of its completions, and takes the lock on the slots only once.
-    pub(crate) fn release_all(&self, completions: Vec<Arc<Completion>>) {
+    /// Lets go of many of its completions, and takes the lock on the slots only once. Those that had no
+    /// other owner stay behind, blank.
+    pub(crate) fn release_all(&self, completions: &mut Vec<Arc<Completion>>) {
         let mut retired = Vec::with_capacity(completions.len());
-        let unshared = completions.into_iter().filter_map(Arc::into_inner);
-        retired.extend(unshared.map(|mut completion| completion.retire()));
+        completions.retain_mut(|completion| {
+            Arc::get_mut(completion).map(|unshared| retired.push(unshared.retire())).is_some()
+        });
         let mut slots = lock(&self.slots);
         retired.into_iter().for_each(|retired| slots.retire(retired));
     }

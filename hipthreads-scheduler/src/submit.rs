@@ -66,6 +66,8 @@ pub(crate) struct Submissions {
     scopes: Vec<OpenScope>,
     /// Slots that were taken several at a time, the next one last.
     spare: Vec<Slot>,
+    /// What the last sweep of a scope left of its threads.
+    blanks: Vec<Arc<Completion>>,
 }
 
 impl Submissions {
@@ -93,7 +95,7 @@ impl Runtime {
         block_bytes: usize,
     ) -> Result<Arc<Completion>> {
         self.check()?;
-        let Submissions { ring, spare, .. } = submissions;
+        let Submissions { ring, spare, blanks, .. } = submissions;
         let slot = match spare.pop() {
             Some(slot) => slot,
             None => lock(&self.slots)
@@ -102,7 +104,7 @@ impl Runtime {
         let block =
             (block_bytes > 0).then(|| lock(&self.slots).take_block(self.device, block_bytes));
         let block = block.transpose().inspect_err(|_| spare.push(slot))?;
-        Ok(Completion::new(self, slot, block))
+        Ok(Completion::new(self, slot, block, blanks.pop()))
     }
 
     /// Waits for room if need be. After a failure of the runtime it does nothing, and every
@@ -173,13 +175,16 @@ impl Runtime {
 
         let mut submissions = self.send(submissions, &command);
         if let Some(Ok(index)) = spawn.scope.map(|scope| submissions.scope_index(scope)) {
-            let scope = &mut submissions.scopes[index];
+            let Submissions { scopes, blanks, .. } = &mut *submissions;
+            let scope = &mut scopes[index];
             if scope.threads.len() >= scope.sweep_at {
                 let succeeded = |thread: &mut Arc<Completion>| {
                     thread.slot.report().is_some_and(|report| report.value.is_ok())
                 };
                 // With no atomic operation between them, the cells' cache misses overlap.
-                self.release_all(scope.threads.extract_if(.., succeeded).collect());
+                *blanks = scope.threads.extract_if(.., succeeded).collect();
+                self.release_all(blanks);
+                blanks.truncate(4 * FIRST_SWEEP);
                 scope.sweep_at = scope.sweep_at.max(2 * scope.threads.len());
             }
             scope.threads.push(Arc::clone(&completion));
@@ -247,7 +252,7 @@ impl Runtime {
     pub fn close_scope(&self, address: u64) -> Result<()> {
         let mut submissions = lock(&self.submissions);
         let index = submissions.scope_index(address)?;
-        let scope = submissions.scopes.swap_remove(index);
+        let mut scope = submissions.scopes.swap_remove(index);
         drop(submissions);
 
         let mut outcome = scope.outcome;
@@ -255,7 +260,7 @@ impl Runtime {
             let _ = thread.wait();
             outcome = outcome.and(thread.unjoined_failure());
         }
-        self.release_all(scope.threads);
+        self.release_all(&mut scope.threads);
         // Commands may overtake each other, and a stop must not outlive the scope.
         while !lock(&self.submissions).ring.has_passed(self.page, scope.last_command)
             && self.failure().is_none()
