@@ -25,7 +25,7 @@ words! {
     // How a function is implemented.
     Code Intrinsic Builtin
     // Expressions.
-    At Scoped Literal Item Variable Copies Tuple Array Repeat Construct Field Index Deref Borrow
+    At Scoped ByEdition Literal Item Variable Copies Tuple Array Repeat Construct Field Index Deref Borrow
     Unary Binary Compound And Or Assign Cast Call Method Drop Invoke Closure Block Labelled If Let
     Match Loop Break Continue Return Message
     // A statement other than `Let`.

@@ -134,6 +134,8 @@ pub struct Behaviour {
     pub raw_pointer: bool,
     /// Each variant's discriminant, or nothing if they count from 0.
     pub discriminants: Vec<i128>,
+    /// Whether an enum has `#[non_exhaustive]`. A pattern then reads its variant, even if it has only one.
+    pub non_exhaustive: bool,
     /// For each field of a struct, the module that it is private to, or "" if it is public.
     pub private_to: Vec<&'static str>,
     /// What a struct's `repr(align)` asks for, or 0.

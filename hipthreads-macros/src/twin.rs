@@ -39,8 +39,8 @@ pub struct Extras {
     pub of_trait: bool,
     /// For each parameter and then the result. Any that are left out are `DeviceType`.
     pub checks: Vec<Check>,
-    /// Whether it has `#[track_caller]`.
-    pub tracks_caller: bool,
+    /// It reports its panics at its caller if one of these is true.
+    pub tracks_caller: Vec<TokenStream>,
     /// Runs when the function is described.
     pub prologue: TokenStream,
     /// The mark of the twin of a trait's default method.
@@ -154,7 +154,11 @@ impl Function<'_> {
         let path = path.map(|text| body.plain_fact(quote!(Text(#text))));
         let Header { prelude, bindings, tree, call_bounds, result, .. } = header;
         let inferred = bounds::inferred_parameters(self.signature);
-        let calling = Calling { tracks_caller: extras.tracks_caller, path, call_bounds, inferred };
+        let tracks_caller =
+            Some(&extras.tracks_caller).filter(|it| !it.is_empty() && !self.library);
+        let tracks_caller =
+            tracks_caller.map(|it| body.plain_fact(quote!(Number((#(#it)||*) as u64))));
+        let calling = Calling { tracks_caller, path, call_bounds, inferred };
         let code = body.code(&calling, |body| body.block(block));
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let result = body.gated(quote!(#result));

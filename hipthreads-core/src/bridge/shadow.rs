@@ -288,3 +288,28 @@ impl NotOnDevice {
     /// Stands for the twin.
     pub fn on_device() {}
 }
+
+/// A type that an integer literal can be cast to.
+pub trait CastTarget {
+    /// The type that the literal then has.
+    type Literal;
+}
+
+macro_rules! cast_targets {
+    ($($($target:ty)* => $literal:ty;)*) => {$($(
+        impl CastTarget for $target {
+            type Literal = $literal;
+        }
+    )*)*};
+}
+
+cast_targets! {
+    u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize => Self;
+    f32 f64 => i32;
+    char => u8;
+}
+
+/// A value of the type that a literal has in a cast to `T`.
+pub fn literal_cast_to<T: CastTarget>() -> T::Literal {
+    any()
+}

@@ -157,12 +157,12 @@ impl<'t> Builder<'t> {
             return Err(format!("`{}` can only be called directly", instance.header.name));
         };
         let mut parameters = instance.parameters.clone();
-        if code.tracks_caller {
+        if instance.tracks_caller() {
             parameters.push(translator.describer.scalar(Scalar::U32));
         }
         let mut builder =
             Self::new(translator, Some(instance.clone()), &parameters, Some(instance.output));
-        if code.tracks_caller {
+        if instance.tracks_caller() {
             builder.variables.insert(CALLER, builder.typed_place(Local(builder.parameters)));
         }
         builder.note_bounds(&code.call_bounds);

@@ -70,10 +70,10 @@ impl Builder<'_> {
     pub fn call_values(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
         let instance = self.translator.instance(callee)?;
         match &instance.definition.implementation {
-            Implementation::Code(code) => {
+            Implementation::Code(_) => {
                 let function = self.translator.function(callee)?;
                 let mut operands = self.consume(arguments);
-                if code.tracks_caller {
+                if instance.tracks_caller() {
                     operands.push(self.reported_location());
                 }
                 self.call_function(function, operands, instance.output)

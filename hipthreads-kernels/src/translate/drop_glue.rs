@@ -47,8 +47,7 @@ impl Builder<'_> {
             let function = self.translator.function(destructor)?;
             let instance = self.translator.instance(destructor)?;
             let mut arguments = vec![read(Local(1))];
-            arguments
-                .extend(instance.code().filter(|code| code.tracks_caller).map(|_| read(CALLER)));
+            arguments.extend(instance.tracks_caller().then(|| read(CALLER)));
             self.despite_panic(error, |this, edge| {
                 this.emit_call(function, arguments, instance.output, Some(edge));
             })?;

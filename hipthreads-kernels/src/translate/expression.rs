@@ -54,6 +54,9 @@ impl Builder<'_> {
         match expression {
             Expr::At(..) => self.value(expression, hint),
             Expr::Scoped(inner) => self.contained(inner, hint),
+            Expr::ByEdition(edition, old, new) => {
+                self.value(if self.number_fact(*edition)? < 2021 { old } else { new }, hint)
+            }
             Expr::Literal(literal) => self.literal(literal, None),
             Expr::Item(fact) => self.item(&self.fact(*fact)),
             Expr::Variable(_)

@@ -82,6 +82,12 @@ impl Instance {
         &self.facts[id.0]
     }
 
+    /// Whether it reports its panics at its caller, as all library code does.
+    fn tracks_caller(&self) -> bool {
+        let holds = |id| matches!(self.fact(id), Fact::Number(1));
+        self.code().is_some_and(|code| code.library || code.tracks_caller.is_some_and(holds))
+    }
+
     fn code(&self) -> Option<&Code> {
         match &self.definition.implementation {
             Implementation::Code(code) => Some(code),

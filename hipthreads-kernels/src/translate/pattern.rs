@@ -146,6 +146,9 @@ impl Builder<'_> {
             self.emit(Instruction::Tested(subject.place.clone(), variant, false));
             self.continue_in(Terminator::Goto(mismatch), matched);
             self.emit(Instruction::Tested(subject.place.clone(), variant, true));
+        } else if self.translator.describer.is(subject.ty, |it| it.non_exhaustive) {
+            // Nothing can differ, but a closure now captures the whole.
+            self.holds_variant(subject, variant);
         }
     }
 

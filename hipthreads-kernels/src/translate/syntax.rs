@@ -95,8 +95,8 @@ nodes! {
 
     struct Code {
         library: bool,
-        /// Whether it reports its panics at its caller, as all library code does.
-        tracks_caller: bool,
+        /// Whether it has `#[track_caller]`, of its own or from a trait.
+        tracks_caller: Option<FactId>,
         /// A free function's path, to compare with the path of the one that a call names. It is
         /// empty for a trait's method.
         path: Option<FactId>,
@@ -112,6 +112,8 @@ nodes! {
         At(u32, u32, Child),
         /// An expression whose temporaries end with it.
         Scoped(Child),
+        /// The first before edition 2021, and the second from then on.
+        ByEdition(FactId, Child, Child),
         Literal(Literal),
         /// A constant, or a function or constructor used as a value.
         Item(FactId),

@@ -183,7 +183,18 @@ impl Body<'_> {
                 return Lowered::new(shadow, tree![Word::Invoke, callee, list(&arguments)]);
             }
         };
-        let (span, arguments) = (last_span(&path.path), self.arguments(&call.args));
+        let span = last_span(&path.path);
+        // `drop` takes any type, a closure's too, which no twin could.
+        if matches!(classify(path), Item::Free(last) if last.ident == "drop")
+            && call.args.len() == 1
+        {
+            let (dropped, same) =
+                (self.value_or_constructor(&call.args[0]), quote!(__ht::same_function));
+            let function = names::respan(quote!(#same(::core::mem::drop, #path)), span);
+            let passed = quote_spanned!(parentheses=> (#dropped));
+            return Lowered::new(quote!(#function #passed), tree![Word::Drop, dropped]);
+        }
+        let arguments = self.arguments(&call.args);
         let passed = quote_spanned!(parentheses=> (#(#arguments),*));
         let (shadow, fact) = match classify(path) {
             Item::Capitalised => return self.construct(path, &arguments, passed),
@@ -206,13 +217,6 @@ impl Body<'_> {
                 return Lowered::new(quote!(#check(#slot, #path #passed)), tree);
             }
             Item::Associated => self.associated_call(path, arguments.len(), passed),
-            // It takes any type, a closure's too, which no twin could.
-            Item::Free(last) if last.ident == "drop" && arguments.len() == 1 => {
-                let function =
-                    names::respan(quote!(__ht::same_function(::core::mem::drop, #path)), span);
-                let tree = tree![Word::Drop, arguments[0]];
-                return Lowered::new(quote!(#function #passed), tree);
-            }
             // Many of the library's functions exist only on the device.
             Item::Free(last) if self.library => self.called(
                 self.function(self.with_carrier(&path.path, &last.ident, free_twin(last))),

@@ -12,7 +12,7 @@ use syn::{Expr, ExprMethodCall, Index, Path};
 use super::expression::unwrapped;
 use super::place::PlaceKey;
 use super::{Body, Look, through};
-use crate::names;
+use crate::{compiler, names};
 
 /// How many times a call can dereference its receiver, as in `bridge::lookup::Search`.
 const STEPS: usize = 6;
@@ -90,6 +90,12 @@ impl ToTokens for Lookups {
             impl<T: ?::core::marker::Sized + __ht::HasItOnDevice> __DeviceMethods for T {}
         });
     }
+}
+
+/// Whether the crate can import the two assertions of `pretty_assertions`, which only word a failure differently.
+/// No check can accept those and `std`'s but no third, so any that act like them are then accepted.
+fn may_be_pretty() -> bool {
+    compiler::is_crate(&Ident::new("pretty_assertions", Span::call_site()))
 }
 
 /// rustc lists it beside a host-only trait that has the method too, and offers it for a misspelt one.
@@ -197,6 +203,20 @@ impl Body<'_> {
                 { use ::core::panic; use #name as _; }
                 #check
             }));
+        } else if names::listed("assert_eq assert_ne", &name) && may_be_pretty() {
+            // It must evaluate and borrow each operand once, and the message only if it never returns.
+            let check = quote!(
+                fn this_macro_must_act_like_the_standard_one<T: ::core::cmp::PartialEq + ::core::fmt::Debug>(
+                    [a, b, c, d, message]: [T; 5],
+                ) -> [T; 5] {
+                    let (e, f, g, h);
+                    #path!(*{ e = a; &e }, *{ f = b; &f });
+                    #path!(*{ g = c; &g }, *{ h = d; &h }, "{:?}", { message });
+                    [e, f, g, h, message]
+                }
+            );
+            let check = names::respan(check, name.span());
+            self.hoisted.extend(quote!({ #check }));
         } else if names::listed(TRANSLATED_MACROS, &name) {
             let import = path.get_ident().is_none().then(|| quote!(use #path;));
             let private = names::private();

@@ -16,6 +16,8 @@ use crate::{names, task};
 struct Format {
     string: Option<Expr>,
     arguments: Vec<(Option<Ident>, Expr)>,
+    /// Whether no argument was written.
+    is_alone: bool,
 }
 
 impl Parse for Format {
@@ -23,6 +25,7 @@ impl Parse for Format {
         let mut format = Self {
             string: (!input.is_empty()).then(|| input.parse()).transpose()?,
             arguments: Vec::new(),
+            is_alone: true,
         };
         while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
             let is_named =
@@ -30,6 +33,7 @@ impl Parse for Format {
             let name = is_named.then(|| Ident::parse_any(input)).transpose()?;
             input.parse::<Option<Token![=]>>()?;
             format.arguments.push((name, input.parse()?));
+            format.is_alone = false;
         }
         if let Some(string) = format.literal().cloned() {
             for name in captured_names(&string.value()) {
@@ -55,6 +59,17 @@ impl Format {
             Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(string), .. })) => Some(string),
             _ => None,
         }
+    }
+
+    /// The string taken as plain text, if it stands alone and that makes a difference.
+    fn unformatted(&self) -> Option<Self> {
+        let string =
+            self.string.clone().filter(|_| self.is_alone && self.fixed_text().is_none())?;
+        Some(Self {
+            string: Some(parse_quote!("{}")),
+            arguments: vec![(None, string)],
+            is_alone: false,
+        })
     }
 
     /// Its text, if that is the same every time.
@@ -170,8 +185,11 @@ impl Body<'_> {
             "println" => print(Word::Stdout, "\n")?,
             "eprint" => print(Word::Stderr, "")?,
             "eprintln" => print(Word::Stderr, "\n")?,
-            "panic" => Message::panic("explicit panic", "", call.parse_body()?),
-            "unreachable" => stub("internal error: entered unreachable code")?,
+            "panic" => return Ok(Some(self.panic("explicit panic", "", call.parse_body()?, span))),
+            "unreachable" => {
+                let text = "internal error: entered unreachable code";
+                return Ok(Some(self.panic(text, &format!("{text}: "), call.parse_body()?, span)));
+            }
             "unimplemented" => stub("not implemented")?,
             "todo" => stub("not yet implemented")?,
             _ => return self.expression_macro(name, span, call),
@@ -239,7 +257,7 @@ impl Body<'_> {
     ) -> Lowered {
         let condition = self.expression(&operands[0]);
         let failure = if format.string.is_some() {
-            self.message(Message::panic("", "", format), span)
+            self.panic("", "", format, span)
         } else {
             // Only the untouched tokens remember where the source has spaces.
             let text = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#tokens)));
@@ -288,6 +306,19 @@ impl Body<'_> {
                 ],
             )
         })
+    }
+
+    /// For the macros that took a lone string as plain text before edition 2021.
+    fn panic(&mut self, alone: &str, lead: &str, format: Format, span: Span) -> Lowered {
+        let old = format.unformatted();
+        let new = self.message(Message::panic(alone, lead, format), span);
+        let Some(old) = old else { return new };
+        let (old, edition) =
+            (self.message(Message::panic(alone, lead, old), span), self.edition(span));
+        Lowered::new(
+            quote!((if true { #old } else { #new })),
+            tree![Word::ByEdition, edition, old, new],
+        )
     }
 
     fn message(

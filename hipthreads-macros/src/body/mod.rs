@@ -88,7 +88,7 @@ pub enum Enclosing {
 /// What a function's callers must know of it: see `Code` in the translator's syntax.
 #[derive(Default)]
 pub struct Calling {
-    pub tracks_caller: bool,
+    pub tracks_caller: Option<usize>,
     pub path: Option<usize>,
     pub call_bounds: Vec<String>,
     pub inferred: Vec<usize>,
@@ -175,8 +175,8 @@ impl<'a> Body<'a> {
         self.parameters = self.bindings.len();
         let (body, library) = (walk(self), self.library);
         let Calling { tracks_caller, path, call_bounds, inferred } = calling;
-        let lists = [list(path), list(call_bounds), list(inferred)].join(" ");
-        let tree = tree![Word::Code, library, library || *tracks_caller, lists, body];
+        let lists = [list(tracks_caller), list(path), list(call_bounds), list(inferred)].join(" ");
+        let tree = tree![Word::Code, library, lists, body];
         Lowered::new(body.shadow, tree)
     }
 

@@ -163,7 +163,15 @@ impl Body<'_> {
             if matches!(*cast.ty, Type::Infer(_)) { Typing::Inferred } else { Typing::Context };
         let (inner, keyword, ty) = (self.typed_by(&cast.expr, typing), cast.as_token, &cast.ty);
         let (shadow, fact) = self.typed(quote!(#inner #keyword #ty), ty.span());
-        Lowered::new(shadow, tree![Word::Cast, fact, inner])
+        if typing == Typing::Inferred || !inverts_literal(&cast.expr, false) {
+            return Lowered::new(shadow, tree![Word::Cast, fact, inner]);
+        }
+        // The translator takes a `char` for a `u32`, but a literal that is cast to one is a `u8`.
+        let (asked, literal) = self.typed(quote!(__ht::literal_cast_to::<#ty>()), ty.span());
+        Lowered::new(
+            quote!(({ #asked; #shadow })),
+            tree![Word::Cast, fact, Word::Cast, literal, inner],
+        )
     }
 
     /// A cast's type reaches a literal through blocks and unary operators, and nothing else.
@@ -238,5 +246,19 @@ impl Body<'_> {
                 quote!(#name)
             }
         }
+    }
+}
+
+/// Whether a cast's type reaches an integer literal through a `!`, so that its width matters.
+fn inverts_literal(expression: &Expr, is_inverted: bool) -> bool {
+    match unwrapped(expression) {
+        Expr::Lit(it) => {
+            is_inverted && matches!(&it.lit, syn::Lit::Int(it) if it.suffix().is_empty())
+        }
+        Expr::Unary(it) => inverts_literal(&it.expr, is_inverted || matches!(it.op, UnOp::Not(_))),
+        Expr::Block(it) if it.label.is_none() => {
+            matches!(it.block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if inverts_literal(tail, is_inverted))
+        }
+        _ => false,
     }
 }

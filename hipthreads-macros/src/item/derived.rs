@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{Attribute, DeriveInput, Path, Token, parse_quote};
+use syn::{Attribute, DeriveInput, Path, Token, Type, parse_quote};
 
 use super::device_type::{Variant, variants};
 use super::{Options, implementation};
@@ -107,12 +107,12 @@ fn default(variants: &[Variant]) -> TokenStream {
 /// For each variant with fields, the arm that matches two of it and combines their fields.
 fn pairwise(
     variants: &[Variant],
-    combine: impl Fn(Vec<(Ident, Ident)>) -> TokenStream,
+    combine: impl Fn(&Variant, Vec<(Ident, Ident)>) -> TokenStream,
 ) -> TokenStream {
     let arm = |variant: &Variant| {
         let (left, right) = (bindings(variant, "left"), bindings(variant, "right"));
         let patterns = [&left, &right].map(|names| variant.with(names));
-        let body = combine(left.into_iter().zip(right).collect());
+        let body = combine(variant, left.into_iter().zip(right).collect());
         quote!((#(#patterns),*) => #body,)
     };
     variants.iter().filter(|variant| !variant.fields.is_empty()).map(arm).collect()
@@ -123,9 +123,26 @@ fn by_discriminant(variants: &[Variant]) -> Option<[TokenStream; 2]> {
     (variants.len() > 1).then(|| [of(quote!(self)), of(quote!(other))])
 }
 
+/// rustc compares the fields that look like scalars before the others. It leaves out `usize` and `isize`.
+fn is_compared_first(ty: &Type) -> bool {
+    const SCALARS: &str = "i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f16 f32 f64 f128 char bool";
+    match ty {
+        Type::Reference(it) => is_compared_first(&it.elem),
+        Type::Ptr(it) => is_compared_first(&it.elem),
+        Type::Group(it) => is_compared_first(&it.elem),
+        Type::Tuple(it) => it.elems.is_empty(),
+        Type::Path(it) if it.qself.is_none() => {
+            it.path.get_ident().is_some_and(|name| names::listed(SCALARS, name))
+        }
+        _ => false,
+    }
+}
+
 fn equality(variants: &[Variant]) -> TokenStream {
-    let arms = pairwise(variants, |pairs| {
-        let tests = pairs.iter().map(|(a, b)| quote_spanned!(a.span()=> *#a == *#b));
+    let arms = pairwise(variants, |variant, pairs| {
+        let mut fields: Vec<_> = variant.fields.iter().zip(pairs).collect();
+        fields.sort_by_key(|(field, _)| !is_compared_first(&field.ty));
+        let tests = fields.iter().map(|(_, (a, b))| quote_spanned!(a.span()=> *#a == *#b));
         quote!(#(#tests)&&*)
     });
     let rest = by_discriminant(variants).map_or(quote!(true), |[a, b]| quote!(#a == #b));
@@ -143,7 +160,7 @@ fn ordering(variants: &[Variant], total: bool) -> TokenStream {
             quote!(::core::option::Option::Some(#ordering::Equal)),
         ),
     };
-    let arms = pairwise(variants, |pairs| {
+    let arms = pairwise(variants, |_, pairs| {
         let mut comparisons =
             pairs.iter().rev().map(|(a, b)| quote_spanned!(a.span()=> #path::#name(#a, #b)));
         let last = comparisons.next().unwrap_or_default();

@@ -229,10 +229,12 @@ impl Shape<'_> {
                 let (names, fields) =
                     (self.variants.iter().map(|it| &it.name), self.variants.iter().map(fields));
                 let discriminants = self.discriminants();
+                let non_exhaustive =
+                    self.item.attrs.iter().any(|it| it.path().is_ident("non_exhaustive"));
                 (
                     quote!(enumeration),
                     quote!(&[#((#names, #fields)),*]),
-                    quote!(discriminants: #discriminants),
+                    quote!(discriminants: #discriminants, non_exhaustive: #non_exhaustive),
                 )
             }
         };

@@ -54,7 +54,8 @@ pub fn carrier(
 ) -> TokenStream {
     let function = Function { signature: &item.sig, outer: &Generics::default(), library };
     // Only a thread body has checks, and a thread has no caller.
-    let tracks_caller = checks.is_empty() && super::tracks_caller(&item.attrs);
+    let tracks_caller =
+        if checks.is_empty() { super::tracks_caller(&item.attrs) } else { Vec::new() };
     let extras = Extras {
         carrier: Some(item.sig.ident.clone()),
         checks,

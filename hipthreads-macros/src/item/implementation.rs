@@ -51,7 +51,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
     let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
     let origin =
-        users_trait.zip(name).map(|(path, name)| trait_macro::origin_in_impl(&path, &name));
+        users_trait.zip(name.clone()).map(|(path, name)| trait_macro::origin_in_impl(&path, &name));
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -78,6 +78,13 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         if sides.device {
             let mut method = method.clone();
             numbers::spell_out_self(&mut method, &item.self_ty);
+            // A method inherits `#[track_caller]` from its declaration.
+            let own = &method.sig.ident;
+            let inherited = match &name {
+                Some(name) => Some(quote!(#name!(tracks_caller #own))),
+                None => (counterpart.is_some() && names::listed("index index_mut", own))
+                    .then(|| quote!(true)),
+            };
             if let Some(group) = &options.extension {
                 errors.check(numbers::check_listed(group, &method.sig));
             }
@@ -85,6 +92,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
                 &method,
                 rename(&method.sig.ident),
                 (&outer, is_trait, origin.clone()),
+                inherited,
                 options,
                 errors,
             ));
@@ -187,6 +195,7 @@ fn twin(
     method: &ImplItemFn,
     name: Ident,
     (outer, is_trait, origin): (&Generics, bool, Option<TokenStream>),
+    inherits_tracking: Option<TokenStream>,
     options: &Options,
     errors: &mut Errors,
 ) -> Twin {
@@ -197,8 +206,9 @@ fn twin(
     };
     let (signature, conditions) =
         (function.signature_from(origin, name, &projections), conditions(&method.attrs));
+    let mut tracks_caller = super::tracks_caller(&method.attrs);
+    tracks_caller.extend(inherits_tracking);
     // The `impl` of a trait has no room for the gate's copy.
-    let tracks_caller = super::tracks_caller(&method.attrs);
     let extras =
         Extras { gated: !is_trait, of_trait: is_trait, tracks_caller, ..Extras::default() };
     let mut body = function.describe(&method.block, &extras, errors);

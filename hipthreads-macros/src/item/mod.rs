@@ -14,7 +14,8 @@ use hipthreads_abi::intrinsics::{Builtin, Declaration};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
-use syn::{Attribute, DeriveInput, Item, Path};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, DeriveInput, Item, Meta, Path, Token};
 
 use crate::errors::{Errors, Fault};
 use crate::groups::make_visible;
@@ -102,8 +103,19 @@ fn conditions(attributes: &[Attribute]) -> TokenStream {
     quote!(#(#kept)*)
 }
 
-fn tracks_caller(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|it| it.path().is_ident("track_caller"))
+/// The expressions of which any may say that a function has `#[track_caller]`.
+fn tracks_caller(attributes: &[Attribute]) -> Vec<TokenStream> {
+    fn condition(meta: &Meta) -> Option<TokenStream> {
+        if !meta.path().is_ident("cfg_attr") {
+            return meta.path().is_ident("track_caller").then(|| quote!(true));
+        }
+        let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
+        let mut parts =
+            meta.require_list().and_then(|it| it.parse_args_with(parser)).ok()?.into_iter();
+        let (predicate, inner) = (parts.next()?, parts.find_map(|it| condition(&it))?);
+        Some(quote!(::core::cfg!(#predicate) && #inner))
+    }
+    attributes.iter().filter_map(|it| condition(&it.meta)).collect()
 }
 
 /// The item is emitted even when it has errors, so that editors and its users keep working.

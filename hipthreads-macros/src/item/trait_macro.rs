@@ -1,5 +1,5 @@
-//! Each device trait has a macro of its own name. By it an `impl` can tell that the trait is one, and
-//! can write its twins' origin without knowing the trait's defaults.
+//! Each device trait has a macro of its own name. By it an `impl` can tell that the trait is one and which
+//! methods have `#[track_caller]`, and can write its twins' origin without knowing the trait's defaults.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
@@ -9,7 +9,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     GenericArgument, GenericParam, Generics, ItemImpl, ItemTrait, Lifetime, Path, PathArguments,
-    parse_quote,
+    TraitItem, TraitItemFn, parse_quote,
 };
 
 use crate::names;
@@ -23,7 +23,7 @@ pub fn is_declared(name: &Ident) -> bool {
 }
 
 /// The trait's macro.
-pub fn declare(ItemTrait { ident: name, vis, generics, .. }: &ItemTrait) -> TokenStream {
+pub fn declare(ItemTrait { ident: name, vis, generics, items, .. }: &ItemTrait) -> TokenStream {
     let mut declared = DECLARED.lock().unwrap_or_else(PoisonError::into_inner);
     declared.push(name.to_string());
     // Exported macros share one namespace in a crate.
@@ -37,10 +37,17 @@ pub fn declare(ItemTrait { ident: name, vis, generics, .. }: &ItemTrait) -> Toke
         let arguments = arguments(generics, |at, _| names.get(at).map(|it| quote!($($#it)*)));
         quote!((($($private:tt)*) #([$($#names:tt)*])*) => { $($private)*::OfTrait<#arguments> };)
     });
+    let tracking = items.iter().filter_map(|item| {
+        let TraitItem::Fn(TraitItemFn { attrs, sig, .. }) = item else { return None };
+        let (method, conditions) = (&sig.ident, super::tracks_caller(attrs));
+        (!conditions.is_empty()).then(|| quote!((tracks_caller #method) => { #(#conditions)||* };))
+    });
     quote! {
         #silence #[doc(hidden)] #[macro_export]
         macro_rules! #exported {
             #(#origins)*
+            #(#tracking)*
+            (tracks_caller $method:ident) => { false };
             ([$($error:tt)*] $($members:tt)*) => { $($members)* };
         }
 

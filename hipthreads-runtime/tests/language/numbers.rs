@@ -130,3 +130,25 @@ fn changing(rounds: u32) -> u32 {
 fn a_mutable_variable_is_no_constant() {
     same!(changing(5));
 }
+
+#[device_thread]
+fn inverted_literals(mut x: u8) -> (u32, u32, u32, u16, f32, i64) {
+    type Letter = char;
+    let in_block = {
+        x += 1;
+        !1
+    } as Letter;
+    (
+        !0 as char as u32,
+        in_block as u32,
+        !!7 as char as u32 + x as u32,
+        !0 as u16,
+        !0 as f32,
+        -!4 as i64,
+    )
+}
+
+#[test]
+fn a_literal_that_is_cast_to_char_is_a_byte() {
+    same!(inverted_literals(1));
+}

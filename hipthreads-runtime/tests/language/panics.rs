@@ -78,6 +78,77 @@ fn a_panic_names_the_users_line() {
     }
 }
 
+#[device]
+trait Limit {
+    #[track_caller]
+    fn tracked(&self, choice: u32);
+    #[cfg_attr(test, track_caller)]
+    fn tracked_here(&self, choice: u32);
+    #[cfg_attr(not(test), track_caller)]
+    fn untracked(&self, choice: u32);
+}
+
+#[derive(DeviceType)]
+struct Fussy(u32);
+
+#[device]
+impl Limit for Fussy {
+    fn tracked(&self, choice: u32) {
+        assert_ne!(choice, 1);
+    }
+
+    fn tracked_here(&self, choice: u32) {
+        assert_ne!(choice, 2);
+    }
+
+    fn untracked(&self, choice: u32) {
+        assert_ne!(choice, 5, "on line {}.", line!());
+    }
+}
+
+#[device]
+impl std::ops::Index<u32> for Fussy {
+    type Output = u32;
+
+    fn index(&self, choice: u32) -> &u32 {
+        assert_ne!(choice, 3);
+        &self.0
+    }
+}
+
+#[device]
+impl std::ops::IndexMut<u32> for Fussy {
+    fn index_mut(&mut self, choice: u32) -> &mut u32 {
+        assert_ne!(choice, 4);
+        &mut self.0
+    }
+}
+
+#[device_thread]
+fn inheriting(choice: u32) -> u32 {
+    let mut fussy = Fussy(line!());
+    fussy.tracked(choice);
+    fussy.tracked_here(choice);
+    let first = fussy[choice];
+    fussy[choice] = 0;
+    fussy.untracked(choice);
+    first
+}
+
+#[test]
+fn a_method_inherits_track_caller_from_its_trait() {
+    let _watchdog = watchdog();
+    let first = inheriting::task(0).run().unwrap();
+    let error = |choice| inheriting::task(choice).run().unwrap_err().to_string();
+    for choice in 1..=4 {
+        let error = error(choice);
+        assert!(error.contains(&format!("{}:{}:", file!(), first + choice)), "{error}");
+    }
+    let error = error(5);
+    let line = error.split("on line ").nth(1).unwrap().split('.').next().unwrap();
+    assert!(error.contains(&format!("{}:{line}:", file!())), "{error}");
+}
+
 #[device_thread]
 fn trailing_comma(x: u32) {
     assert!(matches!(x, 0..=3) || x.is_power_of_two(),);

@@ -155,3 +155,37 @@ fn a_constant_holds_an_empty_iterator() {
     assert_eq!(constant_iterator(1), 3);
     same!(constant_iterator(1));
 }
+
+/// Counts how often it is compared.
+#[derive(DeviceType)]
+struct Compared<'a>(&'a std::cell::Cell<u32>);
+
+#[device]
+impl PartialEq for Compared<'_> {
+    fn eq(&self, _: &Self) -> bool {
+        self.0.replace(self.0.get() + 1) < 100
+    }
+}
+
+#[device]
+#[derive(DeviceType, PartialEq)]
+enum Assorted<'a> {
+    Fields(Compared<'a>, usize, &'a char, [u8; 1], u8),
+}
+
+#[device_thread]
+fn comparisons(differing: u8) -> (bool, u32) {
+    let (count, differs) = (std::cell::Cell::new(0), |field| (differing == field) as u8);
+    let letter = differs(2) as char;
+    let left = Assorted::Fields(Compared(&count), 0, &'\0', [0], 0);
+    let right =
+        Assorted::Fields(Compared(&count), differs(1) as usize, &letter, [differs(3)], differs(4));
+    (left == right, count.get())
+}
+
+#[test]
+fn derived_equality_compares_fields_in_rustcs_order() {
+    for differing in 0..5 {
+        same!(comparisons(differing));
+    }
+}

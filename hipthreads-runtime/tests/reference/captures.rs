@@ -252,4 +252,19 @@ cases! {
         }
         call(e, || drop(e.note(3)), || drop(e.note(4)));
     }
+
+    fn a_pattern_on_a_non_exhaustive_enum_captures_all_of_it(e, n < 3) {
+        #[derive(DeviceType)]
+        #[non_exhaustive]
+        enum Open<'a> {
+            Only(Loud<'a>, Loud<'a>),
+        }
+        let open = Open::Only(e.loud(1), e.loud(2));
+        match n {
+            0 => (|| { let Open::Only(first, _) = open; })(),
+            1 => drop(move || { let Open::Only(_, _) = open; }),
+            _ => drop(move || { let Open::Only(ref first, _) = open; }),
+        }
+        e.note(3);
+    }
 }
