@@ -1,12 +1,12 @@
 //! Finds the recursive cycles in the call graph, by Tarjan's algorithm.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::collections::{IdMap, sort};
 use crate::ir::{FunctionId, Module, Terminator};
 
 /// For each recursive function that an entry reaches, all the functions on its cycle, in order.
-pub fn find_cycles(module: &Module) -> IdMap<FunctionId, Rc<[FunctionId]>> {
+pub fn find_cycles(module: &Module) -> IdMap<FunctionId, Arc<[FunctionId]>> {
     let mut search = Search {
         module,
         visits: vec![Visit::Unseen; module.functions.len()],
@@ -31,7 +31,7 @@ struct Search<'a> {
     module: &'a Module,
     visits: Vec<Visit>,
     stack: Vec<FunctionId>,
-    cycles: IdMap<FunctionId, Rc<[FunctionId]>>,
+    cycles: IdMap<FunctionId, Arc<[FunctionId]>>,
 }
 
 impl Search<'_> {
@@ -58,7 +58,7 @@ impl Search<'_> {
         members.iter().for_each(|member| self.visits[member.index()] = Visit::Closed);
         if lowest == position {
             sort(&mut members, |&it| it);
-            let members: Rc<[FunctionId]> = members.into();
+            let members: Arc<[FunctionId]> = members.into();
             members.iter().for_each(|&member| self.cycles.insert(member, members.clone()));
         }
         usize::MAX

@@ -4,7 +4,7 @@
 //! thread's frame has the same layout whatever else is in the module.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use super::coalesce::coalesce_slots;
 use super::cycles::find_cycles;
@@ -51,25 +51,38 @@ pub struct Optimised {
     pub heap_frames: u64,
 }
 
+/// What the optimisers of one module share, so that each function is done once.
+pub struct Progress {
+    cycles: IdMap<FunctionId, Arc<[FunctionId]>>,
+    /// Two optimisers never wait for each other here, as a cycle is done as a whole.
+    done: Vec<OnceLock<Optimised>>,
+}
+
+impl Progress {
+    pub fn new(module: &Module) -> Self {
+        let done = module.functions.iter().map(|_| OnceLock::new()).collect();
+        Self { cycles: find_cycles(module), done }
+    }
+}
+
 pub struct Optimiser<'a> {
     module: &'a Module,
     pub shapes: Shapes<'a>,
-    cycles: IdMap<FunctionId, Rc<[FunctionId]>>,
-    done: Vec<Option<Rc<Optimised>>>,
+    progress: &'a Progress,
 }
 
 impl<'a> Optimiser<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        let (shapes, done) = (Shapes::new(&module.types), vec![None; module.functions.len()]);
-        Self { module, shapes, cycles: find_cycles(module), done }
+    pub fn new(module: &'a Module, progress: &'a Progress) -> Self {
+        Self { module, shapes: Shapes::new(&module.types), progress }
     }
 
-    pub fn function(&mut self, id: FunctionId) -> Rc<Optimised> {
-        if let Some(done) = &self.done[id.index()] {
-            return done.clone();
-        }
-        let cycle = self.cycles.get(&id).cloned();
-        let (mut body, heap_frames) = match &cycle {
+    pub fn function(&mut self, id: FunctionId) -> &'a Optimised {
+        self.progress.done[id.index()].get_or_init(|| self.optimised(id))
+    }
+
+    fn optimised(&mut self, id: FunctionId) -> Optimised {
+        let cycle = self.progress.cycles.get(&id);
+        let (mut body, heap_frames) = match cycle {
             Some(cycle) => self.merged(id, cycle),
             None => (self.prepared(id, &[]), 0),
         };
@@ -77,9 +90,7 @@ impl<'a> Optimiser<'a> {
             insert_yields(&mut body, false);
         }
         let (effects, size) = (effects(&body), body.size());
-        let done = Rc::new(Optimised { body, effects, size, merged: cycle.is_some(), heap_frames });
-        self.done[id.index()] = Some(done.clone());
-        done
+        Optimised { body, effects, size, merged: cycle.is_some(), heap_frames }
     }
 
     /// A function with all its calls resolved, but for those to its own cycle.
@@ -99,7 +110,7 @@ impl<'a> Optimiser<'a> {
             call.effects = Some(callee.effects);
             call.unwind = call.unwind.filter(|_| callee.effects.panics);
             let library = self.module.functions[call.function.index()].library;
-            if worth_inlining(&callee, library, sites[&call.function], size) {
+            if worth_inlining(callee, library, sites[&call.function], size) {
                 size += callee.size;
                 inline(&mut function, label, &callee.body);
             }
