@@ -71,7 +71,11 @@ pub fn lower(module: &Module, simplified: Option<&mut String>) -> Lowered {
     })
 }
 
-fn lower_in_order<'a>(module: &'a Module, optimiser: Optimiser<'a>, simplified: Option<&'a mut String>) -> Lowered {
+fn lower_in_order<'a>(
+    module: &'a Module,
+    optimiser: Optimiser<'a>,
+    simplified: Option<&'a mut String>,
+) -> Lowered {
     let (frames, functions) = (IdMap::default(), Vec::new());
     let mut lowering =
         Lowering { module, optimiser, frames, functions, tried: Vec::new(), simplified };
