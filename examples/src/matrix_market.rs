@@ -10,6 +10,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::sparse::{Entry, Matrix};
 
+/// The examples take memory for each row and column, however few entries a file has.
+const LONGEST_SIDE: usize = 1 << 28;
+
 /// Reads a real, integer or pattern matrix: general, symmetric or skew, sparse or dense.
 pub fn read(path: &Path) -> Result<Matrix> {
     let matrix = std::fs::read(path).map_err(Into::into).and_then(|bytes| parse(&decode(&bytes)?));
@@ -125,8 +128,8 @@ struct Body {
 impl Body {
     fn new(header: Header, words: &[&str]) -> Result<Self> {
         let side = |word: &str| {
-            let side = word.parse::<u32>().map(|side| side as usize);
-            side.map_err(|_| anyhow!("`{word}` is not a size from 0 to {}", u32::MAX))
+            let side = word.parse::<usize>().ok().filter(|side| *side <= LONGEST_SIDE);
+            side.with_context(|| format!("`{word}` is not a size from 0 to {LONGEST_SIDE}"))
         };
         let (rows, columns, promised) = match (words, header.is_dense) {
             ([rows, columns, count], false) => {
@@ -267,6 +270,11 @@ mod tests {
                 "real general",
                 "2 2 1\n0 1 1",
                 "line 3: the row is `0`, not a whole number from 1 to 2",
+            ),
+            (
+                "real general",
+                "4000000000 2 0",
+                "line 2: `4000000000` is not a size from 0 to 268435456",
             ),
             ("real general", "2 2 1\n1 3 1", "line 3: the column is `3`"),
             ("real general", "2 2 1\n%\n1 1 1,5", "line 4: the value `1,5` is not a number"),

@@ -122,6 +122,15 @@ fn queens() {
 }
 
 #[test]
+fn service() {
+    prints(
+        "service",
+        &["--clients=3", "--workers=40", "--requests=200", "--window=16"],
+        "600 requests answered",
+    );
+}
+
+#[test]
 fn pipeline() {
     prints("pipeline", &["100000", "--workers=200"], "77031 takes the most steps, 350,");
 }

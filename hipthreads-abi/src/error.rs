@@ -3,10 +3,10 @@
 //! An [`Error`] is a code: the low byte is its kind, and the rest is a key into a bounded table of
 //! texts that only the host keeps.
 
-use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use crate::texts::{self, Text};
 
 /// The result of anything in hipthreads that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,8 +14,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a thread, an allocation or a driver call failed.
 ///
 /// It is `Copy` and can cross between threads, so a thread body may return a [`Result`] and use
-/// `?`. Its text stays on the host, which remembers the newest 65,536. An older error still has
-/// its [kind](Error::kind), and prints a general description.
+/// `?`. Its text stays on the host, which remembers the newest 65,536, up to 256 MiB. An older error
+/// still has its [kind](Error::kind), and prints a general description.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Error(#[doc(hidden)] pub u64);
 
@@ -105,7 +105,7 @@ impl Error {
         let (text, mut hasher) = (text.into(), DefaultHasher::new());
         hasher.write(text.as_bytes());
         let code = HOST_KEY | hasher.finish() << 8 | kind as u64;
-        Self::file(code, text);
+        texts::file(code, Text::from(text));
         Self(code)
     }
 
@@ -119,15 +119,8 @@ impl Error {
         self.0
     }
 
-    /// Makes `text` what every error with this code prints.
-    #[doc(hidden)]
-    pub fn file(code: u64, text: String) {
-        texts().insert(code, text);
-    }
-
-    fn text(self) -> Arc<str> {
-        let filed = texts().by_code.get(&self.0).cloned();
-        filed.unwrap_or_else(|| self.kind().description().into())
+    fn text(self) -> String {
+        texts::quote(self.0).unwrap_or_else(|| self.kind().description().into())
     }
 }
 
@@ -145,46 +138,6 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-const MAX_TEXTS: usize = 1 << 16;
-const MAX_TEXT_BYTES: usize = 16 << 20;
-
-#[derive(Default)]
-struct Texts {
-    by_code: HashMap<u64, Arc<str>>,
-    oldest_first: VecDeque<u64>,
-    /// Filed again since they were queued, which earns them another turn.
-    renewed: HashSet<u64>,
-    bytes: usize,
-}
-
-fn texts() -> MutexGuard<'static, Texts> {
-    static TEXTS: LazyLock<Mutex<Texts>> = LazyLock::new(Mutex::default);
-    TEXTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Texts {
-    fn insert(&mut self, code: u64, text: String) {
-        self.bytes += text.len();
-        match self.by_code.insert(code, text.into()) {
-            Some(replaced) => {
-                self.bytes -= replaced.len();
-                self.renewed.insert(code);
-            }
-            None => self.oldest_first.push_back(code),
-        }
-        while self.by_code.len() > MAX_TEXTS
-            || (self.bytes > MAX_TEXT_BYTES && self.by_code.len() > 1)
-        {
-            let Some(oldest) = self.oldest_first.pop_front() else { break };
-            if self.renewed.remove(&oldest) {
-                self.oldest_first.push_back(oldest);
-            } else {
-                self.bytes -= self.by_code.remove(&oldest).map_or(0, |text| text.len());
-            }
-        }
-    }
-}
 
 #[cfg(test)]
 mod tests {
@@ -204,7 +157,7 @@ mod tests {
     fn a_device_code_prints_its_kind_until_a_text_is_filed() {
         let error = Error::from_code(0x7654_3210 << 8 | 1);
         assert_eq!(error.to_string(), "a thread panicked");
-        Error::file(error.code(), "boom".into());
+        texts::file(error.code(), Text::from(String::from("boom")));
         assert_eq!(error.to_string(), "boom");
     }
 
@@ -213,18 +166,5 @@ mod tests {
         for byte in 1..=ErrorKind::WrongDevice as u64 {
             assert_eq!(Error::from_code(byte).kind() as u64, byte);
         }
-    }
-
-    #[test]
-    fn the_table_forgets_the_oldest_texts() {
-        let mut texts = Texts::default();
-        for code in 0..MAX_TEXTS as u64 + 2 {
-            texts.insert(code, "x".into());
-        }
-        assert_eq!((texts.by_code.len(), texts.bytes), (MAX_TEXTS, MAX_TEXTS));
-        assert!(!texts.by_code.contains_key(&1) && texts.by_code.contains_key(&2));
-
-        texts.insert(u64::MAX, "x".repeat(MAX_TEXT_BYTES + 1));
-        assert_eq!(texts.oldest_first, [u64::MAX]);
     }
 }

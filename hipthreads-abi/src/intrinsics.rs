@@ -59,6 +59,7 @@ table! {
 
     // Panics and prints.
     PLAIN: report message_begin message_put message_end;
+    LANE: prepare_print;
 
     // The running thread and its device.
     LANE | STEADY: thread_id thread_index thread_width fiber_id grid_columns grid_rows;
@@ -88,9 +89,13 @@ table! {
     LANE | ATOMIC: team_update team_compare_swap;
     PLAIN: team_memory_start;
 
+    // Channels across the bus.
+    ATOMIC: poll_count;
+    PLAIN: read_slot write_slot give_receipt tell_host;
+
     // Senders.
     LANE: open_watch create_grid_loop;
-    PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host
+    PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host ask_host
         read_from_host suits_grid_loop rounds_run;
 }
 

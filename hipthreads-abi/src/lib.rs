@@ -6,3 +6,4 @@ pub mod description;
 pub mod error;
 pub mod intrinsics;
 pub mod records;
+pub mod texts;

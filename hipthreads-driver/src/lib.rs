@@ -9,6 +9,7 @@ mod compile;
 mod device;
 pub mod env;
 mod foreign_code;
+mod fork;
 mod library;
 mod tools;
 
@@ -16,4 +17,5 @@ pub use backend::Backend;
 pub use compile::{COMPILE_FOR, CodeObject, dump, is_dumping};
 pub use device::{ALIGNMENT, Device, DeviceInfo, Kernel, MAX_DEVICES, Memory, Pinned, Transfer};
 pub use foreign_code::contained;
+pub use fork::forked;
 pub use tools::{Compiled, compile_for, precompile, system_report};

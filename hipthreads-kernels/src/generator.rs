@@ -20,6 +20,8 @@ pub struct Generator {
 pub struct Generated {
     /// The part of a translation unit that goes between the scheduler's headers and its kernel.
     pub source: String,
+    /// The entries whose threads can print, or spawn some that can.
+    pub printing: Vec<usize>,
     /// If it was asked for, the name and the text of the IR at each stage.
     pub ir: Vec<(&'static str, String)>,
 }
@@ -71,6 +73,7 @@ impl Generator {
             ],
             None => Vec::new(),
         };
-        Ok(Generated { source: emit::source(module, &lowered), ir })
+        let (source, printing) = emit::source(module, &lowered);
+        Ok(Generated { source, printing: printing.iter().collect(), ir })
     }
 }

@@ -53,7 +53,8 @@ pub use hipthreads_driver::Backend;
 pub use hipthreads_macros::{DeviceType, device, device_thread, task};
 pub use hipthreads_scheduler::RuntimeBuilder;
 pub use memory::{
-    Aligned, Buffer, Chunks, DeviceBox, Number, PinnedBuffer, Ref, SharedSlice, Slice, SliceMut,
+    Aligned, Atomic, Buffer, Chunks, DeviceBox, Number, PinnedBuffer, Ref, SharedSlice, Slice,
+    SliceMut,
 };
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};
@@ -68,6 +69,7 @@ pub mod __private {
     pub use hipthreads_core::__private::*;
 
     pub use crate::execution::private::Input;
+    pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, RwLock};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
@@ -21,6 +22,16 @@ pub(crate) struct Code {
     ready: RwLock<HashMap<Callee, u32>>,
     /// How many entries the loaded kernel has, once there is one. Held while compiling.
     loaded: Mutex<Option<usize>>,
+    printing: EntrySet,
+}
+
+/// Every spawn reads it, so it has no lock.
+struct EntrySet([AtomicU64; MAX_ENTRIES / 64]);
+
+impl Default for EntrySet {
+    fn default() -> Self {
+        Self([const { AtomicU64::new(0) }; MAX_ENTRIES / 64])
+    }
 }
 
 impl Code {
@@ -51,18 +62,19 @@ pub(crate) fn add_entries(
     Ok(entry.map_or(0, |entry| entry.0))
 }
 
-/// The whole translation unit for the bodies that have been added.
-pub(crate) fn source_of(program: &mut Program, options: &Options) -> Result<String> {
+/// The whole translation unit for the bodies that have been added, and the entries that can print.
+pub(crate) fn source_of(program: &mut Program, options: &Options) -> Result<(String, Vec<usize>)> {
     if program.entry_count() > MAX_ENTRIES {
         return Err(Error::new(ErrorKind::Compile, "there are over 16,384 thread bodies"));
     }
     let generated = program.generate(hipthreads_driver::is_dumping());
-    let Generated { source, ir } = generated.map_err(|why| Error::new(ErrorKind::Compile, why))?;
+    let Generated { source, printing, ir } =
+        generated.map_err(|why| Error::new(ErrorKind::Compile, why))?;
     let source = options.definitions() + &headers::translation_unit(&source);
     for (stage, text) in ir {
         hipthreads_driver::dump(&source, &format!("{stage}.ir"), text.as_bytes())?;
     }
-    Ok(source)
+    Ok((source, printing))
 }
 
 thread_local! {
@@ -107,6 +119,12 @@ impl Runtime {
         )
     }
 
+    /// Whether a thread of a loaded entry can print, or spawn one that can.
+    #[inline]
+    pub fn prints(&self, entry: u32) -> bool {
+        self.code.printing.0[entry as usize / 64].load(Relaxed) >> (entry % 64) & 1 == 1
+    }
+
     /// Makes sure that there is a kernel, as events and scopes need one too.
     pub fn ensure_kernel(&self) -> Result<()> {
         if self.waves().is_some() { Ok(()) } else { self.load(None).map(drop) }
@@ -121,7 +139,10 @@ impl Runtime {
             return Ok(entry);
         }
         let count = program.entry_count();
-        let source = source_of(&mut program, &self.settings.kernel)?;
+        let (source, printing) = source_of(&mut program, &self.settings.kernel)?;
+        for entry in printing {
+            self.code.printing.0[entry / 64].fetch_or(1 << (entry % 64), Relaxed);
+        }
         drop(program);
         let object = self.device.compile(&source)?;
         self.paused(|machine| {

@@ -3,14 +3,14 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Poll, Wake, Waker};
-use std::thread::{self, Thread};
+use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::Result;
-use hipthreads_driver::Backend;
+use hipthreads_driver::forked;
 
-use crate::slots::{Block, Retired, Slot};
+use crate::slots::{Block, Report, Retired, Slot};
+use crate::watching::{Condition, Wakers};
 use crate::{Runtime, lock};
 
 /// A thread, a scope, a gate or an event. It completes once, well or with an error.
@@ -21,6 +21,12 @@ pub struct Completion {
     pub(crate) block: Option<Block>,
     /// Whether a handle took the outcome, so that its scope does not report it.
     pub joined: AtomicBool,
+    /// Whether it has a signal, through which others may hear of its failure.
+    pub has_signal: AtomicBool,
+    /// Whether it has lost its handle, outside any scope.
+    pub is_detached: AtomicBool,
+    /// Whether it, or something that it waits for, can print.
+    prints: AtomicBool,
     extras: OnceLock<Box<Extras>>,
     is_retired: bool,
 }
@@ -28,7 +34,7 @@ pub struct Completion {
 /// What most completions never need. Without it they are small enough to allocate fast.
 #[derive(Default)]
 pub(crate) struct Extras {
-    pub(crate) wakers: Mutex<Vec<Waker>>,
+    wakers: Wakers,
     /// The outcome of an event, which the host knows before the device does.
     pub(crate) preset: OnceLock<Result<()>>,
     /// What waits for it but may complete without it.
@@ -46,8 +52,19 @@ impl Completion {
         block: Option<Block>,
         mut blank: Option<Arc<Self>>,
     ) -> Arc<Self> {
-        let (joined, extras) = (false.into(), OnceLock::new());
-        let new = Self { runtime, slot, block, joined, extras, is_retired: false };
+        let [joined, has_signal, is_detached, prints] = [false; 4].map(AtomicBool::new);
+        let (extras, is_retired) = (OnceLock::new(), false);
+        let new = Self {
+            runtime,
+            slot,
+            block,
+            joined,
+            has_signal,
+            is_detached,
+            prints,
+            extras,
+            is_retired,
+        };
         match blank.as_mut().and_then(Arc::get_mut) {
             Some(room) => {
                 *room = new;
@@ -71,18 +88,52 @@ impl Completion {
         self.extras.get()?.preset.get().copied()
     }
 
-    /// Whether it has an outcome.
-    pub fn is_complete(&self) -> bool {
-        self.slot.report().is_some() || self.preset().is_some() || self.runtime.failure().is_some()
+    /// Whether it, or something that it waits for, can print.
+    #[inline]
+    pub fn prints(&self) -> bool {
+        self.prints.load(Relaxed)
     }
 
-    /// The outcome, if there is one yet. What the device printed before it has been written out.
+    /// If `prints`, it has no outcome until what was printed before its end has been written.
+    #[inline]
+    pub fn note_printing(&self, prints: bool) {
+        if prints {
+            self.prints.store(true, Relaxed);
+        }
+    }
+
+    /// A forked child may lack the cell's memory.
+    fn report(&self) -> Option<Report> {
+        forked().is_none().then(|| self.slot.report()).flatten()
+    }
+
+    fn has_ended(&self) -> bool {
+        self.report().is_some() || self.preset().is_some() || self.runtime.failure().is_some()
+    }
+
+    fn awaits_output(&self, report: Report) -> bool {
+        self.prints()
+            && !self.runtime.is_written(report.messages)
+            && self.runtime.failure().is_none()
+    }
+
+    /// Whether it has an outcome.
+    pub fn is_complete(&self) -> bool {
+        match self.report() {
+            Some(report) => !self.awaits_output(report),
+            None => self.preset().is_some() || self.runtime.failure().is_some(),
+        }
+    }
+
+    /// The outcome, if there is one yet. What it printed has been written out.
     pub fn outcome(&self) -> Option<Result<()>> {
-        let Some(report) = self.slot.report() else {
+        let Some(report) = self.report() else {
             return self.preset().or_else(|| self.runtime.failure().map(Err));
         };
         self.runtime.read_messages_to(report.messages);
-        Some(report.value.map(drop))
+        // Even a silent thread may have heard from one that printed.
+        self.runtime.output.await_unless_stuck(report.messages);
+        (!self.awaits_output(report)).then(|| report.value.map(drop))
     }
 
     /// Reads the result of a thread that completed well.
@@ -105,23 +156,14 @@ impl Completion {
     /// Like [`Self::outcome`], but has `waker` woken when there is one.
     pub fn poll(self: &Arc<Self>, waker: &Waker) -> Poll<Result<()>> {
         if !self.is_complete() {
-            let mut wakers = lock(&self.extras().wakers);
-            let first = wakers.is_empty();
-            if !wakers.iter().any(|other| other.will_wake(waker)) {
-                wakers.push(waker.clone());
-            }
-            drop(wakers);
-            if first {
-                lock(&self.runtime.watched).push(Arc::clone(self));
-                self.runtime.wake_monitor();
-            }
+            self.runtime.wake_when(self, waker);
         }
         self.outcome().map_or(Poll::Pending, Poll::Ready)
     }
 
     /// Holds a value until this completes.
     pub fn keep_alive(self: &Arc<Self>, value: impl Send + Sync + 'static) {
-        let _ = self.poll(&Waker::from(Arc::new(KeepAlive { _held: value })));
+        self.runtime.keep_until(self, value);
     }
 
     /// Blocks the host thread until there is an outcome.
@@ -135,46 +177,26 @@ impl Completion {
 
     /// `None` if the deadline passes first.
     pub fn wait_until(self: &Arc<Self>, deadline: Option<Instant>) -> Option<Result<()>> {
-        if self.is_complete() {
-            return self.outcome();
+        let runtime = self.runtime;
+        let is_over = || self.has_ended() && (deadline.is_none() || self.outcome().is_some());
+        let look_after_nap = || {
+            is_over() || {
+                runtime.log_if_stalled(DEADLOCK_PATIENCE);
+                false
+            }
+        };
+        if !(is_over()
+            || runtime.spin_until(deadline, is_over)
+            || runtime.sleep_until(self, deadline, look_after_nap))
+        {
+            return None;
         }
-        // Sleeping costs more than a short thread takes. On the CPU the waves need the core.
-        let on_cpu = self.runtime.device.backend() == Backend::Cpu;
-        let start = Instant::now();
-        let spin_end = start + Duration::from_micros(if on_cpu { 100 } else { 2000 });
-        while Instant::now() < deadline.map_or(spin_end, |deadline| deadline.min(spin_end)) {
-            for _ in 0..if on_cpu { 1 } else { 256 } {
-                if self.is_complete() {
-                    return self.outcome();
-                }
-                if on_cpu { thread::yield_now() } else { std::hint::spin_loop() }
-            }
+        // This thread may hold the lock of the stream, so it does the writing if it can wait.
+        if let Some(report) = self.report().filter(|_| self.prints() && deadline.is_none()) {
+            runtime.read_messages_to(report.messages);
+            runtime.write_output_to(report.messages);
         }
-        UNPARKER.try_with(|waker| self.sleep_until(waker, deadline)).unwrap_or_else(|_| {
-            // A thread-local's destructor is joining.
-            self.sleep_until(&unparker(), deadline)
-        })
-    }
-
-    fn sleep_until(
-        self: &Arc<Self>,
-        waker: &Waker,
-        deadline: Option<Instant>,
-    ) -> Option<Result<()>> {
-        loop {
-            if let Poll::Ready(outcome) = self.poll(waker) {
-                return Some(outcome);
-            }
-            let nap = DEADLOCK_PATIENCE / 10;
-            let left = deadline.map_or(nap, |end| end.saturating_duration_since(Instant::now()));
-            if left.is_zero() {
-                return None;
-            }
-            thread::park_timeout(left.min(nap));
-            if !self.is_complete() {
-                self.runtime.log_if_stalled(DEADLOCK_PATIENCE);
-            }
-        }
+        self.outcome()
     }
 
     /// The error of a completed thread that no handle has joined.
@@ -186,7 +208,20 @@ impl Completion {
         self.is_retired = true;
         self.extras.take();
         let unnamed_from = self.runtime.page.command_tail.load(Acquire);
-        Retired { slot: self.slot, block: self.block.take(), unnamed_from }
+        let is_unheard = *self.is_detached.get_mut()
+            && !*self.has_signal.get_mut()
+            && self.runtime.settings.reports_panics;
+        Retired { slot: self.slot, block: self.block.take(), unnamed_from, is_unheard }
+    }
+}
+
+impl Condition for Completion {
+    fn holds(&self) -> bool {
+        self.is_complete()
+    }
+
+    fn wakers(&self) -> &Wakers {
+        &self.extras().wakers
     }
 }
 
@@ -205,36 +240,14 @@ impl Runtime {
 
 impl Drop for Completion {
     fn drop(&mut self) {
-        if !self.is_retired {
-            let retired = self.retire();
-            lock(&self.runtime.slots).retire(retired);
+        if self.is_retired || forked().is_some() {
+            return;
+        }
+        let retired = self.retire();
+        let is_unheard = retired.is_unheard;
+        lock(&self.runtime.slots).retire(retired);
+        if is_unheard && self.slot.report().is_some_and(|report| report.value.is_err()) {
+            self.runtime.look_for_failures();
         }
     }
-}
-
-/// A waker that only owns something.
-struct KeepAlive<T> {
-    _held: T,
-}
-
-impl<T> Wake for KeepAlive<T> {
-    fn wake(self: Arc<Self>) {
-        drop(self);
-    }
-}
-
-struct Unparker(Thread);
-
-impl Wake for Unparker {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
-}
-
-fn unparker() -> Waker {
-    Arc::new(Unparker(thread::current())).into()
-}
-
-thread_local! {
-    static UNPARKER: Waker = unparker();
 }

@@ -47,6 +47,7 @@ impl Runtime {
         }
         sources.iter().try_for_each(|source| self.check_own(source))?;
         let root = self.event()?;
+        root.note_printing(sources.iter().any(|source| source.prints()));
         self.open_gate(mode, &root, &root, sources).inspect_err(|error| root.set(Err(*error)))?;
         if mode == GateMode::Any {
             sources.iter().for_each(|source| source.note_race(&root));

@@ -6,14 +6,17 @@
 //! This crate is internal to hipthreads. Only what `hipthreads` exports is covered by a stability
 //! promise.
 
+mod access;
 mod arena;
 mod census;
 mod code;
 mod completion;
+mod detached;
 mod gates;
 mod machine;
 mod messages;
 mod monitor;
+mod output;
 mod precompile;
 mod reports;
 mod ring;
@@ -21,23 +24,26 @@ mod settings;
 mod slots;
 mod submit;
 mod trace;
+mod watching;
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock};
 use std::thread::{self, Thread};
 use std::time::Instant;
 
+pub use access::Access;
 pub use completion::Completion;
 pub use gates::GateMode;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_abi::records::host_page::HostPage;
-use hipthreads_driver::{Backend, Device, MAX_DEVICES};
+use hipthreads_driver::{Backend, Device, MAX_DEVICES, forked};
 use once_cell::sync::OnceCell;
 pub use reports::{Statistics, ThreadDump, ThreadGroup, ThreadState, statistics, thread_dump};
 pub use settings::RuntimeBuilder;
 use settings::Settings;
 pub use submit::{Shape, Spawn};
+pub use watching::{Condition, Wakers};
 
 /// The scheduler of one device. It lives as long as the process.
 pub struct Runtime {
@@ -48,8 +54,9 @@ pub struct Runtime {
     submissions: Mutex<submit::Submissions>,
     slots: Mutex<slots::Slots>,
     messages: Mutex<messages::Flood>,
-    /// Completions that have wakers.
-    watched: Mutex<Vec<Arc<Completion>>>,
+    output: output::Output,
+    detached: detached::Detached,
+    watched: watching::Watched,
 
     /// The monitor holds it for as long as the kernel is resident.
     machine: Mutex<machine::Machine>,
@@ -74,6 +81,7 @@ static STARTING: RwLock<()> = RwLock::new(());
 ///
 /// `is_foreign` says that another library made the memory. HIP's is usually coarse-grained.
 pub fn copying(device: &Device, is_foreign: bool, copy: impl FnOnce() -> Result<()>) -> Result<()> {
+    forked().map_or(Ok(()), Err)?;
     if device.info().has_coherent_copies && !(is_foreign && device.backend() == Backend::Hip) {
         return copy();
     }
@@ -98,6 +106,7 @@ impl Runtime {
     #[inline]
     fn current_or_start(builder: &RuntimeBuilder) -> Result<(&'static Self, bool)> {
         let (device, mut is_new) = (Device::current()?, false);
+        forked().map_or(Ok(()), Err)?;
         if let Some(runtime) = RUNTIMES[device.index()].get() {
             return Ok((runtime, false));
         }
@@ -130,7 +139,9 @@ impl Runtime {
             submissions: Mutex::default(),
             slots: Mutex::default(),
             messages: Mutex::default(),
-            watched: Mutex::default(),
+            output: output::Output::new(),
+            detached: detached::Detached::default(),
+            watched: watching::Watched::default(),
             machine: Mutex::new(machine),
             monitor: OnceLock::new(),
             pauses: 0.into(),
@@ -169,8 +180,13 @@ impl Runtime {
         self.waves.store(waves, Release);
     }
 
-    fn failure(&self) -> Option<Error> {
-        Some(self.failure.load(Acquire)).filter(|code| *code != 0).map(Error::from_code)
+    /// What has ended it, if anything has.
+    #[inline]
+    pub fn failure(&self) -> Option<Error> {
+        Some(self.failure.load(Acquire))
+            .filter(|code| *code != 0)
+            .map(Error::from_code)
+            .or_else(forked)
     }
 
     fn check(&self) -> Result<()> {
@@ -193,7 +209,7 @@ fn shut_down_at_exit() {
         safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
     }
     extern "C" fn shut_down_all() {
-        Runtime::started().for_each(Runtime::shut_down);
+        Runtime::started().filter(|_| forked().is_none()).for_each(Runtime::shut_down);
     }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| _ = atexit(shut_down_all));

@@ -66,7 +66,8 @@ impl Machine {
             size_of::<Root>(),
             waves * OUTBOX_BYTES,
             buckets * BUCKET_BYTES,
-            shards * ALARM_LIST_BYTES,
+            ALARM_GROUPS * LISTS_IN_GROUP * ALARM_LIST_BYTES,
+            ALARM_GROUPS * ALARM_GROUP_BYTES,
             MAX_SEGMENTS * 8,
             units as usize * 4,
             // These two come last, since emptying the arena clears them.
@@ -88,6 +89,7 @@ impl Machine {
             root.outboxes,
             root.buckets,
             root.alarm_lists,
+            root.alarm_groups,
             root.segments,
             root.unit_waves,
             root.caches,
@@ -99,7 +101,6 @@ impl Machine {
         root.memories = wave_memory.address();
         root.outbox_count = waves as u64;
         root.bucket_mask = buckets as u64 - 1;
-        root.alarm_list_count = shards as u64;
         root.pool_mask = shards as u64 - 1;
         root.segment_bytes = arena.segment_bytes;
         root.idle_nanoseconds = settings.idle_time.as_nanos() as u64;

@@ -1,13 +1,16 @@
 //! The host's end of the message ring. `host/messages.h` is the other.
 
-use std::io::{self, Write};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
-use hipthreads_abi::records::messages::{ERROR_KEY_SHIFT, MESSAGE_UNITS, OVERSIZED, PANIC_KIND};
+use hipthreads_abi::records::messages::{
+    DETACHED_SITE, ERROR_KEY_SHIFT, MESSAGE_UNITS, OVERSIZED, PANIC_KIND,
+};
+use hipthreads_abi::texts::{self, MAX_TEXT_BYTES, MAX_TEXTS, Text};
 use hipthreads_kernels::MessageKind;
 
+use crate::output::Stream;
 use crate::{Runtime, lock};
 
 const PANIC_SITE: u32 = 1 << 31;
@@ -17,34 +20,42 @@ const _: () = assert!(PANIC_KIND == ErrorKind::Panic as u64);
 /// flood are filed again before the rest can push them out.
 #[derive(Default)]
 pub(crate) struct Flood {
-    first: Vec<(u64, String)>,
-    count: usize,
+    first: Vec<(u64, Text)>,
+    /// How much of the table those take, and how much the rest have since they were last filed.
+    shares: [f64; 2],
     /// Since when no panic has come. A reader that is only late does not end a flood.
     calm_since: Option<Instant>,
 }
 
 impl Flood {
-    const KEPT: usize = 16384;
-
-    fn file(&mut self, code: u64, text: String) {
+    fn file(&mut self, code: u64, text: Text) {
         if self.calm_since.take().is_some_and(|since| since.elapsed() > Duration::from_secs(1)) {
             *self = Self::default();
         }
-        self.count += 1;
-        if self.count <= Self::KEPT {
+        let share = f64::max(1.0 / MAX_TEXTS as f64, text.size() as f64 / MAX_TEXT_BYTES as f64);
+        let [kept, since] = &mut self.shares;
+        if *kept < 0.25 {
+            *kept += share;
             self.first.push((code, text.clone()));
-        } else if self.count.is_multiple_of(2 * Self::KEPT) {
-            self.first.iter().for_each(|(code, text)| Error::file(*code, text.clone()));
+        } else if *since < 0.5 {
+            *since += share;
+        } else {
+            *since = share;
+            self.first.iter().for_each(|(code, text)| texts::file(*code, text.clone()));
         }
-        Error::file(code, text);
+        texts::file(code, text);
     }
 }
 
 impl Runtime {
-    /// Reads every message that ends at or before a position, given by its low bits.
+    /// A position is given by its low bits.
+    pub(crate) fn has_read_messages_to(&self, end: u32) -> bool {
+        end.wrapping_sub(self.page.message_head.load(Acquire) as u32) as i32 <= 0
+    }
+
+    /// Reads every message that ends at or before a position.
     pub(crate) fn read_messages_to(&self, end: u32) {
-        let head = || self.page.message_head.load(Acquire) as u32;
-        while end.wrapping_sub(head()) as i32 > 0 && self.failure().is_none() {
+        while !self.has_read_messages_to(end) && self.failure().is_none() {
             if !self.read_messages() {
                 std::thread::yield_now();
             }
@@ -76,10 +87,14 @@ impl Runtime {
                 }
             }
             let payload = (!oversized).then(|| &payload[16..16 + bytes as usize]);
-            let code = self.device.error_key_base() + ((head + 1) << ERROR_KEY_SHIFT) + PANIC_KIND;
-            self.deliver(origin as u32, (origin >> 32) as u32, payload, |text| {
-                flood.file(code, text)
-            });
+            let (site, location) = (origin as u32, (origin >> 32) as u32);
+            if site & PANIC_SITE != 0 {
+                let code =
+                    self.device.error_key_base() + ((head + 1) << ERROR_KEY_SHIFT) + PANIC_KIND;
+                flood.file(code, Text::of_panic(|| self.panic_text(site, location, payload)));
+            } else {
+                self.deliver(site, payload, head as u32);
+            }
             head = end;
         }
         if head != start {
@@ -88,33 +103,25 @@ impl Runtime {
         head != start
     }
 
-    fn deliver(
-        &self,
-        site: u32,
-        location: u32,
-        payload: Option<&[u8]>,
-        panic: impl FnOnce(String),
-    ) {
+    /// A payload that was too large is missing.
+    fn panic_text(&self, site: u32, location: u32, payload: Option<&[u8]>) -> String {
         let program = self.code.program();
-        let (kind, text) = match payload.map(|payload| program.message(site, payload)) {
-            Some(message) => (message.kind, message.text),
-            None if site & PANIC_SITE != 0 => (MessageKind::Panic, "(over 64 KiB of text)".into()),
-            None => (MessageKind::Stderr, "hipthreads: dropped over 64 KiB of text\n".into()),
-        };
-        // A closed pipe is not the thread's fault, and must not end the reader of messages.
-        match kind {
-            MessageKind::Panic => {
-                let at = program.location(location);
-                panic(format!("thread panicked at {}:{}:{}:\n{text}", at.file, at.line, at.column));
-            }
-            MessageKind::Stdout => {
-                drop(program);
-                let _ = io::stdout().write_all(text.as_bytes());
-            }
-            MessageKind::Stderr => {
-                drop(program);
-                let _ = io::stderr().write_all(text.as_bytes());
-            }
+        let text =
+            payload.map_or("(over 64 KiB of text)".into(), |it| program.message(site, it).text);
+        let at = program.location(location);
+        format!("thread panicked at {}:{}:{}:\n{text}", at.file, at.line, at.column)
+    }
+
+    fn deliver(&self, site: u32, payload: Option<&[u8]>, position: u32) {
+        if let (DETACHED_SITE, Some(code)) = (site, payload.and_then(<[u8]>::first_chunk)) {
+            return self.report_detached(Error::from_code(u64::from_le_bytes(*code)));
         }
+        let (stream, text) = match payload.map(|payload| self.code.program().message(site, payload))
+        {
+            Some(message) if message.kind == MessageKind::Stdout => (Stream::Output, message.text),
+            Some(message) => (Stream::Error, message.text),
+            None => (Stream::Error, "hipthreads: dropped over 64 KiB of text\n".into()),
+        };
+        self.queue_output(stream, text, position);
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_abi::records::host_page::RESIDENT;
-use hipthreads_driver::{contained, log_at};
+use hipthreads_driver::log_at;
 use log::Level;
 
 use crate::machine::Machine;
@@ -24,7 +24,8 @@ const EXIT_PATIENCE: Duration = Duration::from_millis(200);
 const TRACE_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Runtime {
-    pub(crate) fn wake_monitor(&self) {
+    /// Has the monitor look at what is being waited for.
+    pub fn wake_monitor(&self) {
         if let Some(monitor) = self.monitor.get() {
             monitor.unpark();
         }
@@ -65,12 +66,13 @@ impl Runtime {
             return Ok(Some(now));
         }
         self.wake_watchers();
+        let report_at = self.report_failures(false);
         let tidy_at = (!*tidied).then(|| machine.left_at + ARENA_GRACE);
         if tidy_at.is_some_and(|due| due <= now) {
             *tidied = true;
             machine.empty_arena()?;
         }
-        Ok([alarm, tidy_at].into_iter().flatten().min())
+        Ok([alarm, tidy_at, report_at].into_iter().flatten().min())
     }
 
     fn run_kernel(&self, machine: &mut Machine) -> Result<()> {
@@ -90,6 +92,7 @@ impl Runtime {
             }
             if now - checked >= FAULT_CHECK {
                 checked = now;
+                self.report_failures(false);
                 self.device.is_idle()?;
                 if self.device.wants_idle() {
                     self.page.drain.store(1, SeqCst);
@@ -103,20 +106,9 @@ impl Runtime {
             }
         }
         machine.collect()?;
-        self.read_messages();
+        while self.read_messages() {}
         self.wake_watchers();
         Ok(())
-    }
-
-    /// Returns whether any completion that is being waited for has completed.
-    fn wake_watchers(&self) -> bool {
-        let complete: Vec<_> =
-            lock(&self.watched).extract_if(.., |watched| watched.is_complete()).collect();
-        for completion in &complete {
-            let wakers = std::mem::take(&mut *lock(&completion.extras().wakers));
-            wakers.into_iter().for_each(|waker| contained(|| waker.wake()));
-        }
-        !complete.is_empty()
     }
 
     /// Makes every pending and later wait return `error`. Waits guard borrowed memory, so first the
@@ -173,6 +165,11 @@ impl Runtime {
 
     /// Takes the kernel off the device for good, so that the driver can shut down.
     pub(crate) fn shut_down(&self) {
+        self.leave_device();
+        self.output.await_all(EXIT_PATIENCE);
+    }
+
+    fn leave_device(&self) {
         self.request_pause();
         let is_traced = self.settings.trace.is_some();
         let deadline = Instant::now() + if is_traced { TRACE_PATIENCE } else { EXIT_PATIENCE };
@@ -186,6 +183,7 @@ impl Runtime {
                 Err(_) => return,
             }
         };
+        self.report_failures(true);
         if let Some(trace) = &machine.trace
             && let Err(error) = trace.write(&machine, &self.code.program())
         {

@@ -32,6 +32,6 @@ extern "C" fn at_start() {
 fn write_file() -> Result<PathBuf> {
     let mut program = Program::default();
     code::add_entries(&mut program, true, None)?;
-    let source = code::source_of(&mut program, &RuntimeBuilder::new().kernel_options()?)?;
+    let (source, _) = code::source_of(&mut program, &RuntimeBuilder::new().kernel_options()?)?;
     hipthreads_driver::precompile(&source)
 }

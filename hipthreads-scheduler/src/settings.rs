@@ -28,6 +28,8 @@ pub(crate) struct Settings {
     pub(crate) idle_time: Duration,
     /// Whether the first kernel has every registered body, or only those that are used.
     pub(crate) precompile: bool,
+    /// Whether the failures of detached threads go to standard error.
+    pub(crate) reports_panics: bool,
     /// What the kernel is compiled with or without.
     pub(crate) kernel: Options,
     /// Where the trace goes, if the kernel is compiled to keep one.
@@ -50,6 +52,7 @@ pub struct RuntimeBuilder {
     waves_per_unit: Option<u64>,
     mebibytes: Option<u64>,
     idle_microseconds: Option<u64>,
+    reports_panics: Option<bool>,
     counters: Option<bool>,
     trace: Option<PathBuf>,
 }
@@ -76,6 +79,12 @@ impl RuntimeBuilder {
     /// (`HIPTHREADS_IDLE_MICROSECONDS`)
     pub fn idle_time(self, time: Duration) -> Self {
         Self { idle_microseconds: Some(time.as_micros().try_into().unwrap_or(u64::MAX)), ..self }
+    }
+
+    /// Whether the panic of a detached thread is written to standard error, as it is by default.
+    /// (`HIPTHREADS_REPORT_PANICS=0`)
+    pub fn report_panics(self, on: bool) -> Self {
+        Self { reports_panics: Some(on), ..self }
     }
 
     /// Keeps the counts that [`statistics`](super::statistics) reads. (`HIPTHREADS_COUNTERS=1`)
@@ -118,6 +127,10 @@ impl RuntimeBuilder {
             memory_limit: mebibytes.map_or(default_limit, |mebibytes| mebibytes << 20),
             idle_time: Duration::from_micros(idle.unwrap_or(2000)),
             precompile: env::number("HIPTHREADS_PRECOMPILE", 0..=1)? != Some(0),
+            reports_panics: match self.reports_panics {
+                Some(on) => on,
+                None => env::number("HIPTHREADS_REPORT_PANICS", 0..=1)? != Some(0),
+            },
             kernel: self.kernel_options()?,
             trace: self.trace_path(),
         })

@@ -85,11 +85,17 @@ pub(crate) struct Retired {
     pub(crate) block: Option<Block>,
     /// No command from here on names it.
     pub(crate) unnamed_from: u64,
+    /// If it fails, nobody hears of that unless it is reported.
+    pub(crate) is_unheard: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Slots {
     retired: VecDeque<Retired>,
+    /// How many of those are unheard.
+    unheard: usize,
+    /// The failures of such slots as have been used again.
+    failures: Vec<Report>,
     fresh: Vec<Slot>,
     total: usize,
     /// Free blocks by order.
@@ -98,7 +104,20 @@ pub(crate) struct Slots {
 
 impl Slots {
     pub(crate) fn retire(&mut self, retired: Retired) {
+        self.unheard += usize::from(retired.is_unheard);
         self.retired.push_back(retired);
+    }
+
+    /// The failures that nobody has heard of, each once.
+    pub(crate) fn take_failures(&mut self) -> Vec<Report> {
+        let Self { retired, unheard, failures, .. } = self;
+        for retired in retired.iter_mut().filter(|it| it.is_unheard).take(*unheard) {
+            if let Some(report) = retired.slot.report() {
+                (retired.is_unheard, *unheard) = (false, *unheard - 1);
+                failures.extend(report.value.is_err().then_some(report));
+            }
+        }
+        std::mem::take(failures)
     }
 
     /// Returns a slot, and leaves some more in `spare`, which is empty.
@@ -116,6 +135,10 @@ impl Slots {
             if !retired.slot.is_released() || !has_passed(retired.unnamed_from) {
                 self.retired.push_back(retired);
                 continue;
+            }
+            if retired.is_unheard {
+                self.unheard -= 1;
+                self.failures.extend(retired.slot.report().filter(|report| report.value.is_err()));
             }
             if let Some(block) = retired.block {
                 self.give_block(block);

@@ -125,8 +125,13 @@ impl Runtime {
         submissions
     }
 
-    pub(crate) fn send_now(&self, command: &Command) {
-        drop(self.send(lock(&self.submissions), command));
+    /// Returns where the command ends in the ring.
+    pub(crate) fn send_now(&self, command: &Command) -> u64 {
+        if self.failure().is_some() {
+            0
+        } else {
+            self.send(lock(&self.submissions), command).ring.tail
+        }
     }
 
     /// The entry must be loaded, and the sizes must be its own.
@@ -149,6 +154,9 @@ impl Runtime {
         let mut submissions = lock(&self.submissions);
         spawn.scope.map(|scope| submissions.scope_index(scope)).transpose()?;
         let completion = self.completion(&mut submissions, output_room + argument_room)?;
+
+        let prints = self.prints(spawn.entry) || spawn.after.is_some_and(Completion::prints);
+        completion.note_printing(prints);
 
         let mut command = command(SPAWN, &completion);
         command.head |= u64::from(spawn.entry) << HEAD_ENTRY_SHIFT;
@@ -177,6 +185,7 @@ impl Runtime {
         if let Some(Ok(index)) = spawn.scope.map(|scope| submissions.scope_index(scope)) {
             let Submissions { scopes, blanks, .. } = &mut *submissions;
             let scope = &mut scopes[index];
+            scope.completion.note_printing(prints);
             if scope.threads.len() >= scope.sweep_at {
                 let succeeded = |thread: &mut Arc<Completion>| {
                     thread.slot.report().is_some_and(|report| report.value.is_ok())

@@ -82,3 +82,17 @@ fn plain_data_views_and_atomics_are_captures() {
     assert_eq!(rest.len(), 2);
     assert_eq!(count.into_inner().unwrap().into_inner(), 7);
 }
+
+#[device_thread]
+fn open(letters: Inbox<u32>) -> u32 {
+    letters.0
+}
+
+#[derive(DeviceType)]
+struct Inbox<T>(T);
+
+#[test]
+fn a_type_may_have_the_name_of_a_channels_end() {
+    let _watchdog = watchdog();
+    assert_eq!(open::task(Inbox(3)).run(), Ok(3));
+}

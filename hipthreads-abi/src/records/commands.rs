@@ -28,10 +28,23 @@ shared! {
         SPAWN = 0,
         OPEN_GATE = 1,
         SET = 2,
-        CLOSE = 3,
-        STOP_THREAD = 4,
-        STOP_SCOPE = 5,
-        PRUNE = 6,
+        /// An `Access` to an atomic, whose result the node completes with.
+        ACCESS = 3,
+        CLOSE = 4,
+        STOP_THREAD = 5,
+        STOP_SCOPE = 6,
+        PRUNE = 7,
+        /// These two have no node. The first rings the doorbell of a channel.
+        RING = 8,
+        DRAINED = 9,
+    }
+
+    // In `AMOUNT`. The count is the atomic's size, and the payload its address and the operand.
+    enum Access {
+        READ_ATOMIC = 0,
+        WRITE_ATOMIC = 1,
+        /// Only for 8 bytes.
+        SET_BITS = 2,
     }
 
     // The words of a command. `PAYLOAD` is the first of all the rest.

@@ -28,11 +28,15 @@ shared! {
             segment_count: AtomicU64,
             /// The arena will not grow.
             at_limit: AtomicU64,
+            /// So much printed text is unwritten that threads must wait before they print more.
+            output_is_full: AtomicU64,
 
             _by_device: CacheLine,
             leaving: AtomicU64,
             /// A thread was refused memory.
             refused: AtomicU64,
+            /// Something that the host started has failed since it last looked.
+            has_failures: AtomicU64,
 
             _by_allocator: CacheLine,
             segments_used: AtomicU64,

@@ -14,6 +14,9 @@ shared! {
         OVERSIZED: u64 = 1 << 17;
         COMMITTED: u64 = 1 << 63;
 
+        /// The site of a message that holds the error of a detached thread.
+        DETACHED_SITE: u32 = (1 << 31) - 1;
+
         /// A panic's error code has this kind. Above it is the message's first unit, plus 1.
         PANIC_KIND: u64 = 1;
         ERROR_KEY_SHIFT: u32 = 8;

@@ -11,7 +11,10 @@ shared! {
 
         OUTBOX_BYTES: usize = 16;
         BUCKET_BYTES: usize = 32;
-        ALARM_LIST_BYTES: usize = 32;
+        ALARM_LIST_BYTES: usize = 48;
+        ALARM_GROUP_BYTES: usize = 16;
+        ALARM_GROUPS: usize = 256;
+        LISTS_IN_GROUP: usize = 32;
         /// A wave's arrays take the first, and the second for each lane.
         WAVE_MEMORY_BYTES: usize = 32768;
         LANE_MEMORY_BYTES: usize = 160;
@@ -34,12 +37,12 @@ shared! {
             memories: u64 as "struct WaveMemory*",
             buckets: u64 as "struct Bucket*",
             alarm_lists: u64 as "struct AlarmList*",
+            alarm_groups: u64 as "struct AlarmGroup*",
             pools: u64 as "u64*",
             segments: u64 as "u64*",
             waves: u64,
             outbox_count: u64,
             bucket_mask: u64,
-            alarm_list_count: u64,
             pool_mask: u64,
             segment_bytes: u64,
             idle_nanoseconds: u64,
@@ -79,10 +82,10 @@ shared! {
             /// The kernel left with items in its outboxes.
             leftover: u64,
             exit_time: u64,
-            /// The next sweep of the alarm lists must look for stop requests.
-            stop_sweep: u64,
-            /// 1 while a wave goes through the alarm lists.
+            /// 1 while a wave works out `soonest_alarm` anew.
             sweeping: u64,
+            /// How many waiters have too many owners to be filed under one.
+            far_waiters: u64,
 
             _arena: CacheLine,
             arena_cursor: u64,
@@ -92,6 +95,9 @@ shared! {
             _counts: CacheLine,
             message_tail: u64,
             next_id: u64,
+            /// How often the host has made room for more printed text.
+            output_drains: u32,
+            unused: u32,
             counters: [u64; COUNTERS],
         }
     }

@@ -23,13 +23,15 @@ shared! {
         /// Above those is where in the source it waits, plus 1, or 0 for a yield.
         LOCATION_SHIFT: u32 = 8;
 
-        /// The `output` of a thread with a handle has these bits, and above them the address of the
+        /// The `output` of a thread with a handle has these bits, and among them the address of the
         /// thread that is joining it.
         ENDED: u64 = 1;
         ENDED_BADLY: u64 = 2;
         DETACHED: u64 = 4;
         STOP_REQUESTED: u64 = 8;
-        HANDLE_BITS: u64 = 15;
+        /// As a group's `is_crowded`.
+        CROWDED: u64 = 1 << 63;
+        HANDLE_BITS: u64 = CROWDED | 15;
 
         /// In a group's `pending`: only members can add members now.
         CLOSED: u64 = 1 << 63;
@@ -38,7 +40,7 @@ shared! {
         GROUP_WORDS: usize = size_of::<Group>() / 8;
         /// The room that a wait needs in its thread's frame, aligned to 16.
         WAITER_BYTES: usize = 64;
-        TIMED_WAITER_BYTES: usize = 96;
+        TIMED_WAITER_BYTES: usize = 128;
 
         /// For how many looks at its word a thread may spin, before it parks.
         SPIN_CREDIT: u32 = 512;
@@ -125,6 +127,8 @@ shared! {
             owner: u64 as "Thread*",
             kind: u32,
             stop_requested: u32,
+            /// Those that its stop would interrupt may be in any alarm list.
+            is_crowded: u64,
         }
 
         /// What a wave needs to work on a job. Each keeps a copy.
@@ -160,7 +164,7 @@ shared! {
             has_invited: u32,
             keeps_result: u32,
             /// Reads of what follows must not queue behind the updates of the counts above.
-            gap: [u64; 13],
+            gap: [u64; 12],
             first_id: u64,
             plan: Plan,
         }

@@ -151,13 +151,13 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::compile::cxx::PrivateFolder;
+    use tempfile::TempDir;
 
     const KEY: Key = Key(1);
 
-    fn cache(limit: u64) -> (PrivateFolder, Cache) {
-        let root = PrivateFolder::new().unwrap();
-        let cache = Cache::open(root.0.join("a \"quoted\" name/cache"), limit).unwrap();
+    fn cache(limit: u64) -> (TempDir, Cache) {
+        let root = TempDir::new().unwrap();
+        let cache = Cache::open(root.path().join("a \"quoted\" name/cache"), limit).unwrap();
         cache.put(KEY, b"some code");
         assert_eq!(cache.get(KEY).unwrap(), b"some code");
         (root, cache)
@@ -211,8 +211,8 @@ mod tests {
         }
 
         cache.put(KEY, b"some code");
-        fs::rename(cache.path(KEY), root.0.join("elsewhere")).unwrap();
-        symlink(root.0.join("elsewhere"), cache.path(KEY)).unwrap();
+        fs::rename(cache.path(KEY), root.path().join("elsewhere")).unwrap();
+        symlink(root.path().join("elsewhere"), cache.path(KEY)).unwrap();
         assert_eq!(cache.get(KEY), None, "a link");
 
         fs::set_permissions(&cache.folder, Permissions::from_mode(0o1777)).unwrap();
@@ -233,8 +233,8 @@ mod tests {
         cache.put(KEY, b"some code");
         assert_eq!(cache.get(KEY), None);
 
-        fs::write(root.0.join("file"), "").unwrap();
-        assert!(Cache::open(root.0.join("file/cache"), 1000).is_none());
+        fs::write(root.path().join("file"), "").unwrap();
+        assert!(Cache::open(root.path().join("file/cache"), 1000).is_none());
     }
 
     #[test]

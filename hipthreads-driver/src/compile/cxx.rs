@@ -1,11 +1,9 @@
 //! The system's C++ compiler, which builds modules for the CPU backend.
 
-use std::ffi::OsString;
-use std::io;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::{fs, str};
+use std::str;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use once_cell::sync::OnceCell;
@@ -31,6 +29,16 @@ const OPTIONS: &[&str] = &[
     "-fno-finite-loops",
     "-ffp-contract=off",
 ];
+
+/// Compiles standard input to standard output. The shell owns the temporary folder, so that goes even if
+/// this process is interrupted or killed.
+const IN_A_FOLDER: &str = r#"
+folder=
+trap 'exit 1' HUP INT PIPE QUIT TERM
+trap '[ -z "$folder" ] || rm -rf "$folder"' EXIT
+folder=$(mktemp -d "$1") && shift && cat >"$folder/module.cpp" &&
+  "$@" -o "$folder/module.so" <"$folder/module.cpp" >&2 && cat "$folder/module.so"
+"#;
 
 pub(super) struct Cxx {
     /// The program and its first arguments, as in `ccache g++`.
@@ -73,28 +81,28 @@ impl Cxx {
     }
 
     fn try_run(&self, options: &[String], source: &str) -> io::Result<Output> {
-        let folder = PrivateFolder::new()?;
-        let (input, output) = (folder.0.join("module.cpp"), folder.0.join("module.so"));
-        fs::write(&input, source)?;
-        let mut command = start(&self.command);
+        // Absolute, so that no compiler can take the path for an option.
+        let template = std::path::absolute(std::env::temp_dir().join("hipthreads-XXXXXX"))?;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", IN_A_FOLDER, "sh"]).arg(template).args(&self.command);
         // The source comes first, so that a library among the user's flags is linked.
-        let ran = command.arg(&input).args(options).arg("-o").arg(&output).output()?;
+        shell.args(["-x", "c++", "-", "-x", "none"]).args(options);
+        let mut child =
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        // This fails only if the shell has, whose log then says why.
+        let _ = child.stdin.take().map(|mut input| input.write_all(source.as_bytes()));
+        let ran = child.wait_with_output()?;
         let log = String::from_utf8_lossy(&ran.stderr).into_owned();
         Ok(match ran.status.success() {
-            true => Output { code: Some(fs::read(output)?), log },
+            true => Output { code: Some(ran.stdout), log },
             false => Output { code: None, log: format!("{log}({})", ran.status) },
         })
     }
 }
 
-fn start(command: &[String]) -> Command {
-    let mut process = Command::new(&command[0]);
-    process.args(&command[1..]).stdin(Stdio::null());
-    process
-}
-
 fn version(command: &[String]) -> Option<String> {
-    let ran = start(command).arg("--version").output().ok().filter(|ran| ran.status.success())?;
+    let ran = Command::new(&command[0]).args(&command[1..]).arg("--version").output();
+    let ran = ran.ok().filter(|ran| ran.status.success())?;
     Some(str::from_utf8(&ran.stdout).ok()?.lines().next()?.into())
 }
 
@@ -115,33 +123,7 @@ impl Compiler for Cxx {
 
     fn run(&self, options: &[String], source: &str) -> Result<Output> {
         self.try_run(options, source).map_err(|why| {
-            let (identity, folder) = (&self.identity, std::env::temp_dir());
-            let text = format!("{identity} could not be run in {folder:?} (TMPDIR): {why}");
-            Error::new(ErrorKind::Compile, text)
+            Error::new(ErrorKind::Compile, format!("{} could not be run: {why}", self.identity))
         })
-    }
-}
-
-/// A new temporary folder that only this user can enter. Dropping it removes it.
-pub(crate) struct PrivateFolder(pub PathBuf);
-
-impl PrivateFolder {
-    pub(crate) fn new() -> io::Result<Self> {
-        // Absolute, so that no compiler can take the path for an option.
-        let template = std::path::absolute(std::env::temp_dir().join("hipthreads-XXXXXX"))?;
-        let mut name = template.into_os_string().into_vec();
-        name.push(0);
-        // SAFETY: the name is a C string, which `mkdtemp` changes in place.
-        if unsafe { libc::mkdtemp(name.as_mut_ptr().cast()) }.is_null() {
-            return Err(io::Error::last_os_error());
-        }
-        name.pop();
-        Ok(Self(OsString::from_vec(name).into()))
-    }
-}
-
-impl Drop for PrivateFolder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
     }
 }

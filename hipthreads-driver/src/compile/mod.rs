@@ -15,8 +15,6 @@ use once_cell::sync::OnceCell;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::cache::{Cache, Key};
-#[cfg(test)]
-pub(crate) use self::cxx::PrivateFolder;
 pub use self::precompiled::COMPILE_FOR;
 pub(crate) use self::target::Target;
 use crate::backend::Backend;

@@ -274,6 +274,8 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        lock(&self.device.allocator.spare_pinned).insert(self.block);
+        if crate::forked().is_none() {
+            lock(&self.device.allocator.spare_pinned).insert(self.block);
+        }
     }
 }

@@ -21,17 +21,16 @@ fn children(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compile::PrivateFolder;
 
     #[test]
     fn one_enabled_connector_is_enough() {
-        let device = PrivateFolder::new().unwrap();
-        assert!(!has_enabled_connector(&device.0));
+        let device = tempfile::tempdir().unwrap();
+        assert!(!has_enabled_connector(device.path()));
         for (name, state) in [("card1-DP-1", "disabled\n"), ("card1-HDMI-A-1", "enabled\n")] {
-            let connector = device.0.join("drm/card1").join(name);
+            let connector = device.path().join("drm/card1").join(name);
             fs::create_dir_all(&connector).unwrap();
             fs::write(connector.join("enabled"), state).unwrap();
-            assert_eq!(has_enabled_connector(&device.0), state == "enabled\n");
+            assert_eq!(has_enabled_connector(device.path()), state == "enabled\n");
         }
     }
 }

@@ -129,7 +129,7 @@ impl Device {
     /// The first fault on the scheduler's stream. After one, nothing is known about the kernel,
     /// so memory is neither read, written nor freed again.
     pub fn stream_failure(&self) -> Option<Error> {
-        self.failure.get().copied()
+        crate::forked().or_else(|| self.failure.get().copied())
     }
 
     pub(super) fn check_health(&self) -> Result<()> {

@@ -14,6 +14,7 @@ use super::gpu::Gpu;
 use super::table::{Api, Vendor};
 use super::{Backend, Device};
 use crate::backend::BACKENDS;
+use crate::fork::{forked, watch_for_forks};
 use crate::log_at;
 use crate::{compile, env};
 
@@ -101,10 +102,12 @@ impl Device {
 }
 
 fn chosen() -> Result<&'static Chosen> {
+    forked().map_or(Ok(()), Err)?;
     CHOSEN.get_or_try_init(choose)
 }
 
 fn choose() -> Result<Chosen> {
+    watch_for_forks();
     let named = env::parse_with("HIPTHREADS_BACKEND", "hip, cuda or cpu", |text| {
         BACKENDS.into_iter().find(|backend| backend.to_string().eq_ignore_ascii_case(text))
     })?;

@@ -4,6 +4,11 @@ namespace ht::scheduler {
 
 HT_INLINE void record_error(Group* group, u64 error) { compare_swap(&group->error, 0, error); }
 
+HT_DEVICE void report_detached(u64 error);
+
+// For the error of a thread that has lost its handle. `scope` may be null.
+HT_INLINE void fail_detached(Group* scope, u64 error) { scope ? record_error(scope, error) : report_detached(error); }
+
 HT_INLINE void hand_over_result(Job* job) {
   const u8* from = job->plan.results;
   u8* to = role_of(job->tag) == HANDLE ? frame_of<u8>(job) : (u8*)job->output;
@@ -114,7 +119,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       HT_CHECK(!(state & ENDED));
       kept = !(state & DETACHED);
       if (state & ~HANDLE_BITS) schedule((Thread*)(state & ~HANDLE_BITS));
-      if (owner && error && !kept) record_error((Group*)owner, error);
+      if (error && !kept) fail_detached((Group*)owner, error);
       if (owner) leave_group((Group*)owner);
       break;
     }
@@ -136,38 +141,6 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       break;
   }
   if (!kept) release_to_stack(thread, size_class_of(tag));
-}
-
-// Whether a stop was requested of the thread, or of anything that waits for it by construction:
-// its scope, its job, or the parent that forked it.
-HT_NOINLINE bool is_stopped(Thread* thread) {
-  if (!load(&root().stops_seen, ACQUIRE)) return false;
-  while (thread) {
-    const Role role = role_of(thread->tag);
-    Group* group = (Group*)thread->owner;
-    if (role == FORKED) {
-      thread = (Thread*)thread->owner;
-      continue;
-    }
-    if (role == HANDLE && (load(&thread->output, ACQUIRE) & STOP_REQUESTED)) return true;
-    if (role == FIBER) group = &((Team*)thread->owner)->job->group;
-    if (role == ROOT) {
-      Node* node = (Node*)thread->owner;
-      if (load(&node->stopped_generation, ACQUIRE) == node->generation) return true;
-      group = (Group*)node->scope;
-    }
-    if (!group) return false;
-    if (load(&group->stop_requested, ACQUIRE)) return true;
-    thread = group->owner;
-  }
-  return false;
-}
-
-// Called after a stop flag is set. Has the waits that a stop interrupts looked at.
-HT_NOINLINE void announce_stop() {
-  store(&root().stops_seen, 1);
-  store(&root().stop_sweep, 1, RELEASE);
-  fetch_max(&root().soonest_alarm, ~0ull, RELEASE);
 }
 
 }  // namespace ht::scheduler

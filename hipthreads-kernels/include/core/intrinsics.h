@@ -178,8 +178,8 @@ HT_INLINE void free_thread(u64 thread) {
   release((void*)thread, size_class_of(((Thread*)thread)->tag));
 }
 
-// Makes a scope fail for a thread that could not be started.
-HT_INLINE void fail_scope(u64 scope, u64 error) { scheduler::record_error((scheduler::Group*)scope, error); }
+// For the error of a thread that has lost its handle, or could not be started. `scope` may be 0.
+HT_INLINE void fail_scope(u64 scope, u64 error) { scheduler::fail_detached((scheduler::Group*)scope, error); }
 
 HT_INLINE bool atomic_thread_ended(u64 thread) {
   using namespace scheduler;
@@ -204,7 +204,7 @@ HT_NOINLINE void detach_published(u64 address) {
   Thread* thread = (Thread*)address;
   if (!(fetch_or(&thread->output, DETACHED, ACQUIRE_RELEASE) & ENDED)) return;
   const u64 error = thread_error(address);
-  if (error && thread->owner) record_error((Group*)thread->owner, error);
+  if (error) fail_detached((Group*)thread->owner, error);
   free_thread(address);
 }
 
@@ -219,12 +219,12 @@ HT_INLINE void stop_thread(Lane& lane, u64 thread) {
   using namespace scheduler;
   lane.unpublished = nullptr;
   fetch_or(&((Thread*)thread)->output, STOP_REQUESTED, RELEASE);
-  announce_stop();
+  announce_stop(thread | A_HANDLE);
 }
 
 // `memory` is room for a Group in the caller's frame.
 HT_INLINE u64 open_scope(Lane& lane, void* memory) {
-  *(scheduler::Group*)memory = {0, 0, lane.self, scheduler::DEVICE_SCOPE, 0};
+  *(scheduler::Group*)memory = {0, 0, lane.self, scheduler::DEVICE_SCOPE, 0, 0};
   return u64(memory);
 }
 
@@ -237,7 +237,7 @@ HT_INLINE u64 scope_error(u64 scope) { return scheduler::load(&((scheduler::Grou
 HT_INLINE void stop_scope(u64 scope) {
   using namespace scheduler;
   store(&((Group*)scope)->stop_requested, 1, RELEASE);
-  announce_stop();
+  announce_stop(scope);
 }
 
 // ---- The running thread ----
@@ -282,7 +282,9 @@ HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address,
   prepare_waiter(lane, waiter, (const u32*)address, expected, false);
   waiter->is_timed = true;
   waiter->deadline = deadline;
-  waiter->stoppable = stoppable;
+  waiter->filing = UNSTOPPABLE;
+  waiter->alarm_list = own_alarm_list();
+  if (stoppable) file_stoppable(waiter);
   set_alarm(waiter);
   request(lane, PARK, memory, location);
 }
@@ -292,6 +294,17 @@ HT_INLINE u32 end_timed_wait(Lane&, void* memory) {
   scheduler::TimedWaiter* waiter = (scheduler::TimedWaiter*)memory;
   scheduler::clear_alarm(waiter);
   return waiter->outcome;
+}
+
+// Comes before a print, with WAITER_BYTES. True if the host has no room for the text, and a suspension must follow.
+HT_INLINE bool prepare_print(Lane& lane, void* memory, u32 location) {
+  using namespace scheduler;
+  const u64* const is_full = &this_wave().host->output_is_full;
+  if (HT_LIKELY(!host_load(is_full))) return false;
+  const u32 drains = load(&root().output_drains, ACQUIRE);
+  if (!host_load(is_full)) return false;
+  prepare_wait(lane, memory, &root().output_drains, drains, false, location);
+  return true;
 }
 
 // Neither reads the address, so its memory may have been freed.

@@ -50,7 +50,7 @@ HT_INLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 widt
   job->tag = make_tag(count ? JOB : SUCCEEDED, FORKED, job_class(shape), entry);
   job->word = 0;
   if (width - 1 >= LANES) return mark_failed(job, root().bad_width);
-  job->group = {CLOSED + 1, 0, job, JOB_GROUP, 0};
+  job->group = {CLOSED + 1, 0, job, JOB_GROUP, 0, 0};
   job->next = job->has_invited = job->first_id = 0;
   job->keeps_result = !results;
   u8* const own_result = (u8*)arguments_of(job) + round_up(shape.argument_bytes, 16);
@@ -161,7 +161,7 @@ HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
   if (!error || fetch_max(&job->next, job->plan.count) >= job->plan.count) return;
   record_error(&job->group, error);
   store(&job->group.stop_requested, 1);
-  announce_stop();
+  announce_stop(u64(&job->group));
 }
 
 // Makes a claim and puts its threads in the lanes, as `read_header` would. Returns how many. Memory

@@ -10,7 +10,7 @@ struct alignas(16) Node {
   u64 dependents;  // the first Edge, or an odd word that says which generation has completed
   u64 outcome;
   Cell* cell;
-  Node* scope;
+  u64 scope;  // a Node
   u32 generation;
   u32 stopped_generation;
 };
@@ -63,9 +63,19 @@ struct Bucket {
 struct AlarmList {
   Lock lock;
   u64 soonest;
-  TimedWaiter* first;
+  TimedWaiter* heap;       // those with a deadline
+  TimedWaiter* stoppable;  // those that a stop request interrupts
+  u32 has_stop;            // some of those may have been asked to
+  u32 guests;              // how many of them are filed under an owner
   u64 unused;
 };
+
+// LISTS_IN_GROUP lists, which one wave sweeps at a time.
+struct AlarmGroup {
+  u64 soonest;
+  u64 has_stop;  // as if each of them had
+};
 static_assert(sizeof(Bucket) == BUCKET_BYTES && sizeof(AlarmList) == ALARM_LIST_BYTES);
+static_assert(sizeof(AlarmGroup) == ALARM_GROUP_BYTES && LISTS_IN_GROUP <= LANES);
 
 }  // namespace ht::scheduler

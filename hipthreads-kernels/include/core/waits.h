@@ -1,4 +1,4 @@
-// Waiting on an address, with deadlines and stop requests.
+// Waiting on an address. `alarms.h` adds deadlines and stop requests.
 //
 // Addresses hash to buckets. A bucket has a list of queues, one an address, and the first waiter
 // of each stands for it. A waiter lives in its thread's frame.
@@ -17,14 +17,7 @@ struct Waiter : Item {
   bool is_timed;
 };
 
-struct TimedWaiter : Waiter {
-  u64 deadline;
-  TimedWaiter* next_alarm;
-  TimedWaiter** alarm_link;  // what points to it, while it is in a list
-  u16 alarm_list;
-  u8 stoppable, reason;
-};
-static_assert(sizeof(Waiter) <= WAITER_BYTES && sizeof(TimedWaiter) <= TIMED_WAITER_BYTES);
+static_assert(sizeof(Waiter) <= WAITER_BYTES);
 
 HT_INLINE Bucket& bucket_of(const u32* address, u32 shard) {
   return root().buckets[((u64(address) * 0x9e3779b97f4a7c15ull >> 36) + shard * 61) & root().bucket_mask];
@@ -143,103 +136,6 @@ HT_NOINLINE Waiter* take_line(const u32* address) {
     cut_front(queue, nullptr);
   });
   return first;
-}
-
-// ---- Alarms ----
-//
-// A timed waiter is put in an alarm list before it is queued, and takes itself out when it
-// resumes. So whoever holds a list's lock can rely on its waiters staying alive.
-
-HT_INLINE void unlink_alarm(TimedWaiter* waiter) {
-  *waiter->alarm_link = waiter->next_alarm;
-  if (waiter->next_alarm) waiter->next_alarm->alarm_link = waiter->alarm_link;
-  waiter->alarm_link = nullptr;
-}
-
-HT_INLINE void notice_stop(TimedWaiter* waiter) {
-  if (!waiter->stoppable || !is_stopped(waiter->thread)) return;
-  waiter->deadline = 0;
-  waiter->reason = STOPPED;
-}
-
-HT_NOINLINE void set_alarm(TimedWaiter* waiter) {
-  waiter->alarm_list = some_shard() % u32(root().alarm_list_count);
-  waiter->reason = TIMED_OUT;
-  AlarmList& list = root().alarm_lists[waiter->alarm_list];
-  u64 due = 0;
-  locked(list.lock, [&] {
-    notice_stop(waiter);
-    if ((waiter->next_alarm = list.first)) list.first->alarm_link = &waiter->next_alarm;
-    *(waiter->alarm_link = &list.first) = waiter;
-    due = ~waiter->deadline;
-    fetch_max(&list.soonest, due);
-  });
-  fetch_max(&root().soonest_alarm, due, RELEASE);
-}
-
-HT_NOINLINE void clear_alarm(TimedWaiter* waiter) {
-  AlarmList& list = root().alarm_lists[waiter->alarm_list];
-  locked(list.lock, [&] {
-    if (waiter->alarm_link) unlink_alarm(waiter);
-    if (!list.first) store(&list.soonest, 0);
-  });
-}
-
-// Ends a wait early, unless a wake came first. False if the waiter is not queued yet.
-HT_INLINE bool interrupt(TimedWaiter* waiter) {
-  Bucket& bucket = bucket_of(waiter->address, waiter->shard);
-  bool arrived = false;
-  locked(bucket.lock, [&] {
-    if (!(arrived = waiter->outcome != ARRIVING) || !waiter->expected) return;
-    // Wakes take from the front, so it is still queued if nobody later is first.
-    Waiter** queue = find_queue(bucket, waiter->address);
-    Waiter* first = *queue;
-    if (!first || i32(waiter->word - first->word) < 0) return;
-    if (waiter == first) {
-      cut_front(queue, waiter->next);
-    } else {
-      waiter->previous->next = waiter->next;
-      (waiter->next ? waiter->next : first)->previous = waiter->previous;
-    }
-    waiter->outcome = waiter->reason;
-    push_fifo(waiter->thread);
-  });
-  return arrived;
-}
-
-HT_NOINLINE void sweep_alarms() {
-  Root& shared = root();
-  // More waves would only queue for the same locks. The alarm stays raised for a later look.
-  if (once([&]() -> u64 { return load(&shared.sweeping) || exchange(&shared.sweeping, 1); })) return;
-  const bool stops = once([&]() -> u64 {
-    exchange(&shared.soonest_alarm, 0, ACQUIRE);
-    return exchange(&shared.stop_sweep, 0, ACQUIRE);
-  });
-  HT_EACH_LANE(lane) {
-    const u64 time = now();
-    u64 next_due = 0;
-    HT_ROLLED for (u32 i = lane; i < shared.alarm_list_count; i += LANES) {
-      AlarmList& list = shared.alarm_lists[i];
-      u64 soonest = load(&list.soonest);
-      if (stops || ~soonest <= time) {
-        locked(list.lock, [&] {
-          soonest = 0;
-          for (TimedWaiter *waiter = list.first, *next; waiter; waiter = next) {
-            next = waiter->next_alarm;
-            if (stops) notice_stop(waiter);
-            if (waiter->deadline <= time && interrupt(waiter))
-              unlink_alarm(waiter);
-            else
-              soonest = greatest(soonest, ~waiter->deadline);
-          }
-          store(&list.soonest, soonest);
-        });
-      }
-      next_due = greatest(next_due, soonest);
-    }
-    if (next_due) fetch_max(&shared.soonest_alarm, next_due, RELEASE);
-  }
-  HT_ONE_LANE store(&shared.sweeping, 0);
 }
 
 // ---- Parking ----

@@ -20,7 +20,7 @@ HT_INLINE bool take(u64 position) {
     lone.header = {{make_tag(THREAD, ROOT, 0, entry), 0, nullptr}, node, 0};
     lone.cell = (Cell*)command[CELL];
     node->generation = lone.generation = command[GENERATION];
-    node->scope = (Node*)command[SCOPE];
+    store(&node->scope, command[SCOPE]);
     host_store_after_reads(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
     tally(SPAWNS);
   }

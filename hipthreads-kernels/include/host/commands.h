@@ -61,7 +61,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
   }
   thread->owner = node;
   thread->output = output ? output : u64(frame_of(thread));
-  node->scope = (Node*)command[SCOPE];
+  store(&node->scope, command[SCOPE]);
   tally(SPAWNS);
 
   if (command[AFTER]) {
@@ -77,10 +77,31 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
   return 0;
 }
 
+template <class T> HT_INLINE u64 access_as(u64 at, u32 access, u64 operand) {
+  if (access == WRITE_ATOMIC) return store((T*)at, T(operand), SEQUENTIAL), 0;
+  return load((T*)at, SEQUENTIAL);
+}
+
+HT_NOINLINE void access_for_host(Node* node, u32 access, u32 bytes, u64 at, u64 operand) {
+  const u64 value = access == SET_BITS ? fetch_or((u64*)at, operand, SEQUENTIAL)
+                    : bytes == 1       ? access_as<u8>(at, access, operand)
+                    : bytes == 2       ? access_as<u16>(at, access, operand)
+                    : bytes == 4       ? access_as<u32>(at, access, operand)
+                                       : access_as<u64>(at, access, operand);
+  complete(node, node->cell, node->generation, 0, value, false);
+}
+
+// A doorbell is a count of its rings, which threads wait on, and then whether one has been asked for.
+HT_INLINE void ring(u32* doorbell) {
+  store(doorbell + 1, 0);
+  fetch_add(doorbell, 1, RELEASE);
+  wake_bucket(doorbell, 0, 1);
+}
+
 HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
-  HT_CHECK(kind <= PRUNE && node && generation);
+  HT_CHECK(kind <= DRAINED && (kind >= RING || (node && generation)));
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
     node->generation = generation;
@@ -94,13 +115,20 @@ HT_NOINLINE void execute(Command command, u64 position) {
       open_gate(gate, command, sources, node);
   } else if (kind == SET) {
     error = command[AMOUNT];
+  } else if (kind == ACCESS) {
+    access_for_host(node, command[AMOUNT], command_count(command[HEAD]), command[PAYLOAD], command[PAYLOAD + 1]);
+  } else if (kind == RING) {
+    ring((u32*)command[PAYLOAD]);
+  } else if (kind == DRAINED) {
+    fetch_add(&root().output_drains, 1, RELEASE);
+    wake_bucket(&root().output_drains, 0, ~0u);
   } else if (kind == CLOSE) {
     adjust_group(&node->group, CLOSED);
   } else if (kind == PRUNE) {
     prune(command[NODE]);
   } else {
     store(kind == STOP_SCOPE ? &node->group.stop_requested : &node->stopped_generation, generation, RELEASE);
-    announce_stop();
+    announce_stop(owner_at(node, kind == STOP_SCOPE ? A_GROUP : A_NODE));
   }
   if (error || kind == SET) complete_later(node, error);
   // Every access to the slot and to the nodes that it names has completed.

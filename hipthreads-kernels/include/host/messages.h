@@ -54,3 +54,9 @@ HT_NOINLINE u64 report(u32 site, u32 location, u64 a, u64 b) {
 }
 
 }  // namespace ht::intrinsic
+
+namespace ht::scheduler {
+
+HT_DEVICE void report_detached(u64 error) { intrinsic::report(DETACHED_SITE, 0, error, 0); }
+
+}  // namespace ht::scheduler

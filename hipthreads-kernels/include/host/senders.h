@@ -73,7 +73,7 @@ HT_INLINE u64 close_watch(u64 watch) {
 HT_INLINE void stop_node(u64 node, u64 generation) {
   using namespace scheduler;
   store(&node_of(node)->stopped_generation, u32(generation), RELEASE);
-  announce_stop();
+  announce_stop(owner_at(node_of(node), A_NODE));
 }
 
 // ---- Words that strands and the host share ----
@@ -90,6 +90,12 @@ HT_INLINE void publish_to_host(u64 flag) {
   scheduler::host_fence();
   scheduler::host_store((u64*)flag, 1);
   scheduler::host_fence();
+}
+
+// Adds a question's number to the host's list of those that have been asked.
+HT_INLINE void ask_host(u64 list, u64* count, u64 number) {
+  scheduler::host_fence();
+  scheduler::host_store((u64*)list + scheduler::fetch_add(count, 1), number + 1);
 }
 
 HT_INLINE u64 read_from_host(u64 word) {

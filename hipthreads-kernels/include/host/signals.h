@@ -37,6 +37,7 @@ HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u6
   const u64 stamp = u64(generation) << CELL_GENERATION_SHIFT | u64(error != 0) << CELL_FAILED_SHIFT;
   const u64 result = error ? error : value;
   node->outcome = error;
+  store(&node->group.is_crowded, 0);
   const u64 messages = load(&root().message_tail);
   wrote_to_host ? host_fence() : device_memory_fence();
   host_store(&cell->low, stamp | u32(result));
@@ -45,6 +46,7 @@ HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u6
   const u64 dependents = exchange(&node->dependents, completed_mark(generation), ACQUIRE | AFTER_FENCE);
   HT_CHECK(dependents != completed_mark(generation));
   host_store_after_reads(&cell->released, stamp);
+  if (error) host_fence(), host_store(&this_wave().host->has_failures, 1);
   Edge* edge = dependents % 2 ? nullptr : (Edge*)dependents;
   if (edge) edge->error = error;
   return edge;

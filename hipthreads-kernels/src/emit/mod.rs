@@ -18,14 +18,16 @@ use self::statics::StaticNames;
 use self::summary::{Summaries, Summary, hides_loop};
 use self::text::identifier;
 use self::types::TypeNames;
-use crate::collections::IdMap;
+use crate::collections::{BitSet, IdMap};
+use crate::ir::flat::graph::reaching;
 use crate::ir::flat::{Finished, Lowered, Thread};
 use crate::ir::{FunctionId, Module};
 
 /// The part of a translation unit that goes between the scheduler's headers and its kernel.
 ///
-/// The same module always gives the same text.
-pub fn source(module: &Module, lowered: &Lowered) -> String {
+/// The same module always gives the same text. It comes with the entries that can print, themselves or
+/// through threads that they spawn.
+pub fn source(module: &Module, lowered: &Lowered) -> (String, BitSet) {
     let mut emitter = Emitter {
         module,
         types: TypeNames::new(&module.types),
@@ -34,6 +36,8 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         summaries: IdMap::default(),
         team_bytes: 0,
         makes_grid_loops: false,
+        printing: BitSet::default(),
+        spawners: vec![Vec::new(); module.entries.len()],
         entries: String::new(),
         functions: String::new(),
     };
@@ -45,13 +49,15 @@ pub fn source(module: &Module, lowered: &Lowered) -> String {
         emitter.thread(thread);
         table += &format!(" X({})", thread.id.0);
     }
+    let printing = reaching(&emitter.spawners, emitter.printing.iter(), None);
     let Emitter { types, statics, entries, functions, team_bytes, makes_grid_loops, .. } = emitter;
     let (types, statics) = (types.declarations, statics.declarations);
-    format!(
+    let source = format!(
         "namespace ht {{\n\n{types}\n{entries}{statics}\n{functions}\
          #line 1 \"hipthreads\"\n}}  // namespace ht\n\n#define HT_ENTRIES(X){table}\n\
          #define HT_TEAM_BYTES {team_bytes}u\n#define HT_MAKES_GRID_LOOPS {makes_grid_loops}\n"
-    )
+    );
+    (source, printing)
 }
 
 struct Emitter<'a> {
@@ -63,6 +69,9 @@ struct Emitter<'a> {
     /// The most that any thread body wants.
     team_bytes: u16,
     makes_grid_loops: bool,
+    /// The entries that print, and for each entry those that spawn it.
+    printing: BitSet,
+    spawners: Vec<Vec<usize>>,
     /// The specialisations of `Entry`.
     entries: String,
     functions: String,
@@ -116,6 +125,10 @@ impl Emitter<'_> {
         let summary = Summary::of(&function.body, &self.module.types, &self.summaries);
         self.team_bytes = self.team_bytes.max(summary.team_bytes.try_into().unwrap_or(u16::MAX));
         self.makes_grid_loops |= summary.makes_grid_loops;
+        if summary.prints {
+            self.printing.insert(thread.id.index());
+        }
+        summary.spawned.iter().for_each(|child| self.spawners[child].push(thread.id.index()));
         let (declaration, definition) =
             entry(thread, &self.module.types, &mut self.types, &summary, &call, base_case);
         self.entries += &declaration;

@@ -11,6 +11,7 @@ use crate::ir::types::Types;
 const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
+const PREPARE_PRINT: Declaration = Declaration::named("prepare_print");
 const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
@@ -35,6 +36,7 @@ pub struct Summary {
     pub team_bytes: u128,
     pub may_recurse: bool,
     pub makes_grid_loops: bool,
+    pub prints: bool,
 }
 
 impl Summary {
@@ -45,6 +47,7 @@ impl Summary {
             this.total = this.total.saturating_add(callee.total);
             this.spawned.union(&callee.spawned);
             this.makes_grid_loops |= callee.makes_grid_loops;
+            this.prints |= callee.prints;
             this.may_recurse |= callee.may_recurse;
             this.has_collectives |= callee.has_collectives;
             this.team_bytes = this.team_bytes.max(callee.team_bytes);
@@ -54,6 +57,7 @@ impl Summary {
                 this.spawned.insert(entry.index());
             }
             this.makes_grid_loops |= call.callee.name == CREATE_GRID_LOOP.name;
+            this.prints |= call.callee.name == PREPARE_PRINT.name;
             this.may_recurse |= call.callee.name == ALLOCATE_FRAME.name;
             this.has_collectives |= call.callee.name == TRY_COLLECTIVE.name;
             if call.callee.name == OPEN_TEAM_MEMORY.name {

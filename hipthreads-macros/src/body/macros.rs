@@ -194,7 +194,14 @@ impl Body<'_> {
             "todo" => stub("not yet implemented")?,
             _ => return self.expression_macro(name, span, call),
         };
-        Ok(Some(self.message(message, span)))
+        let prints = message.kind != Word::Panic;
+        let message = self.message(message, span);
+        if !prints {
+            return Ok(Some(message));
+        }
+        let wait = self.expression(&parse_quote_spanned!(span=> __ht::await_output()));
+        let tree = tree![Word::Block, self.edition(span), 1, Word::Expr, wait, 1, message];
+        Ok(Some(Lowered::new(quote!(({ #wait; #message })), tree)))
     }
 
     fn expression_macro(

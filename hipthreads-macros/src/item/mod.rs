@@ -8,6 +8,7 @@ mod marks;
 mod thread;
 mod trait_macro;
 mod traits;
+mod views;
 
 use hipthreads_abi::description::Word;
 use hipthreads_abi::intrinsics::{Builtin, Declaration};

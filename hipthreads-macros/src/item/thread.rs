@@ -152,14 +152,15 @@ impl VisitMut for NameLifetimes {
         visit_mut::visit_type_reference_mut(self, reference);
     }
 
-    fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
-        if ["Slice", "SliceMut", "SharedSlice", "Ref"].iter().any(|view| segment.ident == view)
-            && let PathArguments::AngleBracketed(list) = &mut segment.arguments
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        if super::views::is_view(path)
+            && let Some(PathArguments::AngleBracketed(list)) =
+                path.segments.last_mut().map(|it| &mut it.arguments)
             && !matches!(list.args.first(), Some(GenericArgument::Lifetime(_)))
         {
             list.args.insert(0, parse_quote!('_));
         }
-        visit_mut::visit_path_segment_mut(self, segment);
+        visit_mut::visit_path_mut(self, path);
     }
 
     fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}

@@ -4,7 +4,6 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem;
 use std::ops::BitOr;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,6 +12,7 @@ use std::task::{Context, Poll, ready};
 use hipthreads_abi::error::Result;
 use hipthreads_core::bridge::{Capture, layout_of};
 
+use super::depth::{Nested, deeper};
 use super::operation::{Duties, Duty, Operation, Start};
 use super::ownership::Owned;
 use super::program::Lowering;
@@ -25,7 +25,7 @@ use crate::signal::Signal;
 /// It returns `Ok(Some(value))`, `Ok(None)` if the sender was stopped, or its error.
 pub fn sync_wait<S: Sender>(sender: S) -> Result<Option<S::Value>> {
     let mut duties = Duties::default();
-    let how = Start { stoppable: false, inherited: &[] };
+    let how = Start::UNSTOPPABLE;
     let operation = Operation::start(sender.boxed().stages, how, &mut duties);
     // SAFETY: that is the sender's value, and nothing else has the operation.
     unsafe { operation.join() }
@@ -56,7 +56,11 @@ pub(super) fn start_now<T: Capture>(sender: BoxSender<'static, T>) -> BoxSender<
     let Detached { operation, duties, unclaimed } = Detached::start(sender);
     let layout = layout_of::<T>();
     BoxSender::new(move |program| {
-        program.duties.0.extend(duties);
+        // A long chain would otherwise copy its duties at each link.
+        match program.duties.0.is_empty() {
+            true => program.duties.0 = duties,
+            false => program.duties.0.extend(duties),
+        }
         program.undo.0.extend(unclaimed.postpone());
         program.adopt(operation, layout)
     })
@@ -90,15 +94,16 @@ pub struct Split<'a, T> {
 }
 
 struct Shared<'a> {
-    stages: Vec<Lowering<'a>>,
+    stages: Nested<Lowering<'a>>,
     started: Option<Operation>,
     /// The first clone to end does them.
-    duties: Arc<Mutex<Vec<Duty>>>,
+    duties: Arc<Mutex<Nested<Duty>>>,
 }
 
 impl<'a, T: Copy> Split<'a, T> {
     pub(super) fn new(sender: BoxSender<'a, T>) -> Self {
-        let shared = Shared { stages: sender.stages, started: None, duties: Arc::default() };
+        let duties = Arc::new(Mutex::new(Nested::new(Vec::new())));
+        let shared = Shared { stages: Nested::new(sender.stages), started: None, duties };
         Self { shared: Arc::new(Mutex::new(shared)), value: PhantomData }
     }
 }
@@ -108,15 +113,16 @@ impl Shared<'_> {
     fn start(&mut self, how: Start, duties: &mut Duties) -> Operation {
         let operation = self.started.get_or_insert_with(|| {
             let mut own = Duties::default();
-            let operation = Operation::start(mem::take(&mut self.stages), how, &mut own);
-            self.duties = Arc::new(Mutex::new(own.postpone()));
+            let operation = Operation::start(self.stages.take(), how, &mut own);
+            self.duties = Arc::new(Mutex::new(Nested::new(own.postpone())));
             operation
         });
         let (signal, own) = (operation.signal.clone(), Arc::clone(&self.duties));
         duties.add(move || {
             let _ = signal.wait();
             let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
-            drop(Duties(mem::take(&mut own)));
+            let duties = Duties(own.take());
+            deeper(move || drop(duties));
         });
         operation.clone()
     }
@@ -132,7 +138,7 @@ impl<T: Capture> Sender for Split<'_, T> {
         Self: 'a,
     {
         BoxSender::new(move |program| {
-            let how = Start { stoppable: true, inherited: program.inherited };
+            let how = Start { inherited: program.inherited, ..Start::STOPPABLE };
             let mut shared = self.shared.lock().expect("starting this sender has panicked before");
             let operation = shared.start(how, program.duties);
             program.adopt(operation, layout_of::<T>())

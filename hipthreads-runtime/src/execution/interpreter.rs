@@ -97,6 +97,11 @@ pub(super) enum Step {
     Publish {
         flag: u64,
     },
+    /// Tells the host that a question is in its [`Mailbox`]. `list` is the program's [`Asked`].
+    Ask {
+        list: u64,
+        number: u64,
+    },
     /// Waits for the host to fill in a [`Mailbox`], and then for the value that it names.
     Receive {
         mailbox: u64,
@@ -134,11 +139,18 @@ pub(super) struct Target {
     pub detail: u64,
 }
 
+/// The questions that a program has asked, in the order in which it did.
+#[library]
+pub(super) struct Asked {
+    /// Pinned words, each 1 more than a question's number.
+    pub numbers: u64,
+    pub count: u64,
+}
+
 /// The words of pinned memory through which the device asks the host for a sender.
 pub(super) struct Mailbox;
 
 impl Mailbox {
-    pub(super) const ASKED: u64 = 0;
     pub(super) const ANSWERED: u64 = 8;
     pub(super) const NODE: u64 = 16;
     pub(super) const DETAIL: u64 = 24;
@@ -205,6 +217,9 @@ fn raise_flag(flag: *const u32);
 
 #[intrinsic]
 fn publish_to_host(flag: u64);
+
+#[intrinsic]
+fn ask_host(numbers: u64, count: *const u64, number: u64);
 
 #[intrinsic]
 fn read_from_host(word: u64) -> u64;
@@ -306,6 +321,10 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                 error = fork(entry, strands, count, group)
             }
             Step::Publish { flag } => publish_to_host(flag),
+            Step::Ask { list, number } => {
+                let asked: &Asked = at(list);
+                ask_host(asked.numbers, &asked.count, number)
+            }
             Step::Receive { mailbox, to, bytes } => error = receive(mailbox, to, bytes),
         }
     }

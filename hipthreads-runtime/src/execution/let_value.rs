@@ -12,7 +12,7 @@ use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_driver::Pinned;
 
-use super::interpreter::{Mailbox, Step, Target};
+use super::interpreter::{Asked, Mailbox, Step, Target};
 use super::operation::{Duties, Operation, Start};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
@@ -41,10 +41,35 @@ impl<T, S, F> Sealed for LetValue<T, S, F> {}
 /// Starts the sender for the bytes of a value.
 type Answer<'a> = Box<dyn FnOnce(&[u8], Start, &mut Duties) -> Operation + Send + 'a>;
 
-pub(super) struct Question {
+struct Question {
     mailbox: Arc<Pinned>,
     answer: Answer<'static>,
 }
+
+/// Those of a program that is being lowered.
+#[derive(Default)]
+pub(super) struct Questions {
+    all: Vec<Question>,
+    /// The program's [`Asked`], once it has a question.
+    list: Place,
+}
+
+impl Questions {
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+}
+
+/// Those of a program that has been launched.
+pub(super) struct Asker {
+    /// Each is taken when it is asked.
+    questions: Vec<Option<Question>>,
+    numbers: Arc<Pinned>,
+    inherited: Vec<Arc<Timeline>>,
+}
+
+/// The thread that answers, which is sent each program with its signal.
+pub(super) type Server = mpsc::Sender<(Signal, Asker)>;
 
 impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T, S, F> {
     type Output = S::Value;
@@ -55,7 +80,11 @@ impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T,
         let mailbox = program.pinned(Mailbox::QUESTION as usize + question)?;
         let (address, to) = (mailbox.address(), program.reserve(reply)?);
         program.move_value(address + Mailbox::QUESTION, input, question);
-        program.push(Step::Publish { flag: address + Mailbox::ASKED });
+        if program.questions.is_empty() {
+            program.questions.list = program.reserve(layout_of::<Asked>())?;
+        }
+        let Questions { all, list } = &program.questions;
+        program.push(Step::Ask { list: *list, number: all.len() as u64 });
         program.push(Step::Receive { mailbox: address, to, bytes: reply.size as u64 });
 
         let answer: Answer = Box::new(move |bytes, how, duties| {
@@ -66,21 +95,17 @@ impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T,
         // SAFETY: only the lifetime changes. It is dropped with the program or by the thread that
         // serves it, and a duty joins that thread before any borrow ends.
         let answer = unsafe { mem::transmute::<Answer<'_>, Answer<'static>>(answer) };
-        program.questions.push(Question { mailbox, answer });
+        program.questions.all.push(Question { mailbox, answer });
         Ok(to)
     }
 }
 
-fn word(mailbox: &Pinned, offset: u64) -> &AtomicU64 {
-    // SAFETY: the offset is that of an aligned word of the mailbox, which outlives the reference.
-    unsafe { AtomicU64::from_ptr(mailbox.host().add(offset as usize).cast()) }
+fn word(memory: &Pinned, offset: u64) -> &AtomicU64 {
+    // SAFETY: the offset is that of an aligned word of the memory, which outlives the reference.
+    unsafe { AtomicU64::from_ptr(memory.host().add(offset as usize).cast()) }
 }
 
 impl Question {
-    fn is_asked(&self) -> bool {
-        word(&self.mailbox, Mailbox::ASKED).load(Acquire) != 0
-    }
-
     /// Returns what the asking program needs kept until it ends.
     fn reply(self, how: Start, duties: &mut Duties) -> Option<Operation> {
         let Self { mailbox, answer } = self;
@@ -116,45 +141,58 @@ impl Question {
     }
 }
 
-/// Starts the thread that answers a program's questions, if it has any. That thread waits to be
-/// sent the program's signal.
+/// If a program has questions, finds them a thread: the one that is given, or else a new one.
 pub(super) fn serve<'t>(
     program: &mut Program,
     timelines: impl Iterator<Item = &'t Arc<Timeline>>,
-) -> Result<Option<mpsc::Sender<Signal>>> {
+    server: Option<&Server>,
+) -> Result<Option<(Server, Asker)>> {
     if program.questions.is_empty() {
         return Ok(None);
     }
-    let (questions, device) = (mem::take(&mut program.questions), program.device);
-    let inherited: Vec<_> = timelines.cloned().chain(program.inherited.iter().cloned()).collect();
-    let (sender, receiver) = mpsc::channel();
-    let server = thread::Builder::new().name("hipthreads let_value".into()).spawn(move || {
-        if let Ok(asker) = receiver.recv() {
-            let how = Start { stoppable: true, inherited: &inherited };
-            device.enter(|| answer_until_end(&asker, questions, how));
-        }
-    });
-    let server = server.map_err(|error| {
+    let (Questions { all, list }, device) = (mem::take(&mut program.questions), program.device);
+    let numbers = program.pinned(size_of::<u64>() * all.len())?;
+    bridge::encode(&Asked { numbers: numbers.address(), count: 0 }, program.image_at(list));
+    let inherited = timelines.cloned().chain(program.inherited.iter().cloned()).collect();
+    let asker = Asker { questions: all.into_iter().map(Some).collect(), numbers, inherited };
+    if let Some(server) = server {
+        return Ok(Some((server.clone(), asker)));
+    }
+    let (server, programs) = mpsc::channel();
+    let builder = thread::Builder::new().name("hipthreads let_value".into());
+    let thread = builder
+        .spawn(move || programs.recv().map(|first| device.enter(|| answer_until_end(first))));
+    let thread = thread.map_err(|error| {
         Error::new(ErrorKind::Unavailable, format!("cannot start a host thread: {error}"))
     })?;
     program.duties.add(move || {
-        server.thread().unpark();
-        let _ = server.join();
+        thread.thread().unpark();
+        let _ = thread.join();
     });
-    Ok(Some(sender))
+    Ok(Some((server, asker)))
 }
 
-fn answer_until_end(asker: &Signal, mut questions: Vec<Question>, how: Start) {
+/// The sender that answers a program's last question is served next, so a loop takes only one thread.
+fn answer_until_end(first: (Signal, Asker)) {
     const SHORTEST_NAP: Duration = Duration::from_micros(10);
     const LONGEST_NAP: Duration = Duration::from_millis(1);
-    let (mut duties, mut answers, mut nap) = (Duties::default(), Vec::new(), SHORTEST_NAP);
-    while !questions.is_empty() && !asker.is_set() {
-        thread::park_timeout(nap);
-        nap = LONGEST_NAP.min(nap + nap / 4);
-        for question in questions.extract_if(.., |question| question.is_asked()) {
+    let (mut duties, mut answers, root) = (Duties::default(), Vec::new(), first.0.clone());
+    let (server, later) = mpsc::channel();
+    for (signal, mut asker) in [first].into_iter().chain(later.try_iter()) {
+        let (mut answered, mut nap) = (0, SHORTEST_NAP);
+        while answered < asker.questions.len() && !signal.is_set() {
+            let asked = word(&asker.numbers, 8 * answered as u64).load(Acquire) as usize;
+            let Some(question) = asked.checked_sub(1).and_then(|it| asker.questions[it].take())
+            else {
+                thread::park_timeout(nap);
+                nap = LONGEST_NAP.min(nap + nap / 4);
+                continue;
+            };
+            (answered, nap) = (answered + 1, SHORTEST_NAP);
+            let server = Some(&server).filter(|_| answered == asker.questions.len());
+            let how = Start { stoppable: true, inherited: &asker.inherited, server };
             answers.extend(question.reply(how, &mut duties));
-            nap = SHORTEST_NAP;
         }
     }
-    let _ = asker.wait();
+    let _ = root.wait();
 }

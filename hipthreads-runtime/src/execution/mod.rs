@@ -32,6 +32,7 @@
 mod adapters;
 mod commands;
 mod consumers;
+mod depth;
 mod device_fn;
 mod eager;
 mod grid;

@@ -11,7 +11,7 @@ use hipthreads_scheduler::copying;
 use hipthreads_scheduler::{Shape, Spawn};
 
 use super::interpreter::Strand;
-use super::let_value;
+use super::let_value::{self, Server};
 use super::ownership::Owned;
 use super::program::{Chunk, Lowering, NOWHERE, Place, Program, interpreter};
 use crate::queue::Timeline;
@@ -61,11 +61,14 @@ pub(super) struct Start<'a> {
     pub stoppable: bool,
     /// The queues that the program which asked for it is an item of.
     pub inherited: &'a [Arc<Timeline>],
+    /// A thread that has no more questions of its own, and so can answer this one's.
+    pub server: Option<&'a Server>,
 }
 
 impl Start<'_> {
     /// For a sender that another may wait for, and so may stop.
-    pub(super) const STOPPABLE: Self = Self { stoppable: true, inherited: &[] };
+    pub(super) const STOPPABLE: Self = Self { stoppable: true, inherited: &[], server: None };
+    pub(super) const UNSTOPPABLE: Self = Self { stoppable: false, ..Self::STOPPABLE };
 }
 
 impl Operation {
@@ -74,7 +77,7 @@ impl Operation {
     pub(super) fn start(stages: Vec<Lowering>, how: Start, duties: &mut Duties) -> Self {
         let started = Program::new(duties, how.inherited).and_then(|mut program| {
             let root = program.strand(stages, how.stoppable)?;
-            launch(program, root)
+            launch(program, root, how.server)
         });
         started.unwrap_or_else(|error| Self {
             signal: Signal::of(Err(error)),
@@ -99,8 +102,7 @@ impl Operation {
             program.held.push(Box::new(self));
             program.discard(value).map(|()| NOWHERE)
         });
-        let how = Start { stoppable: false, inherited: &[] };
-        device.enter(|| Self::start(vec![stage], how, &mut Duties::default()));
+        device.enter(|| Self::start(vec![stage], Start::UNSTOPPABLE, &mut Duties::default()));
     }
 
     /// Waits for the value. `None` if the sender was stopped.
@@ -127,15 +129,17 @@ impl Operation {
     }
 }
 
-fn launch(mut program: Program, root: Strand) -> Result<Operation> {
+fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result<Operation> {
     let (runtime, device) = (program.runtime, program.device);
     for &body in &program.bodies {
-        runtime.entry(body)?;
+        program.prints |= runtime.prints(runtime.entry(body)?);
     }
     let entry = runtime.entry(interpreter())?;
-    let adopts = !program.adopted.is_empty() || !program.questions.is_empty();
+    let asks = !program.questions.is_empty();
+    let adopts = !program.adopted.is_empty() || asks;
     let mut tickets = mem::take(&mut program.tickets);
-    let server = let_value::serve(&mut program, tickets.iter().map(|(timeline, _)| timeline))?;
+    let timelines = tickets.iter().map(|(timeline, _)| timeline);
+    let service = let_value::serve(&mut program, timelines, server)?;
 
     // Queues are locked in one order, and stay locked until the program has its place in each.
     tickets.sort_by_key(|(timeline, _)| Arc::as_ptr(timeline));
@@ -159,14 +163,15 @@ fn launch(mut program: Program, root: Strand) -> Result<Operation> {
         scope: None,
     })?;
     program.undo.0.clear();
+    thread.note_printing(program.prints || asks);
     let signal = Signal::of(Ok(Arc::clone(&thread)));
     for mut backlog in backlogs {
         backlog.withdraw(&program.adopted);
         backlog.record(signal.clone(), false);
     }
 
-    if let Some(server) = server {
-        let _ = server.send(signal.clone());
+    if let Some((server, asker)) = service {
+        let _ = server.send((signal.clone(), asker));
     }
     for source in program.abandonable.iter().filter_map(Signal::completion) {
         source.note_race(&thread);

@@ -11,8 +11,9 @@ use hipthreads_describe::types::Layout;
 use hipthreads_driver::{Device, Memory, Pinned};
 use hipthreads_scheduler::Runtime;
 
+use super::depth::{Nested, deeper};
 use super::interpreter::{Group, Launch, Loss, Progress, Step, Strand, Target, run_sender};
-use super::let_value::Question;
+use super::let_value::Questions;
 use super::operation::{Duties, Operation};
 use super::ownership::Owned;
 use super::{DeviceFn, grid_loop, transfers};
@@ -37,7 +38,7 @@ pub(super) struct Chunk {
 
 /// One side of a `when_all` or a `when_any`.
 pub(super) struct Branch<'a> {
-    pub stages: Vec<Lowering<'a>>,
+    pub stages: Nested<Lowering<'a>>,
     /// Where its value goes in the group's.
     pub offset: usize,
     pub bytes: usize,
@@ -59,7 +60,9 @@ pub struct Program<'p> {
     pub(super) abandonable: Vec<Signal>,
     /// The senders whose outcome it goes on with.
     pub(super) adopted: Vec<Signal>,
-    pub(super) questions: Vec<Question>,
+    pub(super) questions: Questions,
+    /// Whether something that it runs or waits for can print.
+    pub(super) prints: bool,
     pub(super) duties: &'p mut Duties,
     /// What drops the values that it has been given, if it is never launched.
     pub(super) undo: Duties,
@@ -68,10 +71,10 @@ pub struct Program<'p> {
     pub(super) tickets: Vec<(Arc<Timeline>, u64)>,
     /// The queues that the program which asked for this one is an item of.
     pub(super) inherited: &'p [Arc<Timeline>],
-    /// The streams that this strand has used.
-    streams: Vec<*const Timeline>,
+    /// The addresses of the streams that this strand has used.
+    streams: Vec<usize>,
     /// The same for strands that may run beside it, each with its `done` word.
-    rivals: Vec<(*const Timeline, u64)>,
+    rivals: Vec<(usize, u64)>,
 }
 
 pub(super) fn interpreter() -> Callee {
@@ -96,7 +99,8 @@ impl<'p> Program<'p> {
             held: Vec::new(),
             abandonable: Vec::new(),
             adopted: Vec::new(),
-            questions: Vec::new(),
+            questions: Questions::default(),
+            prints: false,
             duties,
             undo: Duties::default(),
             tickets: Vec::new(),
@@ -236,6 +240,7 @@ impl<'p> Program<'p> {
     pub(super) fn target(&mut self, signal: Signal, forwards_stop: bool) -> Result<Target> {
         let Some(completion) = signal.completion() else { return Ok(Target::of(&signal)) };
         self.runtime.check_own(completion)?;
+        self.prints |= completion.prints();
         if !forwards_stop {
             self.abandonable.push(signal.clone());
         }
@@ -260,7 +265,7 @@ impl<'p> Program<'p> {
         if self.inherited.iter().any(|other| Arc::ptr_eq(other, &timeline)) {
             return Ok(());
         }
-        let identity = Arc::as_ptr(&timeline);
+        let identity = Arc::as_ptr(&timeline).addr();
         if timeline.in_order && !self.streams.contains(&identity) {
             self.streams.push(identity);
         }
@@ -299,7 +304,8 @@ impl<'p> Program<'p> {
     /// Lowers stages to a list of steps of their own.
     pub(super) fn strand(&mut self, stages: Vec<Lowering>, stoppable: bool) -> Result<Strand> {
         let outer = mem::take(&mut self.steps);
-        let from = stages.into_iter().try_fold(NOWHERE, |place, stage| stage(self, place))?;
+        let from =
+            deeper(|| stages.into_iter().try_fold(NOWHERE, |place, stage| stage(self, place)))?;
         self.push(Step::End);
         let steps = mem::replace(&mut self.steps, outer);
         Ok(Strand { steps: self.constants(&steps)?, from, stoppable, ..Strand::default() })
@@ -317,6 +323,7 @@ impl<'p> Program<'p> {
         let mut strands = Vec::with_capacity(branches.len());
         let mut gathered = Vec::new();
         for Branch { mut stages, offset, bytes, destructor } in branches {
+            let mut stages = stages.take();
             let mut has_value = None;
             if destructor.is_some() && !races {
                 let (word, one) = (self.constant(0u64)?, self.constant(1u64)?);

@@ -8,6 +8,7 @@ use hipthreads_abi::error::{Error, ErrorKind};
 use hipthreads_core::bridge::{Capture, layout_of};
 use hipthreads_describe::types::Layout;
 
+use super::depth::Nested;
 use super::interpreter::{STOPPED, Step};
 use super::program::{Branch, NOWHERE};
 use super::sealed::Sealed;
@@ -126,7 +127,7 @@ pub trait Senders: Sealed {
 
 fn branch<'a, S: Sender + 'a>(sender: S, offset: usize) -> Branch<'a> {
     let (bytes, destructor) = (layout_of::<S::Value>().size, Destructor::of::<S::Value>());
-    Branch { stages: sender.boxed().stages, offset, bytes, destructor }
+    Branch { stages: Nested::new(sender.boxed().stages), offset, bytes, destructor }
 }
 
 fn fork<T: Capture>(branches: Vec<Branch>, races: bool) -> BoxSender<T> {

@@ -47,6 +47,7 @@ intrinsics! {
     fn prepare_timed_wait(
         memory: *mut u8, address: *const u32, expected: u32, deadline: u64, stoppable: bool, place: u32
     );
+    fn prepare_print(memory: *mut u8, place: u32) -> bool;
     fn end_timed_wait(memory: *mut u8) -> u32;
     fn prepare_collective(operation: u32, value: u64, place: u32);
     fn is_in_step(operation: u32, is_total: bool) -> bool;

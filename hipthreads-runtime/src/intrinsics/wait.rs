@@ -120,6 +120,17 @@ pub(crate) fn sleep_until(deadline: u64, stoppable: bool) -> Wakeup {
     }
 }
 
+/// Comes before each print, and waits while the host has no room for more text.
+pub fn await_output() {}
+
+#[library]
+pub fn await_output() {
+    let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
+    while intrinsics::prepare_print(bytes_of(&waiter), place()) {
+        builtin::suspend();
+    }
+}
+
 /// Returns how many it woke.
 #[library]
 pub(crate) fn wake(address: *const u32, count: u32) -> u32 {

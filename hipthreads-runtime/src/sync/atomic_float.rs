@@ -7,6 +7,8 @@ use hipthreads_abi::records::atomics::{FLOAT_ADD, FLOAT_MAX, FLOAT_MIN};
 use hipthreads_core::library::update_atomic;
 use hipthreads_macros::library;
 
+use crate::memory::{Atomic, Bits};
+
 /// The strongest order that the load in a failed exchange may have.
 fn failure_order(order: Ordering) -> Ordering {
     match order {
@@ -26,6 +28,20 @@ macro_rules! atomic_float {
         #[derive(Default)]
         pub struct $name {
             bits: $atomic,
+        }
+
+        impl Atomic for $name {
+            type Value = $float;
+        }
+
+        impl Bits<$float> for $name {
+            fn to_bits(value: $float) -> u64 {
+                value.to_bits().into()
+            }
+
+            fn from_bits(bits: u64) -> $float {
+                $float::from_bits(bits as _)
+            }
         }
 
         #[library(both)]

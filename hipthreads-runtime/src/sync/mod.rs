@@ -5,11 +5,14 @@
 //! panic drops its guards. Each type is a [`Capture`](crate::Capture), so it can live in a
 //! [`DeviceBox`](crate::DeviceBox) or a [`Buffer`](crate::Buffer).
 //!
+//! [`ToDevice`] and [`ToHost`] are channels between the host and running threads.
+//!
 //! Methods whose names end in `_unless_stopped` give up when the thread is
 //! [asked to stop](crate::this_thread::stop_requested), with
 //! [`ErrorKind::Stopped`](crate::ErrorKind::Stopped).
 
 mod atomic_float;
+mod bus;
 
 // These are written once, over `platform`, which the `loom-models` package replaces.
 mod barrier;
@@ -29,6 +32,7 @@ pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, 
 
 pub use atomic_float::{AtomicF32, AtomicF64};
 pub use barrier::{Barrier, BarrierWaitResult};
+pub use bus::{Inbox, Outbox, ToDevice, ToHost};
 pub use channel::Channel;
 pub use condvar::{Condvar, WaitTimeoutResult};
 pub use latch::Latch;

@@ -18,7 +18,7 @@ use hipthreads_scheduler::{Completion, Runtime};
 use super::owning::{DropResult, Orphan, abandon, drop_result};
 use super::task::{Task, create, finish, start};
 use crate::intrinsics::{self, place};
-use crate::signal::{Event, note_report};
+use crate::signal::{Event, Signal, note_report};
 
 /// What every kind of handle is. It is no capture, so it stays on the side that made it.
 #[library(no_capture)]
@@ -70,6 +70,11 @@ impl Handle {
         assert!(self.host.0.is_some(), "{}", only_shown("handle"));
         // SAFETY: the word came from `into_raw`, and this copy is not dropped.
         Ok(ManuallyDrop::new(unsafe { Arc::from_raw(self.word as *const Completion) }))
+    }
+
+    pub(super) fn signal(&self) -> Signal {
+        let thread = self.completion().map(|thread| Arc::clone(&thread));
+        Signal::of(thread.inspect(|thread| thread.has_signal.store(true, Relaxed)))
     }
 
     pub(super) fn is_finished(&self) -> bool {
@@ -150,7 +155,11 @@ impl Drop for Handle {
         let Some(drop_result) = self.host.0 else { return };
         if self.has_thread() {
             let thread = self.completion().map(ManuallyDrop::into_inner);
-            if let (Ok(thread), Some(drop_result)) = (thread, drop_result) {
+            let Ok(thread) = thread else { return };
+            if self.scope == 0 {
+                thread.is_detached.store(true, Relaxed);
+            }
+            if let Some(drop_result) = drop_result {
                 // SAFETY: `start` chose it for this thread, whose result `join` has not taken.
                 unsafe { Orphan::leave(thread, drop_result, self.scope) };
             }
@@ -194,7 +203,7 @@ macro_rules! handle_methods {
 
             /// What completes when the thread ends, and fails if it does. Only on the host.
             pub fn signal(&self) -> $crate::signal::Signal {
-                $crate::signal::Signal::of(self.handle.completion().map(|thread| std::sync::Arc::clone(&thread)))
+                self.handle.signal()
             }
 
             /// Asks the thread to stop. It [sees the request](crate::this_thread::stop_requested)
@@ -257,7 +266,7 @@ macro_rules! detach_on_drop {
 }
 pub(super) use detach_on_drop;
 
-/// Owns the right to join a thread. Dropping it detaches the thread.
+/// Owns the right to join a thread. Dropping it detaches the thread, whose panic then goes to standard error.
 #[library(no_capture)]
 pub struct JoinHandle<R> {
     handle: Handle,
@@ -301,7 +310,8 @@ impl<R> Drop for StopOnDrop<R> {
     fn drop(&mut self) {
         if self.handle.has_thread() && self.handle.host.0.is_some() {
             self.handle.request_stop();
-            self.handle.wait_for(Duration::MAX);
+            // It is joined here, so it is not detached.
+            let _ = self.handle.signal().wait();
         }
     }
 }

@@ -93,9 +93,7 @@ pub(super) fn abandon<R>(handle: &mut Handle) {
         {
             intrinsics::detach_thread(intrinsics::start_thread(reaper, handle.scope));
             builtin::forget(handle.take());
-        } else if let Err(error) = handle.join::<R>()
-            && handle.scope != 0
-        {
+        } else if let Err(error) = handle.join::<R>() {
             intrinsics::fail_scope(handle.scope, error.0);
         }
     }

@@ -125,6 +125,7 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
     })?;
     task.__forget_arguments();
     if let Some(source) = watched {
+        thread.note_printing(source.prints());
         thread.keep_alive(source);
     }
     Ok(thread)

@@ -9,6 +9,8 @@ mod double;
 mod faults;
 mod precompiled;
 mod settings;
+#[path = "../support/watchdog.rs"]
+mod watchdog;
 
 use hipthreads::prelude::*;
 

@@ -171,3 +171,22 @@ fn the_cache_spares_the_compiler_and_survives_races_and_damage() {
     assert_says(&other_options, &["Err(Compile", "--no-such-option"]);
     assert_eq!(files(&folder).len(), 3, "temporary files are left");
 }
+
+#[test]
+fn an_interrupted_compilation_leaves_no_folder() {
+    let child = Child::new(|| print_sum());
+    let (folder, compiler, script) =
+        (new_path("temporary"), new_path("compiler"), new_path("script"));
+    fs::create_dir_all(&folder).unwrap();
+    // It ends the shell that started it and the program that started that.
+    let interrupting = "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 1\n\
+        kill $PPID $(cut -d' ' -f4 /proc/$PPID/stat)\n";
+    fs::write(&script, interrupting).unwrap();
+    assert!(Command::new("install").arg(script).arg(&compiler).status().unwrap().success());
+    let (status, output) = child.with("CXX", compiler).with("TMPDIR", &folder).finish();
+    assert_eq!(status.code(), None, "{output}");
+    let _watchdog = crate::watchdog::watchdog();
+    while !files(&folder).is_empty() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}

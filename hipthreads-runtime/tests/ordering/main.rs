@@ -3,6 +3,7 @@
 #[path = "../support/alone.rs"]
 mod alone;
 mod bodies;
+mod chains;
 mod graphs;
 mod memory;
 mod queues;

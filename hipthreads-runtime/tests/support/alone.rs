@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::watchdog::watchdog;
 
 /// Runs the calling test again in a new process, where this calls `body`. In the first process it
-/// gives what that one printed.
+/// gives what that one printed, with its standard error last.
 pub fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<String> {
     if std::env::var_os("TEST_IS_ALONE").is_some() {
         // It also covers the exit.
@@ -25,5 +25,5 @@ pub fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<String> 
         String::from_utf8_lossy(&output.stderr)
     );
     assert!(printed.contains("1 passed"), "{printed}");
-    Some(printed)
+    Some(printed + &String::from_utf8_lossy(&output.stderr))
 }

@@ -5,6 +5,7 @@ mod alone;
 mod atomic_floats;
 mod atomics;
 mod barriers;
+mod bus;
 mod channel;
 mod condvar;
 mod deadlocks;

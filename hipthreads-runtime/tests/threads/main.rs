@@ -7,6 +7,7 @@ mod fairness;
 mod fork_join;
 mod handles;
 mod in_step;
+mod output;
 mod processes;
 mod scopes;
 mod soak;

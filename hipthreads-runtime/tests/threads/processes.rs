@@ -198,6 +198,30 @@ fn a_flood_of_printing_arrives_whole_before_the_join_returns() {
     assert!(indices.into_iter().eq(0..THREADS));
 }
 
+#[test]
+fn a_forked_child_gets_errors_and_exits_cleanly() {
+    alone(&[], || {
+        let (buffer, sleeper) = (Buffer::filled(4, 0u8).unwrap(), spawn(sleep_for_ever::task()));
+        assert_eq!(fib::task(5).run(), Ok(5));
+        // SAFETY: the child uses only hipthreads, and then exits.
+        let child = unsafe { libc::fork() };
+        if child == 0 {
+            let errors = [fib::task(5).run().err(), sleeper.join().err(), buffer.to_vec().err()];
+            drop(buffer);
+            let says_why = |it: &Option<hipthreads::Error>| {
+                it.is_some_and(|it| it.to_string().contains("forked"))
+            };
+            std::process::exit(i32::from(!errors.iter().all(says_why)));
+        }
+        let mut status = -1;
+        // SAFETY: it writes only to `status`.
+        unsafe { libc::waitpid(child, &mut status, 0) };
+        assert_eq!(status, 0);
+        sleeper.request_stop();
+        assert!(sleeper.join().unwrap().is_err());
+    });
+}
+
 #[device_thread]
 fn yield_for_ever() {
     loop {

@@ -140,3 +140,54 @@ fn a_handle_can_stop_and_join_when_it_is_dropped() {
     assert_eq!(read_after_drop::task(flag, false).run(), Ok(1));
     assert_eq!(read_after_drop::task(flag, true).run(), Ok(2));
 }
+
+/// Sleeps until it is stopped, below so many scopes and forks, and beside so many others.
+#[device_thread]
+fn sleep_below(depth: u32, others: usize) {
+    match depth {
+        0 => join(expect_stop::task(), expect_stop::task().bulk(others)).map(drop).unwrap(),
+        _ if depth.is_multiple_of(2) => sleep_below::task(depth - 1, others).run().unwrap(),
+        _ => scope(|s| drop(s.spawn(sleep_below::task(depth - 1, others)))).unwrap(),
+    }
+}
+
+#[test]
+fn a_stop_finds_its_sleepers_however_deep_or_many_they_are_and_no_others() {
+    let _watchdog = watchdog();
+    let shapes = [(0, 0), (1, 3), (3, 200), (5, 1), (40, 2), (2, 70)];
+    let outcome = scope(|s| {
+        let mut threads =
+            shapes.map(|(depth, others)| s.spawn(sleep_below::task(depth, others))).into_iter();
+        nap::task(20_000).run().unwrap();
+        while let Some(thread) = threads.next_back() {
+            thread.request_stop();
+            assert_eq!(thread.join(), Ok(()));
+            assert!(threads.as_slice().iter().all(|other| !other.is_finished()));
+        }
+    });
+    assert_eq!(outcome, Ok(()));
+}
+
+/// Each waits for its own time. A third are then woken early, from anywhere in the heaps of alarms.
+#[device_thread]
+fn wait_a_while(early: Ref<hipthreads::sync::Latch>) -> bool {
+    let index = this_thread::index() as u64;
+    if index.is_multiple_of(3) {
+        return early.wait_for(Duration::from_secs(1000 + index * 7919 % 1000));
+    }
+    let (start, time) = (Instant::now(), Duration::from_micros(index * 7919 % 20_000));
+    this_thread::sleep(time);
+    if index == 1 {
+        early.count_down();
+    }
+    start.elapsed() >= time
+}
+
+#[test]
+fn each_of_many_deadlines_is_kept_while_others_are_cleared() {
+    let _watchdog = watchdog();
+    let early = DeviceBox::new(hipthreads::sync::Latch::new(1)).unwrap();
+    let mut kept = Buffer::filled(3000, false).unwrap();
+    wait_a_while::task(early.share()).collect_into(kept.slice_mut()).run().unwrap();
+    assert_eq!(kept.to_vec().unwrap(), [true; 3000]);
+}

@@ -22,7 +22,7 @@ const CRATES: &[(&str, &str)] = &[
 const MODULES: &[(&str, &str)] = &[
     ("describe", "collections types describe registry"),
     ("kernels", "ir translate passes emit headers generator program"),
-    ("driver", "env foreign_code backend library compile device tools"),
+    ("driver", "env fork foreign_code backend library compile device tools"),
     ("core", "bridge library readers private"),
     ("runtime", "device intrinsics signal memory thread sync queue execution diagnostics"),
 ];

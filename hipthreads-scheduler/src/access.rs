@@ -1,0 +1,84 @@
+//! What the host does to device memory while threads use it. Atomics do not cross the bus, so a wave
+//! does it on the host's behalf.
+
+use std::sync::Arc;
+
+use hipthreads_abi::error::Result;
+use hipthreads_abi::records::commands::{
+    ACCESS, HEAD_COUNT_SHIFT, READ_ATOMIC, RING, SET_BITS, WRITE_ATOMIC,
+};
+
+use crate::ring::Command;
+use crate::submit::command;
+use crate::watching::{Condition, Wakers};
+use crate::{Runtime, lock};
+
+/// A sequentially consistent operation on an atomic integer.
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// `load`.
+    Read,
+    /// `store`.
+    Write(u64),
+    /// `fetch_or`, on 8 bytes.
+    SetBits(u64),
+}
+
+/// That every command before a position has been executed.
+struct Executed {
+    runtime: &'static Runtime,
+    position: u64,
+    wakers: Wakers,
+}
+
+impl Condition for Executed {
+    fn holds(&self) -> bool {
+        let Self { runtime, position, .. } = self;
+        runtime.failure().is_some()
+            || lock(&runtime.submissions).ring.has_passed(runtime.page, *position)
+    }
+
+    fn wakers(&self) -> &Wakers {
+        &self.wakers
+    }
+}
+
+impl Runtime {
+    /// Waits until it is done, and returns what was read.
+    ///
+    /// # Safety
+    /// The address is that of an atomic of this device, of 1, 2, 4 or 8 bytes.
+    pub unsafe fn access(&'static self, address: u64, bytes: usize, access: Access) -> Result<u64> {
+        self.ensure_kernel()?;
+        let (amount, operand) = match access {
+            Access::Read => (READ_ATOMIC, 0),
+            Access::Write(value) => (WRITE_ATOMIC, value),
+            Access::SetBits(bits) => (SET_BITS, bits),
+        };
+        let done = self.event()?;
+        let mut command = Command { amount: amount.into(), ..command(ACCESS, &done) };
+        command.head |= (bytes as u64) << HEAD_COUNT_SHIFT;
+        command.payload[..2].copy_from_slice(&[address, operand]);
+        self.send_now(&command);
+        done.wait()?;
+        done.slot.report().map_or(Ok(0), |report| report.value)
+    }
+
+    /// Rings a channel's doorbell, and returns a position for [`keep_until_executed`](Self::keep_until_executed).
+    ///
+    /// # Safety
+    /// The address is that of a doorbell of this device, which stays until then.
+    pub unsafe fn ring(&self, doorbell: u64) -> u64 {
+        let mut command = Command { head: RING.into(), ..Command::default() };
+        command.payload[0] = doorbell;
+        self.send_now(&command)
+    }
+
+    /// Keeps a value until every command before a position has been executed.
+    pub fn keep_until_executed(&'static self, position: u64, value: impl Send + Sync + 'static) {
+        self.keep_until(
+            &Arc::new(Executed { runtime: self, position, wakers: Wakers::default() }),
+            value,
+        );
+    }
+}
