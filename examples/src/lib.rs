@@ -4,6 +4,8 @@ mod manual;
 pub mod matrix_market;
 pub mod random;
 pub mod report;
+pub mod service;
 pub mod sparse;
 pub mod tracer;
 pub mod uts;
+pub mod watchdog;

@@ -3,8 +3,10 @@
 //! A *probe* is a process that runs one workload, checks every result, and prints series of
 //! samples. A *row* of the table compares two series.
 
+mod bus;
 mod chart;
 mod cooperating;
+mod latency;
 mod peers;
 mod probes;
 mod processes;

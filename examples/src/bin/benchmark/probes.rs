@@ -16,6 +16,7 @@ use crate::cooperating::*;
 use crate::samples::{print, time};
 use crate::sizes::Sizes;
 use crate::threads::*;
+use crate::{bus, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Probe {
@@ -54,6 +55,12 @@ pub enum Probe {
     Reduce,
     Mandelbrot,
     Copies,
+    RoundTrip,
+    ToDevice,
+    ToHost,
+    Service,
+    BehindCompute,
+    Timers,
 }
 
 impl Probe {
@@ -96,6 +103,12 @@ impl Probe {
                 print("down", &down);
                 up
             }),
+            Self::RoundTrip => bus::round_trip(400 * runs),
+            Self::ToDevice => return bus::to_device(sizes.bus, runs),
+            Self::ToHost => return bus::to_host(sizes.bus, runs),
+            Self::Service => bus::serve(sizes.service, runs),
+            Self::BehindCompute => latency::behind_compute(sizes.long_loop),
+            Self::Timers => latency::wake_beside_forks(sizes.timers, runs),
         };
         print("time", &times?);
         Ok(())

@@ -3,7 +3,7 @@
 use crate::probes::Probe;
 use crate::sizes::Sizes;
 
-pub const GROUPS: [&str; 25] = [
+pub const GROUPS: [&str; 28] = [
     "collective",
     "matvec",
     "matmul",
@@ -29,6 +29,9 @@ pub const GROUPS: [&str; 25] = [
     "growth",
     "idle",
     "fairness",
+    "behind_compute",
+    "timers",
+    "service",
 ];
 
 /// A process that prints series.
@@ -50,6 +53,7 @@ pub enum Unit {
     Seconds,
     Bytes,
     Share,
+    PerSecond,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +62,7 @@ pub enum Target {
     RatioAtLeast(f64),
     /// Our median.
     AtMost(f64),
+    AtLeast(f64),
 }
 
 pub struct Row {
@@ -100,6 +105,10 @@ impl Row {
 
     fn at_most(self, value: f64) -> Self {
         Self { target: Some(Target::AtMost(value)), ..self }
+    }
+
+    fn reaches(self, value: f64) -> Self {
+        Self { target: Some(Target::AtLeast(value)), ..self }
     }
 }
 
@@ -194,6 +203,42 @@ fn cooperating(sizes: &Sizes) -> Vec<Row> {
     ]
 }
 
+/// The rows of `latency` and `bus`.
+fn serving(sizes: &Sizes) -> Vec<Row> {
+    let [forkers, sleepers] = sizes.timers.map(grouped);
+    let behind = |which| {
+        let work = format!("Spawn and join behind threads that only compute{which}");
+        Row::new("behind_compute", work, Probe::BehindCompute).at_most(0.001)
+    };
+    let messages = |way, probe| {
+        Row::new("service", format!("8-byte messages, {way}"), probe)
+            .of("rate", Unit::PerSecond)
+            .reaches(20e6)
+    };
+    let service = |what| {
+        let work = format!("Service with {} clients, {what}", sizes.service.clients);
+        Row::new("service", work, Probe::Service)
+    };
+    vec![
+        behind(""),
+        behind(", slowest").of("slowest", Unit::Seconds),
+        Row::new(
+            "timers",
+            format!("{sleepers} sleepers beside {forkers} forking threads, 99% late by at most"),
+            Probe::Timers,
+        )
+        .at_most(0.01),
+        Row::new("service", "A request and its reply", Probe::RoundTrip)
+            .against("bare round trip", cuda("spawn", [], "round-trip"))
+            .within(2.0),
+        messages("host to device", Probe::ToDevice),
+        messages("device to host", Probe::ToHost),
+        service("requests").of("rate", Unit::PerSecond),
+        service("median latency"),
+        service("99th percentile").of("tail", Unit::Seconds),
+    ]
+}
+
 pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
     let Sizes {
         tasks,
@@ -276,6 +321,7 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
         )
         .at_most(0.001),
     ]);
+    rows.extend(serving(sizes));
     if !with_targets {
         rows.iter_mut().for_each(|row| row.target = None);
     }

@@ -17,6 +17,18 @@ pub fn time<T>(
     (0..runs).map(sample).collect()
 }
 
+/// Takes samples that time themselves, after one that is not counted.
+pub fn take<T>(runs: usize, mut sample: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
+    sample()?;
+    (0..runs).map(|_| sample()).collect()
+}
+
+/// The least sample that 99% of them do not exceed.
+pub fn percentile_99(mut samples: Vec<f64>) -> f64 {
+    let rank = (99 * samples.len()).div_ceil(100);
+    *samples.select_nth_unstable_by(rank - 1, f64::total_cmp).1
+}
+
 /// Prints a series as a line: its name, and then its samples.
 pub fn print(series: &str, samples: &[f64]) {
     let samples: Vec<String> = samples.iter().map(f64::to_string).collect();
@@ -67,4 +79,10 @@ fn quartiles_are_interpolated() {
     let expected = Summary { count: 4, lower_quartile: 1.75, median: 2.5, upper_quartile: 4.0 };
     assert_eq!(Summary::of(&[7.0, 1.0, 3.0, 2.0]), Some(expected));
     assert_eq!(Summary::of(&[]), None);
+}
+
+#[test]
+fn a_percentile_is_one_of_the_samples() {
+    assert_eq!(percentile_99((1..=200).rev().map(f64::from).collect()), 198.0);
+    assert_eq!(percentile_99(vec![3.0]), 3.0);
 }

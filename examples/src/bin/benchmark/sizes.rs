@@ -1,5 +1,6 @@
 //! How large each workload is.
 
+use hipthreads_examples::service::Load;
 use hipthreads_examples::uts::Tree;
 
 pub struct Sizes {
@@ -31,6 +32,13 @@ pub struct Sizes {
     /// How many numbers are counted, added up or copied.
     pub values_log2: u32,
     pub mandelbrot_side: usize,
+    /// Device threads at one end of a channel across the bus, and the messages for each.
+    pub bus: [usize; 2],
+    pub service: Load,
+    /// The rounds of a thread that only computes.
+    pub long_loop: u64,
+    /// Threads that keep forking, and threads that sleep.
+    pub timers: [usize; 2],
 }
 
 impl Sizes {
@@ -54,6 +62,10 @@ impl Sizes {
         matmul_side: 2048,
         values_log2: 26,
         mandelbrot_side: 4096,
+        bus: [4096, 256],
+        service: Load { clients: 4, workers: 4096, requests: 250_000, window: 4096 },
+        long_loop: 10_000_000,
+        timers: [150_000, 300_000],
     };
 
     pub const SMALL: Self = Self {
@@ -76,5 +88,9 @@ impl Sizes {
         matmul_side: 64,
         values_log2: 12,
         mandelbrot_side: 32,
+        bus: [32, 32],
+        service: Load { clients: 2, workers: 32, requests: 200, window: 16 },
+        long_loop: 200_000,
+        timers: [150, 300],
     };
 }

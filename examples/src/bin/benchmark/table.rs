@@ -21,6 +21,7 @@ impl Measured<'_> {
         Some(match self.row.target? {
             Target::RatioAtLeast(ratio) => self.ratio()? >= ratio,
             Target::AtMost(value) => self.ours?.median <= value,
+            Target::AtLeast(value) => self.ours?.median >= value,
         })
     }
 }
@@ -39,6 +40,7 @@ fn quantity(value: f64, unit: Unit) -> String {
         Unit::Seconds => (1.0, " s"),
         Unit::Bytes => (1.0 / f64::from(1 << 20), " MiB"),
         Unit::Share => (100.0, "%"),
+        Unit::PerSecond => (1e-6, " million/s"),
     };
     rounded(value * scale) + name
 }
@@ -65,6 +67,7 @@ pub fn markdown(results: &[Measured]) -> String {
                     format!("≥ {}×", (ratio * 100.0).round() / 100.0)
                 }
                 Some(Target::AtMost(value)) => format!("≤ {}", quantity(value, row.unit)),
+                Some(Target::AtLeast(value)) => format!("≥ {}", quantity(value, row.unit)),
                 None => String::new(),
             },
             result.meets_target().map_or("", |met| if met { "yes" } else { "**no**" }).into(),
@@ -92,6 +95,7 @@ pub fn json(machine: &str, results: &[Measured]) -> Value {
                 Unit::Seconds => "seconds",
                 Unit::Bytes => "bytes",
                 Unit::Share => "share",
+                Unit::PerSecond => "per second",
             },
             "ours": ours.map(summary),
             "peer_name": row.peer.map(|(label, _)| label),
@@ -100,6 +104,7 @@ pub fn json(machine: &str, results: &[Measured]) -> Value {
             "target": row.target.map(|target| match target {
                 Target::RatioAtLeast(ratio) => json!({ "ratio_at_least": ratio }),
                 Target::AtMost(value) => json!({ "at_most": value }),
+                Target::AtLeast(value) => json!({ "at_least": value }),
             }),
             "met": result.meets_target(),
         })
