@@ -131,6 +131,28 @@ fn service() {
 }
 
 #[test]
+fn soak_accounts_for_every_request() {
+    let printed =
+        succeed(&mut command("soak", &["2", "--clients=3", "--workers=64", "--timeout=280"]));
+    let count = |what: &str| -> u64 {
+        let line = printed.lines().find_map(|line| line.strip_suffix(what));
+        line.unwrap_or_else(|| panic!("{printed}")).trim().parse().unwrap()
+    };
+    let ends = ["answered", "reported as panics", "refused by a closed channel"];
+    assert!(count("answered") > 0, "{printed}");
+    assert_eq!(count("requests sent"), ends.map(count).iter().sum::<u64>());
+}
+
+#[test]
+fn growth_measures_every_operation() {
+    // With no least time, each stays at its first size.
+    let printed = succeed(&mut command("growth", &["--least=0", "--runs=1", "--timeout=280"]));
+    let rows: Vec<_> = printed.lines().filter(|line| line.starts_with('|')).skip(2).collect();
+    assert!(rows.iter().any(|row| row.starts_with("| mutex ")), "{printed}");
+    assert!(rows.iter().all(|row| row.contains('×')), "{printed}");
+}
+
+#[test]
 fn pipeline() {
     prints("pipeline", &["100000", "--workers=200"], "77031 takes the most steps, 350,");
 }
@@ -161,7 +183,7 @@ fn benchmark_reports_ratios() {
     let (json, chart) = (scratch("benchmark.json"), scratch("benchmark.svg"));
     // These groups share a few kernels, so there are few compilations.
     let groups = "spawn scope chain saxpy stencil growth fairness collective matvec matmul tiles \
-        mandelbrot barrier grids layers locks channel histogram copies";
+        mandelbrot barrier grids layers locks channel histogram copies behind_compute timers service";
     let groups: Vec<&str> = groups.split(' ').collect();
     let options =
         ["--small", "--runs=1", "--no-peers", "--timeout=280", "--json", &json, "--chart", &chart];
