@@ -45,7 +45,7 @@ fn oversleep() -> i64 {
 
 /// Spawns and joins short threads during one computation, of twice as many threads as there are lanes.
 pub fn behind_compute(rounds: u64) -> Result<Vec<f64>> {
-    const PAUSE: Duration = Duration::from_millis(5);
+    const PAUSE: Duration = Duration::from_millis(2);
     equals(7)(successor::task(6).run()?)?;
     let mut results = Buffer::filled(2 * hardware_concurrency(), 0)?;
     let (view, mut samples) = (results.slice_mut(), Vec::new());
@@ -62,8 +62,8 @@ pub fn behind_compute(rounds: u64) -> Result<Vec<f64>> {
         anyhow::Ok(())
     })??;
     // Later on some lanes may be free, and a sample would flatter us.
-    let half = start.elapsed() / 2;
-    let times: Vec<_> = samples.iter().filter(|it| it.0 < half).map(|it| it.1).collect();
+    let early = start.elapsed() / 4;
+    let times: Vec<_> = samples.iter().filter(|it| it.0 < early).map(|it| it.1).collect();
 
     let results = results.to_vec()?;
     for index in [0, results.len() / 2, results.len() - 1] {

@@ -52,6 +52,7 @@ fn main() -> Result<()> {
     };
     // This one compiles, off the clock.
     run_round(Duration::ZERO, &mut tally)?;
+    within(timeout, "the warm-up", memory::fill_error_texts)?;
 
     let tenth = Duration::from_secs(arguments.seconds.into()) / 10;
     let (start, mut usages) = (Instant::now(), Vec::new());

@@ -4,15 +4,23 @@ use std::fmt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use hipthreads::{Backend, Device, diagnostics::statistics};
+use hipthreads::{Backend, Device, Task, diagnostics::statistics};
 
-/// Each figure's name, and how far it may drift. The host's includes the texts of recent errors.
+use crate::workers::fail;
+
+/// Each figure's name, and how far it may drift.
 const GAUGES: [(&str, u64); 4] = [
     ("KiB resident on the host", 16 << 10),
     ("KiB reserved on the device", 16 << 10),
     ("KiB used on the card", 16 << 10),
     ("live frames", 256),
 ];
+
+/// The host keeps the texts of the newest 65,536 errors. Until it has so many, each panic looks like a leak.
+pub fn fill_error_texts() -> Result<()> {
+    ensure!(fail::task().bulk(1 << 16).run().is_err(), "a panic went unreported");
+    Ok(())
+}
 
 pub struct Usage([Option<u64>; GAUGES.len()]);
 
