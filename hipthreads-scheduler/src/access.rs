@@ -8,10 +8,10 @@ use hipthreads_abi::records::commands::{
     ACCESS, HEAD_COUNT_SHIFT, READ_ATOMIC, RING, SET_BITS, WRITE_ATOMIC,
 };
 
+use crate::Runtime;
 use crate::ring::Command;
 use crate::submit::command;
 use crate::watching::{Condition, Wakers};
-use crate::{Runtime, lock};
 
 /// A sequentially consistent operation on an atomic integer.
 #[derive(Clone, Copy)]
@@ -34,8 +34,10 @@ struct Executed {
 impl Condition for Executed {
     fn holds(&self) -> bool {
         let Self { runtime, position, .. } = self;
+        // Whoever has that lock may be waiting for the monitor, to free memory. A later look will do.
+        let submissions = runtime.submissions.try_lock();
         runtime.failure().is_some()
-            || lock(&runtime.submissions).ring.has_passed(runtime.page, *position)
+            || submissions.is_ok_and(|mut it| it.ring.has_passed(runtime.page, *position))
     }
 
     fn wakers(&self) -> &Wakers {

@@ -116,12 +116,14 @@ impl Runtime {
                 reserved_bytes: machine.reserved_bytes(),
                 live_frames: machine.blocks_in_use()?,
                 launches: machine.launches,
+                host_looks: self.watched.looks.load(Relaxed),
                 steps: count(trace::STEPS),
                 lanes_used: count(trace::LANES_USED),
                 spawns: count(trace::SPAWNS),
                 steals: count(trace::STEALS),
                 parks: count(trace::PARKS),
                 yields: count(trace::YIELDS),
+                searched: count(trace::SEARCHED),
             })
         })
     }

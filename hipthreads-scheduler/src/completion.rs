@@ -223,6 +223,10 @@ impl Condition for Completion {
     fn wakers(&self) -> &Wakers {
         &self.extras().wakers
     }
+
+    fn node(&self) -> Option<u64> {
+        Some(self.slot.name())
+    }
 }
 
 impl Runtime {

@@ -15,6 +15,7 @@ const MOST_REPORTS: u32 = 10;
 const PERIOD: Duration = Duration::from_secs(1);
 /// The search for failures takes at most one part in this many of the monitor's time.
 const SEARCH_SHARE: u32 = 50;
+const RETRY: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub(crate) struct Detached {
@@ -43,11 +44,18 @@ impl Runtime {
         let mut next_search = lock(&self.detached.next_search);
         let mut again = None;
         if flags.0.load(Relaxed) != 0 || flags.1.load(Relaxed) {
-            again = next_search.filter(|due| now < *due && !is_last_call);
-            if again.is_none() {
+            // Whoever has the slots may be waiting for the monitor, to free memory.
+            let slots = match is_last_call {
+                true => Some(lock(&self.slots)),
+                false if next_search.is_some_and(|due| now < due) => None,
+                false => self.slots.try_lock().ok(),
+            };
+            again = slots.is_none().then(|| next_search.unwrap_or(now).max(now + RETRY));
+            if let Some(mut slots) = slots {
                 flags.0.swap(0, SeqCst);
                 flags.1.swap(false, SeqCst);
-                let failures = lock(&self.slots).take_failures();
+                let failures = slots.take_failures();
+                drop(slots);
                 *next_search = Some(now + now.elapsed() * SEARCH_SHARE);
                 for report in failures {
                     self.read_messages_to(report.messages);

@@ -16,6 +16,7 @@ mod gates;
 mod machine;
 mod messages;
 mod monitor;
+mod notices;
 mod output;
 mod precompile;
 mod reports;
@@ -38,6 +39,7 @@ pub use gates::GateMode;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_abi::records::host_page::HostPage;
 use hipthreads_driver::{Backend, Device, MAX_DEVICES, forked};
+pub use notices::Subscription;
 use once_cell::sync::OnceCell;
 pub use reports::{Statistics, ThreadDump, ThreadGroup, ThreadState, statistics, thread_dump};
 pub use settings::RuntimeBuilder;
@@ -57,6 +59,7 @@ pub struct Runtime {
     output: output::Output,
     detached: detached::Detached,
     watched: watching::Watched,
+    notices: notices::Notices,
 
     /// The monitor holds it for as long as the kernel is resident.
     machine: Mutex<machine::Machine>,
@@ -142,6 +145,7 @@ impl Runtime {
             output: output::Output::new(),
             detached: detached::Detached::default(),
             watched: watching::Watched::default(),
+            notices: notices::Notices::default(),
             machine: Mutex::new(machine),
             monitor: OnceLock::new(),
             pauses: 0.into(),

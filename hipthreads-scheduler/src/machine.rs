@@ -67,7 +67,7 @@ impl Machine {
             waves * OUTBOX_BYTES,
             buckets * BUCKET_BYTES,
             ALARM_GROUPS * LISTS_IN_GROUP * ALARM_LIST_BYTES,
-            ALARM_GROUPS * ALARM_GROUP_BYTES,
+            ALARM_GROUPS * 8,
             MAX_SEGMENTS * 8,
             units as usize * 4,
             // These two come last, since emptying the arena clears them.

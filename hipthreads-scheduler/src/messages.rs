@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
 use hipthreads_abi::records::messages::{
-    DETACHED_SITE, ERROR_KEY_SHIFT, MESSAGE_UNITS, OVERSIZED, PANIC_KIND,
+    DETACHED_SITE, ERROR_KEY_SHIFT, MESSAGE_UNITS, NOTICE_SITE, OVERSIZED, PANIC_KIND,
 };
 use hipthreads_abi::texts::{self, MAX_TEXT_BYTES, MAX_TEXTS, Text};
 use hipthreads_kernels::MessageKind;
@@ -113,8 +113,14 @@ impl Runtime {
     }
 
     fn deliver(&self, site: u32, payload: Option<&[u8]>, position: u32) {
-        if let (DETACHED_SITE, Some(code)) = (site, payload.and_then(<[u8]>::first_chunk)) {
-            return self.report_detached(Error::from_code(u64::from_le_bytes(*code)));
+        let word = |index: usize| {
+            let words = payload.unwrap_or_default().as_chunks().0;
+            u64::from_le_bytes(words[index])
+        };
+        match site {
+            DETACHED_SITE => return self.report_detached(Error::from_code(word(0))),
+            NOTICE_SITE => return self.deliver_notice(word(0), word(1)),
+            _ => {}
         }
         let (stream, text) = match payload.map(|payload| self.code.program().message(site, payload))
         {

@@ -10,6 +10,7 @@ use hipthreads_driver::log_at;
 use log::Level;
 
 use crate::machine::Machine;
+use crate::watching::Kernel;
 use crate::{Runtime, lock};
 
 const SHORTEST_NAP: Duration = Duration::from_micros(30);
@@ -65,7 +66,7 @@ impl Runtime {
             *tidied = !machine.arena.has_grown();
             return Ok(Some(now));
         }
-        self.wake_watchers();
+        self.wake_watchers(if machine.has_kernel() { Kernel::Out } else { Kernel::Missing });
         let report_at = self.report_failures(false);
         let tidy_at = (!*tidied).then(|| machine.left_at + ARENA_GRACE);
         if tidy_at.is_some_and(|due| due <= now) {
@@ -87,7 +88,10 @@ impl Runtime {
             let now = Instant::now();
             let closing =
                 self.page.leaving.load(Relaxed) != RESIDENT && now - eventful < 16 * LONGEST_NAP;
-            if machine.arena.keep_ahead()? | self.read_messages() | self.wake_watchers() {
+            if machine.arena.keep_ahead()?
+                | self.read_messages()
+                | self.wake_watchers(Kernel::Resident)
+            {
                 eventful = now;
             }
             if now - checked >= FAULT_CHECK {
@@ -107,7 +111,7 @@ impl Runtime {
         }
         machine.collect()?;
         while self.read_messages() {}
-        self.wake_watchers();
+        self.wake_watchers(Kernel::Out);
         Ok(())
     }
 
@@ -127,7 +131,7 @@ impl Runtime {
         }
         log_at!(Level::Error, "the scheduler on {} has stopped: {error}", self.device);
         let _ = self.failure.compare_exchange(0, error.code(), Release, Acquire);
-        self.wake_watchers();
+        self.wake_watchers(Kernel::Missing);
         self.wake_monitor();
     }
 

@@ -85,6 +85,8 @@ pub struct Statistics {
     pub live_frames: u64,
     /// How often the kernel was started.
     pub launches: u64,
+    /// How often the host has looked whether one of its waits is over, on behalf of a future or a sleeper.
+    pub host_looks: u64,
     /// How often a wave ran threads.
     pub steps: u64,
     /// How many lanes those steps used, added up.
@@ -97,4 +99,6 @@ pub struct Statistics {
     pub parks: u64,
     /// Yields, those that the scheduler inserts included.
     pub yields: u64,
+    /// How many records were visited to order deadlines, and to find or deliver stop requests.
+    pub searched: u64,
 }

@@ -1,10 +1,13 @@
 //! How a host thread or a future waits for something that the kernel does.
 //!
 //! The kernel cannot wake anyone. So the monitor looks at each condition while the kernel is resident,
-//! and once more when it has left.
+//! and once more when it has left. When there are many, it sets aside those that wait for a node, and
+//! has the kernel send a notice for each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::mem;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
@@ -14,6 +17,13 @@ use hipthreads_driver::{Backend, contained};
 
 use crate::{Runtime, lock};
 
+/// Looking at so many costs less than notices would.
+const FEW: usize = 256;
+/// So does looking so often at one that soon holds.
+const FREE_LOOKS: u32 = 4;
+/// The most looks between the monitor's other duties.
+const LOOKS_IN_ROUND: usize = 4096;
+
 /// Something that can be waited for.
 pub trait Condition: Send + Sync + 'static {
     /// Whether the wait is over. It must be once the runtime has failed.
@@ -21,17 +31,41 @@ pub trait Condition: Send + Sync + 'static {
 
     /// Those that wait.
     fn wakers(&self) -> &Wakers;
+
+    /// The name of a node that it keeps, if it need not be looked at until that has completed.
+    fn node(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A set, so that a future may be polled any number of times.
 #[derive(Default)]
 pub struct Wakers(Mutex<HashMap<[usize; 2], Waker>>);
 
+struct Watch {
+    condition: Arc<dyn Condition>,
+    /// After how many more looks it may be set aside. `None` if it has been.
+    looks_left: Option<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Watched {
     /// Apart from the rest, so that nobody waits while the monitor goes through those.
-    new: Mutex<Vec<Arc<dyn Condition>>>,
-    all: Mutex<Vec<Arc<dyn Condition>>>,
+    new: Mutex<Vec<Watch>>,
+    all: Mutex<VecDeque<Watch>>,
+    /// By their nodes' names.
+    aside: Mutex<HashMap<u64, Arc<dyn Condition>>>,
+    pub(crate) looks: AtomicU64,
+}
+
+/// What the monitor knows of the kernel when it looks.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kernel {
+    /// Another round will follow, so this one need not look at all.
+    Resident,
+    Out,
+    /// It cannot send notices.
+    Missing,
 }
 
 impl Runtime {
@@ -43,7 +77,8 @@ impl Runtime {
         wakers.entry(identity).or_insert_with(|| waker.clone());
         drop(wakers);
         if is_first {
-            lock(&self.watched.new).push(Arc::<C>::clone(condition));
+            let condition = Arc::<C>::clone(condition);
+            lock(&self.watched.new).push(Watch { condition, looks_left: Some(FREE_LOOKS) });
             self.wake_monitor();
         }
     }
@@ -99,13 +134,49 @@ impl Runtime {
         true
     }
 
+    /// For a node's notice. Its cell may not have arrived yet, or its text not have been written.
+    pub(crate) fn watch_again(&self, node: u64) {
+        let mut aside = lock(&self.watched.aside);
+        let watch = aside.remove(&node).map(|condition| Watch { condition, looks_left: None });
+        lock(&self.watched.new).extend(watch);
+    }
+
+    fn set_aside(&self, condition: &Arc<dyn Condition>) -> bool {
+        // The notice cannot be delivered while this is held.
+        let mut aside = lock(&self.watched.aside);
+        let node = condition.node().filter(|node| self.try_ask_for_notice(*node, *node));
+        node.map(|node| aside.insert(node, Arc::clone(condition))).is_some()
+    }
+
     /// Returns whether any condition holds.
-    pub(crate) fn wake_watchers(&self) -> bool {
-        let met: Vec<_> = {
-            let mut all = lock(&self.watched.all);
-            all.append(&mut lock(&self.watched.new));
-            all.extract_if(.., |condition| condition.holds()).collect()
-        };
+    pub(crate) fn wake_watchers(&self, kernel: Kernel) -> bool {
+        let mut all = lock(&self.watched.all);
+        if kernel == Kernel::Missing {
+            let aside = mem::take(&mut *lock(&self.watched.aside)).into_values();
+            all.extend(aside.map(|condition| Watch { condition, looks_left: None }));
+        }
+        // The new ones come first, as they are the likeliest to hold soon.
+        mem::take(&mut *lock(&self.watched.new)).into_iter().for_each(|it| all.push_front(it));
+        let looks = all.len().min(if kernel == Kernel::Resident { LOOKS_IN_ROUND } else { !0 });
+        self.watched.looks.fetch_add(looks as u64, Relaxed);
+        let (mut met, mut has_asked) = (Vec::new(), false);
+        for _ in 0..looks {
+            let Some(Watch { condition, looks_left }) = all.pop_front() else { break };
+            let is_due = looks_left == Some(0) && all.len() >= FEW && kernel != Kernel::Missing;
+            if condition.holds() {
+                met.push(condition);
+            } else if is_due && self.set_aside(&condition) {
+                has_asked = true;
+            } else {
+                let looks_left = looks_left.map(|left| left.saturating_sub(1));
+                all.push_back(Watch { condition, looks_left });
+            }
+        }
+        drop(all);
+        if has_asked {
+            // So that it launches the kernel for those commands.
+            self.wake_monitor();
+        }
         for condition in &met {
             let wakers = mem::take(&mut *lock(&condition.wakers().0));
             wakers.into_values().for_each(|waker| contained(|| waker.wake()));

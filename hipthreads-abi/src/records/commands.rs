@@ -34,9 +34,11 @@ shared! {
         STOP_THREAD = 5,
         STOP_SCOPE = 6,
         PRUNE = 7,
-        /// These two have no node. The first rings the doorbell of a channel.
+        /// The rest have no node of their own. The first rings the doorbell of a channel.
         RING = 8,
         DRAINED = 9,
+        /// Opens a `NOTICE` gate.
+        NOTIFY = 10,
     }
 
     // In `AMOUNT`. The count is the atomic's size, and the payload its address and the operand.
@@ -67,6 +69,8 @@ shared! {
         START = 2,
         /// Has one source, and raises a flag for a running thread, which may lose interest.
         WATCH = 3,
+        /// Has one source, and sends the host a notice.
+        NOTICE = 4,
     }
 
     records {

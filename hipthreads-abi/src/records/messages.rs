@@ -16,6 +16,10 @@ shared! {
 
         /// The site of a message that holds the error of a detached thread.
         DETACHED_SITE: u32 = (1 << 31) - 1;
+        /// That of a *notice*, which holds a key and a value.
+        NOTICE_SITE: u32 = (1 << 31) - 2;
+        /// The key of those that a `NOTIFY` command has asked for.
+        NODE_NOTICE: u64 = 0;
 
         /// A panic's error code has this kind. Above it is the message's first unit, plus 1.
         PANIC_KIND: u64 = 1;

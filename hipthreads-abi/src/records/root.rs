@@ -12,7 +12,6 @@ shared! {
         OUTBOX_BYTES: usize = 16;
         BUCKET_BYTES: usize = 32;
         ALARM_LIST_BYTES: usize = 48;
-        ALARM_GROUP_BYTES: usize = 16;
         ALARM_GROUPS: usize = 256;
         LISTS_IN_GROUP: usize = 32;
         /// A wave's arrays take the first, and the second for each lane.
@@ -37,7 +36,8 @@ shared! {
             memories: u64 as "struct WaveMemory*",
             buckets: u64 as "struct Bucket*",
             alarm_lists: u64 as "struct AlarmList*",
-            alarm_groups: u64 as "struct AlarmGroup*",
+            /// The soonest deadline of each `LISTS_IN_GROUP` lists, which one wave sweeps at a time.
+            alarm_groups: u64 as "u64*",
             pools: u64 as "u64*",
             segments: u64 as "u64*",
             waves: u64,
@@ -67,7 +67,8 @@ shared! {
             closing: u64,
             /// Inverted, so 0 is never.
             soonest_alarm: u64,
-            stops_seen: u64,
+            /// 0 until the first stop request. It grows at each that voids a note in some group.
+            stop_epoch: u64,
             boards: [Board; BOARDS],
 
             _polling: CacheLine,
@@ -84,8 +85,6 @@ shared! {
             exit_time: u64,
             /// 1 while a wave works out `soonest_alarm` anew.
             sweeping: u64,
-            /// How many waiters have too many owners to be filed under one.
-            far_waiters: u64,
 
             _arena: CacheLine,
             arena_cursor: u64,

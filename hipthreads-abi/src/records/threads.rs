@@ -29,18 +29,17 @@ shared! {
         ENDED_BADLY: u64 = 2;
         DETACHED: u64 = 4;
         STOP_REQUESTED: u64 = 8;
-        /// As a group's `is_crowded`.
-        CROWDED: u64 = 1 << 63;
-        HANDLE_BITS: u64 = CROWDED | 15;
+        /// The top 16 are as a group's `marks`.
+        HANDLE_BITS: u64 = 0xffff << 48 | 15;
 
         /// In a group's `pending`: only members can add members now.
         CLOSED: u64 = 1 << 63;
 
-        /// The room that a scope needs in its thread's frame.
-        GROUP_WORDS: usize = size_of::<Group>() / 8;
+        /// The room that a scope needs in its thread's frame: a group, and its two listeners.
+        GROUP_WORDS: usize = size_of::<Group>() / 8 + 8;
         /// The room that a wait needs in its thread's frame, aligned to 16.
         WAITER_BYTES: usize = 64;
-        TIMED_WAITER_BYTES: usize = 128;
+        TIMED_WAITER_BYTES: usize = 160;
 
         /// For how many looks at its word a thread may spin, before it parks.
         SPIN_CREDIT: u32 = 512;
@@ -127,8 +126,8 @@ shared! {
             owner: u64 as "Thread*",
             kind: u32,
             stop_requested: u32,
-            /// Those that its stop would interrupt may be in any alarm list.
-            is_crowded: u64,
+            /// What `stops.h` and `listeners.h` have noted.
+            marks: u64,
         }
 
         /// What a wave needs to work on a job. Each keeps a copy.
@@ -163,7 +162,8 @@ shared! {
             next: u64,
             has_invited: u32,
             keeps_result: u32,
-            /// Reads of what follows must not queue behind the updates of the counts above.
+            /// Reads of what follows must not queue behind the updates of the counts above. It starts
+            /// with the group's listeners.
             gap: [u64; 12],
             first_id: u64,
             plan: Plan,

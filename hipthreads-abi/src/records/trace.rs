@@ -3,7 +3,7 @@
 shared! {
     namespace "ht::scheduler";
     constants {
-        COUNTERS: usize = 6;
+        COUNTERS: usize = 7;
     }
 
     enum Counter {
@@ -13,6 +13,7 @@ shared! {
         STEALS = 3,
         PARKS = 4,
         YIELDS = 5,
+        SEARCHED = 6,
     }
 
     records {

@@ -1,4 +1,4 @@
-// Waits that end at a deadline, or at a stop request.
+// Waits that end at a deadline. `listeners.h` uses the same lists for those that a stop request ends.
 //
 // Such a waiter is put in an alarm list before it is queued, and takes itself out when it resumes. So
 // whoever holds a list's lock can rely on its waiters staying alive. A list, its group and the root
@@ -9,25 +9,29 @@ namespace ht::scheduler {
 constexpr u64 NEVER = ~0ull, DUE_NOW = ~0ull;
 constexpr u32 ALARM_LISTS = ALARM_GROUPS * LISTS_IN_GROUP;
 
-// How a waiter came by its list. `stops.h` explains the last two.
-enum Filing : u8 { UNSTOPPABLE, STOPPABLE, GUEST, FAR };
-
 // Each link is what points to it, or null while it is not in that structure.
+struct Listener {
+  Listener *next, **link;
+  u64 source;  // 0 if it is not used
+  u16 list;
+  u16 offset;  // from the start of its waiter or group
+  bool is_group;
+};
+
 struct TimedWaiter : Waiter {
   u64 deadline;
   TimedWaiter *child, *sibling, **heap_link;
-  TimedWaiter *next_stoppable, **stop_link;
-  u16 alarm_list;
-  u8 filing, reason;
+  Listener listeners[2];
 };
 static_assert(sizeof(TimedWaiter) <= TIMED_WAITER_BYTES);
 
-HT_DEVICE bool is_stopped(Thread* thread);
+HT_DEVICE bool tell_listeners(AlarmList& list);
 
 // ---- A pairing heap, by deadline ----
 
 // Makes the later of two roots a child of the other, whose own sibling and link are left to the caller.
 HT_INLINE TimedWaiter* meld(TimedWaiter* a, TimedWaiter* b) {
+  tally(SEARCHED);
   const bool swaps = b->deadline < a->deadline;
   TimedWaiter *const parent = swaps ? b : a, *const child = swaps ? a : b;
   if ((child->sibling = parent->child)) child->sibling->heap_link = &child->sibling;
@@ -65,42 +69,20 @@ HT_NOINLINE void take_from_heap(AlarmList& list, TimedWaiter* waiter) {
 // ---- Setting and clearing ----
 
 HT_NOINLINE void raise_alarm(u32 group, u64 due) {
-  fetch_max(&root().alarm_groups[group].soonest, due, RELEASE);
+  fetch_max(&root().alarm_groups[group], due, RELEASE);
   fetch_max(&root().soonest_alarm, due, RELEASE);
-}
-
-HT_INLINE void unlink_stoppable(TimedWaiter* waiter) {
-  if ((*waiter->stop_link = waiter->next_stoppable)) waiter->next_stoppable->stop_link = waiter->stop_link;
-  waiter->stop_link = nullptr;
-}
-
-// Makes the waiter due if it has been asked to stop.
-HT_NOINLINE void notice_stop(AlarmList& list, TimedWaiter* waiter) {
-  if (!is_stopped(waiter->thread)) return;
-  unlink_stoppable(waiter);
-  if (waiter->heap_link) take_from_heap(list, waiter);
-  waiter->deadline = 0;
-  waiter->reason = STOPPED;
-  add_to_heap(list, waiter);
 }
 
 // One that no other lane of the wave uses, if the wave has no more lanes than a group has lists.
 HT_INLINE u32 own_alarm_list() { return this_wave().index % ALARM_GROUPS * LISTS_IN_GROUP + lane_index() % LISTS_IN_GROUP; }
 
-// The waiter has its deadline, list and filing.
+// For a waiter that has a deadline.
 HT_NOINLINE void set_alarm(TimedWaiter* waiter) {
-  AlarmList& list = root().alarm_lists[waiter->alarm_list];
-  waiter->reason = TIMED_OUT;
+  AlarmList& list = root().alarm_lists[waiter->alarm_list = own_alarm_list()];
   waiter->child = nullptr;
-  waiter->heap_link = waiter->stop_link = nullptr;
   u64 due = 0;
   locked(list.lock, [&] {
-    if (waiter->deadline != NEVER) add_to_heap(list, waiter);
-    if (waiter->filing != UNSTOPPABLE) {
-      if ((waiter->next_stoppable = list.stoppable)) list.stoppable->stop_link = &waiter->next_stoppable;
-      *(waiter->stop_link = &list.stoppable) = waiter;
-      notice_stop(list, waiter);
-    }
+    add_to_heap(list, waiter);
     if (list.heap == waiter) store(&list.soonest, due = ~waiter->deadline);
   });
   if (due) raise_alarm(waiter->alarm_list / LISTS_IN_GROUP, due);
@@ -110,17 +92,14 @@ HT_NOINLINE void clear_alarm(TimedWaiter* waiter) {
   AlarmList& list = root().alarm_lists[waiter->alarm_list];
   locked(list.lock, [&] {
     if (waiter->heap_link) take_from_heap(list, waiter);
-    if (waiter->stop_link) unlink_stoppable(waiter);
     store(&list.soonest, list.heap ? ~list.heap->deadline : 0);
   });
-  if (waiter->filing == GUEST) fetch_add(&list.guests, -1);
-  if (waiter->filing == FAR) fetch_add(&root().far_waiters, -1);
 }
 
 // ---- Sweeping ----
 
-// Ends a wait early, unless a wake came first. False if the waiter is not queued yet.
-HT_INLINE bool interrupt(TimedWaiter* waiter) {
+// Ends a wait early, unless it has ended. False if the waiter is not queued yet.
+HT_NOINLINE bool interrupt(TimedWaiter* waiter, u32 outcome) {
   Bucket& bucket = bucket_of(waiter->address, waiter->shard);
   bool arrived = false;
   locked(bucket.lock, [&] {
@@ -135,39 +114,36 @@ HT_INLINE bool interrupt(TimedWaiter* waiter) {
       waiter->previous->next = waiter->next;
       (waiter->next ? waiter->next : first)->previous = waiter->previous;
     }
-    waiter->outcome = waiter->reason;
+    waiter->outcome = outcome;
+    waiter->expected = false;
     push_fifo(waiter->thread);
   });
   return arrived;
 }
 
-// Returns the list's soonest deadline. It wakes only a few, so that other waves get the rest.
-HT_NOINLINE u64 sweep_list(AlarmList& list, bool has_stop) {
+// Returns when the list is next due. It ends only a few waits on time, so that other waves get the rest.
+HT_NOINLINE u64 sweep_list(AlarmList& list) {
   constexpr u32 MOST_WOKEN = 8;
   const u64 time = now();
   u64 soonest = load(&list.soonest);
-  if (load(&list.has_stop)) has_stop |= exchange(&list.has_stop, 0, ACQUIRE);
+  bool has_stop = load(&list.has_stop) && exchange(&list.has_stop, 0, ACQUIRE);
   if (!has_stop && ~soonest > time) return soonest;
   locked(list.lock, [&] {
-    HT_ROLLED for (TimedWaiter *waiter = has_stop ? list.stoppable : nullptr, *next; waiter; waiter = next) {
-      next = waiter->next_stoppable;
-      notice_stop(list, waiter);
-    }
+    has_stop = has_stop && !tell_listeners(list);
     HT_ROLLED for (u32 woken = 0; woken < MOST_WOKEN; woken++) {
       TimedWaiter* const first = list.heap;
-      if (!first || first->deadline > time || !interrupt(first)) break;
-      if (first->stop_link) unlink_stoppable(first);
+      if (!first || first->deadline > time || !interrupt(first, first->alarm_outcome)) break;
       take_from_heap(list, first);
     }
     store(&list.soonest, soonest = list.heap ? ~list.heap->deadline : 0);
   });
-  return soonest;
+  if (has_stop) store(&list.has_stop, 1);
+  return has_stop ? DUE_NOW : soonest;
 }
 
 HT_INLINE void sweep_group(u32 group) {
-  const bool has_stop = once([&]() -> u64 { return exchange(&root().alarm_groups[group].has_stop, 0, ACQUIRE); });
   HT_FIRST_LANES(lane, LISTS_IN_GROUP)
-    if (const u64 soonest = sweep_list(root().alarm_lists[group * LISTS_IN_GROUP + lane], has_stop)) raise_alarm(group, soonest);
+    if (const u64 soonest = sweep_list(root().alarm_lists[group * LISTS_IN_GROUP + lane])) raise_alarm(group, soonest);
 }
 
 // The groups are read in rows of this many.
@@ -176,21 +152,21 @@ constexpr u32 GROUPS_IN_ROW = 32, GROUP_ROWS = ALARM_GROUPS / GROUPS_IN_ROW;
 // Takes the alarm of a due group in one of so many rows. Returns the group, or ALARM_GROUPS.
 HT_INLINE u32 claim_due_group(u32 rows) {
   Wave& wave = this_wave();
-  AlarmGroup* const groups = root().alarm_groups;
+  u64* const groups = root().alarm_groups;
   const u32 probe = once([&]() -> u64 { return wave.index + wave.probes++; });
   const u64 due = ballot(GROUPS_IN_ROW, [&](u32 lane) -> bool {
     const u64 time = now();
     u32 found = ALARM_GROUPS;
     for (u32 row = 0; row < GROUP_ROWS; row++) {
       const u32 group = (probe + row) % GROUP_ROWS * GROUPS_IN_ROW + lane;
-      if (row < rows && ~load(&groups[group].soonest) <= time) found = group;
+      if (row < rows && ~load(&groups[group]) <= time) found = group;
     }
     return (wave.actions[lane] = found) < ALARM_GROUPS;
   });
   if (!due) return ALARM_GROUPS;
   const u64 preferred = due & (~0ull << probe / GROUP_ROWS % GROUPS_IN_ROW);
   const u32 group = wave.actions[lowest_bit(preferred ? preferred : due)];
-  return once([&]() -> u64 { return exchange(&groups[group].soonest, 0, ACQUIRE); }) ? group : ALARM_GROUPS;
+  return once([&]() -> u64 { return exchange(&groups[group], 0, ACQUIRE); }) ? group : ALARM_GROUPS;
 }
 
 // For the one wave that holds `sweeping`, which it gives up.
@@ -199,7 +175,7 @@ HT_INLINE void renew_soonest_alarm() {
   HT_ONE_LANE exchange(&shared.soonest_alarm, 0, ACQUIRE);
   HT_FIRST_LANES(lane, GROUPS_IN_ROW) {
     u64 soonest = 0;
-    for (u32 row = 0; row < GROUP_ROWS; row++) soonest = greatest(soonest, load(&shared.alarm_groups[row * GROUPS_IN_ROW + lane].soonest));
+    for (u32 row = 0; row < GROUP_ROWS; row++) soonest = greatest(soonest, load(&shared.alarm_groups[row * GROUPS_IN_ROW + lane]));
     if (soonest) fetch_max(&shared.soonest_alarm, soonest, RELEASE);
   }
   HT_ONE_LANE store(&shared.sweeping, 0);

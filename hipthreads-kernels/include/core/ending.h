@@ -5,6 +5,7 @@ namespace ht::scheduler {
 HT_INLINE void record_error(Group* group, u64 error) { compare_swap(&group->error, 0, error); }
 
 HT_DEVICE void report_detached(u64 error);
+HT_DEVICE void stop_listening(Group* group);
 
 // For the error of a thread that has lost its handle. `scope` may be null.
 HT_INLINE void fail_detached(Group* scope, u64 error) { scope ? record_error(scope, error) : report_detached(error); }
@@ -30,6 +31,7 @@ HT_NOINLINE void complete_group(Group* group) {
   // Only the last to leave acquires, as on a GPU that empties its neighbours' cache too.
   acquire_loaded(&group->pending);
   const u64 error = load(&group->error);
+  stop_listening(group);
   if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
   if (group->kind == JOB_GROUP) return complete_job((Job*)group->owner, error);
   store(&group->pending, 0);
@@ -82,7 +84,7 @@ HT_INLINE void leave_group(Group* group) {
 HT_NOINLINE void tell_parent_anywhere(Thread* parent, u32 ended) {
   const u32 word = fetch_add(&parent->word, -ended, ACQUIRE_RELEASE);
   HT_CHECK(word & STARTED && (word & CHILDREN) >= ended);
-  if ((word & CHILDREN) == ended) schedule(word & CHILD_FAILED ? parent->link : parent);
+  if ((word & CHILDREN) == ended) schedule(word & CHILD_FAILED ? (Thread*)(exchange(note_of(parent), 0) - IS_FAILED_CHILD) : parent);
 }
 
 // The same, if no other lane is telling this parent.
@@ -108,7 +110,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       Thread* parent = (Thread*)owner;
       if (error && !(fetch_or(&parent->word, CHILD_FAILED) & CHILD_FAILED)) {
         thread->tag = with_kind(tag, CHILD_ERROR);
-        parent->link = thread;
+        store(note_of(parent), u64(thread) | IS_FAILED_CHILD);
         kept = true;
       }
       tell_parent_anywhere(parent, 1);

@@ -222,7 +222,7 @@ HT_INLINE void stop_thread(Lane& lane, u64 thread) {
   announce_stop(thread | A_HANDLE);
 }
 
-// `memory` is room for a Group in the caller's frame.
+// `memory` is GROUP_WORDS of the caller's frame.
 HT_INLINE u64 open_scope(Lane& lane, void* memory) {
   *(scheduler::Group*)memory = {0, 0, lane.self, scheduler::DEVICE_SCOPE, 0, 0};
   return u64(memory);
@@ -281,18 +281,20 @@ HT_INLINE void prepare_timed_wait(Lane& lane, void* memory, const void* address,
   TimedWaiter* waiter = (TimedWaiter*)memory;
   prepare_waiter(lane, waiter, (const u32*)address, expected, false);
   waiter->is_timed = true;
-  waiter->deadline = deadline;
-  waiter->filing = UNSTOPPABLE;
-  waiter->alarm_list = own_alarm_list();
-  if (stoppable) file_stoppable(waiter);
-  set_alarm(waiter);
+  const bool is_over = stoppable && is_stopped(lane.self);
+  waiter->deadline = is_over ? 0 : deadline;
+  waiter->alarm_outcome = is_over ? STOPPED : TIMED_OUT;
+  waiter->listeners[0].source = waiter->listeners[1].source = 0;
+  if (stoppable && !is_over) listen(waiter);
+  if (waiter->deadline != NEVER) set_alarm(waiter);
   request(lane, PARK, memory, location);
 }
 
 // Must follow it. Returns a WaitOutcome.
 HT_INLINE u32 end_timed_wait(Lane&, void* memory) {
   scheduler::TimedWaiter* waiter = (scheduler::TimedWaiter*)memory;
-  scheduler::clear_alarm(waiter);
+  if (waiter->deadline != scheduler::NEVER) scheduler::clear_alarm(waiter);
+  if (waiter->listeners[0].source | waiter->listeners[1].source) scheduler::remove_listeners(waiter->listeners);
   return waiter->outcome;
 }
 

@@ -51,6 +51,7 @@ static_assert(sizeof(WaveMemory) == WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * LANE
 
 struct Waiter;
 struct TimedWaiter;
+struct Listener;
 struct Bucket {
   Lock lock;
   Waiter* queues;
@@ -63,19 +64,13 @@ struct Bucket {
 struct AlarmList {
   Lock lock;
   u64 soonest;
-  TimedWaiter* heap;       // those with a deadline
-  TimedWaiter* stoppable;  // those that a stop request interrupts
-  u32 has_stop;            // some of those may have been asked to
-  u32 guests;              // how many of them are filed under an owner
-  u64 unused;
-};
-
-// LISTS_IN_GROUP lists, which one wave sweeps at a time.
-struct AlarmGroup {
-  u64 soonest;
-  u64 has_stop;  // as if each of them had
+  TimedWaiter* heap;
+  Listener* listeners;
+  u32 has_stop;     // the source of some of those may have a request
+  u32 in_a_row;     // roughly how many of them have come from `last_source`, with no other between
+  u64 last_source;
 };
 static_assert(sizeof(Bucket) == BUCKET_BYTES && sizeof(AlarmList) == ALARM_LIST_BYTES);
-static_assert(sizeof(AlarmGroup) == ALARM_GROUP_BYTES && LISTS_IN_GROUP <= LANES);
+static_assert(LISTS_IN_GROUP <= LANES);
 
 }  // namespace ht::scheduler

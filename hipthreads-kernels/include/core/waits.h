@@ -1,4 +1,4 @@
-// Waiting on an address. `alarms.h` adds deadlines and stop requests.
+// Waiting on an address. `alarms.h` adds deadlines, and `listeners.h` stop requests.
 //
 // Addresses hash to buckets. A bucket has a list of queues, one an address, and the first waiter
 // of each stands for it. A waiter lives in its thread's frame.
@@ -15,6 +15,8 @@ struct Waiter : Item {
   u8 outcome, is_unordered;
   u16 shard;
   bool is_timed;
+  u8 alarm_outcome;  // these two only if it is
+  u16 alarm_list;
 };
 
 static_assert(sizeof(Waiter) <= WAITER_BYTES);
@@ -100,7 +102,7 @@ HT_NOINLINE void wake_everyone(const u32* address) {
   const u32 shards = used ? 1u << highest_bit(used) : 1;
   HT_ROLLED for (u32 first = SHARDS_AT_ONCE; first < shards; first += SHARDS_AT_ONCE) {
     Waiter* run = (Waiter*)allocate(class_for(sizeof(Waiter)));
-    if (run) *run = {{make_tag(WAITERS), 0, nullptr}, address, nullptr, nullptr, nullptr, 0, 0, 0, u16(first), false};
+    if (run) *run = {{make_tag(WAITERS), 0, nullptr}, address, nullptr, nullptr, nullptr, 0, 0, 0, u16(first), false, 0, 0};
     run ? post(run) : wake_shards(address, first, SHARDS_AT_ONCE);
   }
   wake_shards(address, 0, least(shards, SHARDS_AT_ONCE));

@@ -22,7 +22,7 @@ HT_INLINE bool run(Job* job) {
   acquire_loaded(&job->group.pending);
   const u64 error = load(&job->group.error), next = load(&job->next);
   if (job->keeps_result & !error & (next >= count)) hand_over_result(job);
-  if (error || next < count) return false;
+  if (error || next < count || listens(&job->group)) return false;
   if (wave.spare_job) release(wave.spare_job, wave.spare_class);
   wave.spare_job = job;
   wave.spare_class = size_class_of(tag);

@@ -101,7 +101,7 @@ HT_INLINE void ring(u32* doorbell) {
 HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
-  HT_CHECK(kind <= DRAINED && (kind >= RING || (node && generation)));
+  HT_CHECK(kind <= NOTIFY && (kind >= RING || (node && generation)));
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
     node->generation = generation;
@@ -109,7 +109,7 @@ HT_NOINLINE void execute(Command command, u64 position) {
   u64 error = 0;
   if (HT_LIKELY(kind == SPAWN)) {
     error = spawn_for_host(command, node);
-  } else if (kind == OPEN_GATE) {
+  } else if (kind == OPEN_GATE || kind == NOTIFY) {
     const u32 sources = command_count(command[HEAD]);
     if (Gate* gate = (Gate*)allocate_for_host(gate_class(sources), error))
       open_gate(gate, command, sources, node);
@@ -128,9 +128,12 @@ HT_NOINLINE void execute(Command command, u64 position) {
     prune(command[NODE]);
   } else {
     store(kind == STOP_SCOPE ? &node->group.stop_requested : &node->stopped_generation, generation, RELEASE);
-    announce_stop(owner_at(node, kind == STOP_SCOPE ? A_GROUP : A_NODE));
+    announce_stop(source_at(node, kind == STOP_SCOPE ? A_GROUP : A_NODE));
   }
-  if (error || kind == SET) complete_later(node, error);
+  if (error && kind == NOTIFY)
+    send_notice(NODE_NOTICE, command[AFTER]);
+  else if (error || kind == SET)
+    complete_later(node, error);
   // Every access to the slot and to the nodes that it names has completed.
   host_store_after_reads(this_wave().host->consumed + position % COMMAND_SLOTS, position + 1);
 }

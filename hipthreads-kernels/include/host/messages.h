@@ -1,4 +1,4 @@
-// Panics and printed text, on their way to the host.
+// Panics, printed text and notices, on their way to the host.
 //
 // A message takes whole 16-byte units of a ring: a header, and then its payload. The header's
 // second word is written last. The host reads messages in order, and zeroes what it has read.
@@ -58,5 +58,6 @@ HT_NOINLINE u64 report(u32 site, u32 location, u64 a, u64 b) {
 namespace ht::scheduler {
 
 HT_DEVICE void report_detached(u64 error) { intrinsic::report(DETACHED_SITE, 0, error, 0); }
+HT_DEVICE void send_notice(u64 key, u64 value) { intrinsic::report(NOTICE_SITE, 0, key, value); }
 
 }  // namespace ht::scheduler

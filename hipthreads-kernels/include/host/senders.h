@@ -73,7 +73,7 @@ HT_INLINE u64 close_watch(u64 watch) {
 HT_INLINE void stop_node(u64 node, u64 generation) {
   using namespace scheduler;
   store(&node_of(node)->stopped_generation, u32(generation), RELEASE);
-  announce_stop(owner_at(node_of(node), A_NODE));
+  announce_stop(source_at(node_of(node), A_NODE));
 }
 
 // ---- Words that strands and the host share ----
@@ -92,11 +92,8 @@ HT_INLINE void publish_to_host(u64 flag) {
   scheduler::host_fence();
 }
 
-// Adds a question's number to the host's list of those that have been asked.
-HT_INLINE void ask_host(u64 list, u64* count, u64 number) {
-  scheduler::host_fence();
-  scheduler::host_store((u64*)list + scheduler::fetch_add(count, 1), number + 1);
-}
+// A message is committed after a fence, so the host then has the question's value too.
+HT_INLINE void ask_host(u64 key, u64 number) { scheduler::send_notice(key, number); }
 
 HT_INLINE u64 read_from_host(u64 word) {
   const u64 value = scheduler::host_poll((const u64*)word);

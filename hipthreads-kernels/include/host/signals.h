@@ -19,7 +19,7 @@ struct alignas(16) Gate {
   u32 sources;
   u32 pending;
   Node* node;
-  u64 subject;  // for START the Thread; for ANY the name of the root of its tree of gates
+  u64 subject;  // for START the Thread; for ANY the name of the root of its tree of gates; for NOTICE its value
   u64 error;
   u32 decided;
 };
@@ -37,7 +37,7 @@ HT_NOINLINE Edge* complete(Node* node, Cell* cell, u32 generation, u64 error, u6
   const u64 stamp = u64(generation) << CELL_GENERATION_SHIFT | u64(error != 0) << CELL_FAILED_SHIFT;
   const u64 result = error ? error : value;
   node->outcome = error;
-  store(&node->group.is_crowded, 0);
+  store(&node->group.marks, 0);
   const u64 messages = load(&root().message_tail);
   wrote_to_host ? host_fence() : device_memory_fence();
   host_store(&cell->low, stamp | u32(result));
@@ -63,6 +63,7 @@ HT_INLINE void mark_failed(Thread* thread, u64 error) {
 }
 
 HT_DEVICE u32 wake_watcher(const u32* flag);
+HT_DEVICE void send_notice(u64 key, u64 value);
 
 // The edge and the watching thread each leave once.
 HT_INLINE void leave_watch(Gate* gate) {
@@ -82,6 +83,10 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
     store(&gate->decided, 1, RELEASE);
     wake_watcher(&gate->decided);
     return leave_watch(gate);
+  }
+  if (gate->mode == NOTICE) {
+    send_notice(NODE_NOTICE, gate->subject);
+    return release(gate, gate_class(1));
   }
   const u32 sources = gate->sources;
   Node* decides = nullptr;

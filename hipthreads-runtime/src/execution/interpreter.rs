@@ -97,9 +97,9 @@ pub(super) enum Step {
     Publish {
         flag: u64,
     },
-    /// Tells the host that a question is in its [`Mailbox`]. `list` is the program's [`Asked`].
+    /// Tells the host that a question is in its [`Mailbox`]. `key` is where its subscription's key is.
     Ask {
-        list: u64,
+        key: u64,
         number: u64,
     },
     /// Waits for the host to fill in a [`Mailbox`], and then for the value that it names.
@@ -137,14 +137,6 @@ pub(super) struct Target {
     pub node: u64,
     /// The node's generation.
     pub detail: u64,
-}
-
-/// The questions that a program has asked, in the order in which it did.
-#[library]
-pub(super) struct Asked {
-    /// Pinned words, each 1 more than a question's number.
-    pub numbers: u64,
-    pub count: u64,
 }
 
 /// The words of pinned memory through which the device asks the host for a sender.
@@ -219,7 +211,7 @@ fn raise_flag(flag: *const u32);
 fn publish_to_host(flag: u64);
 
 #[intrinsic]
-fn ask_host(numbers: u64, count: *const u64, number: u64);
+fn ask_host(key: u64, number: u64);
 
 #[intrinsic]
 fn read_from_host(word: u64) -> u64;
@@ -321,10 +313,7 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                 error = fork(entry, strands, count, group)
             }
             Step::Publish { flag } => publish_to_host(flag),
-            Step::Ask { list, number } => {
-                let asked: &Asked = at(list);
-                ask_host(asked.numbers, &asked.count, number)
-            }
+            Step::Ask { key, number } => ask_host(*at(key), number),
             Step::Receive { mailbox, to, bytes } => error = receive(mailbox, to, bytes),
         }
     }

@@ -1,18 +1,19 @@
 //! The one stage that goes through the host: a host thread answers the device with a new sender.
 
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 use std::{mem, thread};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_driver::Pinned;
+use hipthreads_scheduler::Subscription;
 
-use super::interpreter::{Asked, Mailbox, Step, Target};
+use super::interpreter::{Mailbox, Step, Target};
 use super::operation::{Duties, Operation, Start};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
@@ -22,9 +23,9 @@ use crate::signal::Signal;
 
 /// Calls a closure with the value, and goes on with the sender that it returns.
 ///
-/// The closure builds a sender, so it runs on the host, in a thread of its own, and costs a trip
-/// there and back. If it panics, the sender fails. To stay on the device, spawn from a
-/// [`then`](super::then()).
+/// The closure builds a sender, so it runs on the host, and costs a trip there and back. One thread
+/// calls the closures of a sender and of the senders that they return, one at a time. If a closure
+/// panics, the sender fails. To stay on the device, spawn from a [`then`](super::then()).
 pub fn let_value<'a, T, S, F>(function: F) -> Stage<'a, LetValue<T, S, F>>
 where
     T: 'a,
@@ -50,8 +51,8 @@ struct Question {
 #[derive(Default)]
 pub(super) struct Questions {
     all: Vec<Question>,
-    /// The program's [`Asked`], once it has a question.
-    list: Place,
+    /// Where the key of the program's subscription goes, once it has a question.
+    key: Place,
 }
 
 impl Questions {
@@ -60,16 +61,34 @@ impl Questions {
     }
 }
 
-/// Those of a program that has been launched.
+/// Those of a program that is being served.
 pub(super) struct Asker {
-    /// Each is taken when it is asked.
-    questions: Vec<Option<Question>>,
-    numbers: Arc<Pinned>,
+    /// By their numbers, until they are asked.
+    questions: HashMap<u64, Question>,
+    subscription: Subscription,
     inherited: Vec<Arc<Timeline>>,
 }
 
-/// The thread that answers, which is sent each program with its signal.
-pub(super) type Server = mpsc::Sender<(Signal, Asker)>;
+/// What the thread that answers is told. A program goes by the key of its subscription.
+pub(super) enum News {
+    Starts(Asker),
+    Asks { key: u64, number: u64 },
+    Ends { key: u64 },
+}
+
+pub(super) type Server = mpsc::Sender<News>;
+
+/// Tells of a program's end when it is dropped.
+struct Ending {
+    server: Server,
+    key: u64,
+}
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        let _ = self.server.send(News::Ends { key: self.key });
+    }
+}
 
 impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T, S, F> {
     type Output = S::Value;
@@ -81,10 +100,10 @@ impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T,
         let (address, to) = (mailbox.address(), program.reserve(reply)?);
         program.move_value(address + Mailbox::QUESTION, input, question);
         if program.questions.is_empty() {
-            program.questions.list = program.reserve(layout_of::<Asked>())?;
+            program.questions.key = program.reserve(layout_of::<u64>())?;
         }
-        let Questions { all, list } = &program.questions;
-        program.push(Step::Ask { list: *list, number: all.len() as u64 });
+        let Questions { all, key } = &program.questions;
+        program.push(Step::Ask { key: *key, number: all.len() as u64 });
         program.push(Step::Receive { mailbox: address, to, bytes: reply.size as u64 });
 
         let answer: Answer = Box::new(move |bytes, how, duties| {
@@ -146,53 +165,69 @@ pub(super) fn serve<'t>(
     program: &mut Program,
     timelines: impl Iterator<Item = &'t Arc<Timeline>>,
     server: Option<&Server>,
-) -> Result<Option<(Server, Asker)>> {
+) -> Result<()> {
     if program.questions.is_empty() {
-        return Ok(None);
+        return Ok(());
     }
-    let (Questions { all, list }, device) = (mem::take(&mut program.questions), program.device);
-    let numbers = program.pinned(size_of::<u64>() * all.len())?;
-    bridge::encode(&Asked { numbers: numbers.address(), count: 0 }, program.image_at(list));
+    let (server, news) = match server {
+        Some(server) => (server.clone(), None),
+        None => {
+            let (server, news) = mpsc::channel();
+            (server, Some(news))
+        }
+    };
+    let told = server.clone();
+    let subscription =
+        program.runtime.subscribe(move |key, number| _ = told.send(News::Asks { key, number }));
+    let (Questions { all, key: place }, key) =
+        (mem::take(&mut program.questions), subscription.key());
+    bridge::encode(&key, program.image_at(place));
+    if let Some(news) = news {
+        let (device, own) = (program.device, server.clone());
+        let builder = thread::Builder::new().name("hipthreads let_value".into());
+        let thread = builder.spawn(move || device.enter(|| answer_until_end(key, &own, &news)));
+        let thread = thread.map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format!("cannot start a host thread: {error}"))
+        })?;
+        // This duty follows the wait for the program, and may know of its end before the monitor does.
+        let server = server.clone();
+        program.duties.add(move || {
+            drop(Ending { server, key });
+            let _ = thread.join();
+        });
+    }
     let inherited = timelines.cloned().chain(program.inherited.iter().cloned()).collect();
-    let asker = Asker { questions: all.into_iter().map(Some).collect(), numbers, inherited };
-    if let Some(server) = server {
-        return Ok(Some((server.clone(), asker)));
-    }
-    let (server, programs) = mpsc::channel();
-    let builder = thread::Builder::new().name("hipthreads let_value".into());
-    let thread = builder
-        .spawn(move || programs.recv().map(|first| device.enter(|| answer_until_end(first))));
-    let thread = thread.map_err(|error| {
-        Error::new(ErrorKind::Unavailable, format!("cannot start a host thread: {error}"))
-    })?;
-    program.duties.add(move || {
-        thread.thread().unpark();
-        let _ = thread.join();
-    });
-    Ok(Some((server, asker)))
+    let questions = (0..).zip(all).collect();
+    let _ = server.send(News::Starts(Asker { questions, subscription, inherited }));
+    program.held.push(Box::new(Ending { server, key }));
+    Ok(())
 }
 
-/// The sender that answers a program's last question is served next, so a loop takes only one thread.
-fn answer_until_end(first: (Signal, Asker)) {
-    const SHORTEST_NAP: Duration = Duration::from_micros(10);
-    const LONGEST_NAP: Duration = Duration::from_millis(1);
-    let (mut duties, mut answers, root) = (Duties::default(), Vec::new(), first.0.clone());
-    let (server, later) = mpsc::channel();
-    for (signal, mut asker) in [first].into_iter().chain(later.try_iter()) {
-        let (mut answered, mut nap) = (0, SHORTEST_NAP);
-        while answered < asker.questions.len() && !signal.is_set() {
-            let asked = word(&asker.numbers, 8 * answered as u64).load(Acquire) as usize;
-            let Some(question) = asked.checked_sub(1).and_then(|it| asker.questions[it].take())
-            else {
-                thread::park_timeout(nap);
-                nap = LONGEST_NAP.min(nap + nap / 4);
-                continue;
-            };
-            (answered, nap) = (answered + 1, SHORTEST_NAP);
-            let server = Some(&server).filter(|_| answered == asker.questions.len());
-            let how = Start { stoppable: true, inherited: &asker.inherited, server };
-            answers.extend(question.reply(how, &mut duties));
+/// Serves a program and all that answer it, however deep they nest. What the answers need is kept until
+/// that first one has ended.
+fn answer_until_end(first: u64, server: &Server, news: &mpsc::Receiver<News>) {
+    let (mut duties, mut answers) = (Duties::default(), Vec::new());
+    let (mut askers, mut has_ended) = (HashMap::new(), false);
+    // The start of an answer may be behind the end of the program that asked.
+    while let Some(news) =
+        if has_ended && askers.is_empty() { news.try_recv().ok() } else { news.recv().ok() }
+    {
+        match news {
+            News::Starts(asker) => _ = askers.insert(asker.subscription.key(), asker),
+            News::Asks { key, number } => {
+                let Some(Asker { questions, inherited, .. }) = askers.get_mut(&key) else {
+                    continue;
+                };
+                let how = Start { stoppable: true, inherited, server: Some(server) };
+                answers.extend(questions.remove(&number).and_then(|it| it.reply(how, &mut duties)));
+                if questions.is_empty() {
+                    askers.remove(&key);
+                }
+            }
+            News::Ends { key } => {
+                askers.remove(&key);
+                has_ended |= key == first;
+            }
         }
     }
-    let _ = root.wait();
 }

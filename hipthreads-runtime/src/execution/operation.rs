@@ -61,7 +61,7 @@ pub(super) struct Start<'a> {
     pub stoppable: bool,
     /// The queues that the program which asked for it is an item of.
     pub inherited: &'a [Arc<Timeline>],
-    /// A thread that has no more questions of its own, and so can answer this one's.
+    /// The thread that answers the program which asked for it, and so answers this one too.
     pub server: Option<&'a Server>,
 }
 
@@ -139,7 +139,7 @@ fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result
     let adopts = !program.adopted.is_empty() || asks;
     let mut tickets = mem::take(&mut program.tickets);
     let timelines = tickets.iter().map(|(timeline, _)| timeline);
-    let service = let_value::serve(&mut program, timelines, server)?;
+    let_value::serve(&mut program, timelines, server)?;
 
     // Queues are locked in one order, and stay locked until the program has its place in each.
     tickets.sort_by_key(|(timeline, _)| Arc::as_ptr(timeline));
@@ -170,9 +170,6 @@ fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result
         backlog.record(signal.clone(), false);
     }
 
-    if let Some((server, asker)) = service {
-        let _ = server.send((signal.clone(), asker));
-    }
     for source in program.abandonable.iter().filter_map(Signal::completion) {
         source.note_race(&thread);
     }

@@ -2,14 +2,16 @@
 //!
 //! The scheduler knows only bytes. So a result that nobody takes is dropped from here.
 
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::{Body, Capture, DeviceType};
 use hipthreads_core::library::builtin;
 use hipthreads_describe::Callee;
+use hipthreads_driver::contained;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Completion;
 
@@ -31,8 +33,26 @@ pub(super) struct Orphan {
     drop_result: DropResult,
 }
 
-/// Those that are left to a scope, each with its address.
-static SCOPED: Mutex<Vec<(u64, Orphan)>> = Mutex::new(Vec::new());
+/// Those that are left to a scope, by its address.
+static SCOPED: Mutex<BTreeMap<u64, Vec<Orphan>>> = Mutex::new(BTreeMap::new());
+
+/// The host thread that drops the others, each when it has ended. A destructor may wait for the device,
+/// so the monitor cannot.
+static REAPER: LazyLock<Option<mpsc::Sender<Orphan>>> = LazyLock::new(|| {
+    let (reaper, orphans) = mpsc::channel::<Orphan>();
+    let builder = std::thread::Builder::new().name("hipthreads orphans".into());
+    let reap = || orphans.into_iter().for_each(|orphan| contained(|| drop(orphan)));
+    builder.spawn(reap).ok().map(|_| reaper)
+});
+
+/// Hands an orphan to the reaper when it is dropped.
+struct Handover(Option<Orphan>, &'static mpsc::Sender<Orphan>);
+
+impl Drop for Handover {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(|orphan| self.1.send(orphan));
+    }
+}
 
 impl Orphan {
     /// Has the result dropped when the thread ends, and by the end of its scope unless that is 0.
@@ -44,18 +64,18 @@ impl Orphan {
         if orphan.thread.is_complete() {
             drop(orphan);
         } else if scope != 0 {
-            SCOPED.lock().unwrap_or_else(PoisonError::into_inner).push((scope, orphan));
-        } else {
-            // If there is no host thread to be had, this one waits.
-            let builder = std::thread::Builder::new().name("hipthreads orphan".into());
-            drop(builder.spawn(|| drop(orphan)));
+            let mut scoped = SCOPED.lock().unwrap_or_else(PoisonError::into_inner);
+            scoped.entry(scope).or_default().push(orphan);
+        } else if let Some(reaper) = &*REAPER {
+            Arc::clone(&orphan.thread).keep_alive(Handover(Some(orphan), reaper));
         }
+        // If there was no host thread to be had, this one waits as it drops the orphan.
     }
 
     /// Takes those of a scope that is still open, so that no other has its address.
     pub(super) fn of_scope(address: u64) -> Vec<Self> {
         let mut scoped = SCOPED.lock().unwrap_or_else(PoisonError::into_inner);
-        scoped.extract_if(.., |(scope, _)| *scope == address).map(|(_, orphan)| orphan).collect()
+        scoped.remove(&address).unwrap_or_default()
     }
 }
 

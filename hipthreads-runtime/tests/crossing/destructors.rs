@@ -137,6 +137,43 @@ fn the_result_of_a_detached_thread_is_dropped_when_it_ends() -> Result<()> {
     Ok(())
 }
 
+/// As `Notice`, but it notes the host thread.
+#[derive(DeviceType)]
+struct Witness;
+
+static WITNESSED: std::sync::Mutex<Vec<std::thread::ThreadId>> = std::sync::Mutex::new(Vec::new());
+
+impl std::fmt::Display for Witness {
+    fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result {
+        WITNESSED.lock().unwrap().push(std::thread::current().id());
+        Ok(())
+    }
+}
+
+#[device]
+impl Drop for Witness {
+    fn drop(&mut self) {
+        print!("{}", self);
+    }
+}
+
+#[test]
+fn the_results_of_many_detached_threads_take_one_host_thread() -> Result<()> {
+    const THREADS: usize = 600;
+    let _watchdog = watchdog();
+    let go = DeviceBox::new(Latch::new(1))?.leak();
+    (0..THREADS).for_each(|_| drop(spawn(pass_later::task(go, Witness))));
+    task!(move || go.count_down()).run()?;
+    while WITNESSED.lock().unwrap().len() < THREADS {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let mut droppers = WITNESSED.lock().unwrap();
+    assert_eq!(droppers.len(), THREADS);
+    droppers.dedup();
+    assert_eq!(droppers.len(), 1);
+    Ok(())
+}
+
 #[device_thread]
 fn on_device(choice: u32) -> Result<u32> {
     let (count, latch) = (DeviceBox::new(AtomicU32::new(0))?, DeviceBox::new(Latch::new(1))?);

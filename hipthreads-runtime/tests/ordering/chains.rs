@@ -54,3 +54,36 @@ fn a_loop_of_let_values_takes_one_host_thread() {
     assert_eq!(sync_wait(count_down(100, &threads)), Ok(Some(100)));
     assert_eq!(threads.into_inner().unwrap().len(), 1);
 }
+
+/// Each level has another question after the one that recurses.
+fn there_and_back(left: u32, threads: &Mutex<HashSet<ThreadId>>) -> BoxSender<'_, u32> {
+    let note = || threads.lock().unwrap().insert(thread::current().id());
+    just(left)
+        | let_value(move |left: u32| {
+            note();
+            if left == 0 { just(0u32) } else { there_and_back(left - 1, threads) }
+        })
+        | let_value(move |sum: u32| {
+            note();
+            just(sum + 1)
+        })
+}
+
+#[test]
+fn so_does_a_recursion_that_comes_back() {
+    let (_watchdog, threads) = (watchdog(), Mutex::default());
+    assert_eq!(sync_wait(there_and_back(99, &threads)), Ok(Some(100)));
+    assert_eq!(threads.into_inner().unwrap().len(), 1);
+}
+
+#[test]
+fn a_long_row_of_let_values_is_answered_in_order() {
+    let _watchdog = watchdog();
+    let stage = |work: BoxSender<'static, u32>, place| {
+        work | let_value(move |x: u32| {
+            assert_eq!(x, place);
+            just(x + 1)
+        })
+    };
+    assert_eq!(sync_wait((0..1000).fold(just(0u32), stage)), Ok(Some(1000)));
+}

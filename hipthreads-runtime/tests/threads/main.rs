@@ -9,6 +9,7 @@ mod handles;
 mod in_step;
 mod output;
 mod processes;
+mod scaling;
 mod scopes;
 mod soak;
 mod stopping;
