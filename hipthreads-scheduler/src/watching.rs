@@ -159,13 +159,14 @@ impl Runtime {
         mem::take(&mut *lock(&self.watched.new)).into_iter().for_each(|it| all.push_front(it));
         let looks = all.len().min(if kernel == Kernel::Resident { LOOKS_IN_ROUND } else { !0 });
         self.watched.looks.fetch_add(looks as u64, Relaxed);
+        let are_many =
+            kernel != Kernel::Missing && all.len() + lock(&self.watched.aside).len() > FEW;
         let (mut met, mut has_asked) = (Vec::new(), false);
         for _ in 0..looks {
             let Some(Watch { condition, looks_left }) = all.pop_front() else { break };
-            let is_due = looks_left == Some(0) && all.len() >= FEW && kernel != Kernel::Missing;
             if condition.holds() {
                 met.push(condition);
-            } else if is_due && self.set_aside(&condition) {
+            } else if are_many && looks_left == Some(0) && self.set_aside(&condition) {
                 has_asked = true;
             } else {
                 let looks_left = looks_left.map(|left| left.saturating_sub(1));

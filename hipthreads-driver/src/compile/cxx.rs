@@ -84,6 +84,8 @@ impl Cxx {
         // Absolute, so that no compiler can take the path for an option.
         let template = std::path::absolute(std::env::temp_dir().join("hipthreads-XXXXXX"))?;
         let mut shell = Command::new("/bin/sh");
+        // What was preloaded is for this program, and ThreadSanitizer's library crashes a shell.
+        shell.env_remove("LD_PRELOAD");
         shell.args(["-c", IN_A_FOLDER, "sh"]).arg(template).args(&self.command);
         // The source comes first, so that a library among the user's flags is linked.
         shell.args(["-x", "c++", "-", "-x", "none"]).args(options);

@@ -229,7 +229,7 @@ fn the_host_does_not_keep_looking_at_many_futures() {
                 assert!(thread.is_finished());
             }
         };
-        // By then most are set aside. One round that looked at all would fail this, however fast the stop.
+        // By then the rest have been set aside.
         stop(ROUNDS);
         let looks = || statistics().unwrap().host_looks;
         let fewest = (0..ROUNDS).map(|_| {
@@ -238,7 +238,7 @@ fn the_host_does_not_keep_looking_at_many_futures() {
             looks() - before
         });
         let fewest = fewest.min().unwrap();
-        assert!(fewest < (FUTURES - 2 * ROUNDS) as u64, "{fewest} looks for one wake");
+        assert!(fewest < 100, "{fewest} looks for one wake");
         stop(FUTURES - 2 * ROUNDS);
         assert_eq!(tell.1.load(Relaxed), FUTURES);
     });
