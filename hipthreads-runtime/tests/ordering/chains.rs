@@ -13,7 +13,9 @@ fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     let _watchdog = watchdog();
     // The first sender compiles, which takes a stack of the usual size.
     sync_wait(just(0u32) | then(increment())).unwrap();
-    thread::Builder::new().stack_size(512 << 10).spawn(test).unwrap().join().unwrap();
+    // ThreadSanitizer keeps about a mebibyte of each stack for itself.
+    let reserve = if std::env::var_os("TSAN_OPTIONS").is_some() { 1 << 20 } else { 0 };
+    thread::Builder::new().stack_size(reserve + (512 << 10)).spawn(test).unwrap().join().unwrap();
 }
 
 fn increment() -> impl DeviceFn<u32, Output = u32> + Copy {
