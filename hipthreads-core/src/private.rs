@@ -11,15 +11,20 @@ pub use typeid::of as type_id;
 pub use crate::bridge::asking::{Absent, Reading, source};
 pub use crate::bridge::body::{Body, Call};
 pub use crate::bridge::codec::{Decoder, Encoder};
+pub use crate::bridge::conversion::{Decided, NoConversion, conversions};
 pub use crate::bridge::device_type::{
     Capture, DeviceType, Mirror, Mirrored, Opaque, ancestor, descendant, discriminants, has_layout,
 };
 pub use crate::bridge::gate::{Gate, Opens, no_static};
-pub use crate::bridge::lookup::{Decoy, Ends, OwnResults, no_other_method};
+pub use crate::bridge::lookup::{Ends, OwnResults, no_other_method};
+pub use crate::bridge::macro_name::{
+    KnownAssertion, known_assertion, macros_that_device_code_understands,
+};
 pub use crate::bridge::missing::{HasItOnDevice, HostConstructors, Rejects};
 pub use crate::bridge::registry::register;
+pub use crate::bridge::rival::{At, Decoy, Filler, Receives};
 pub use crate::bridge::same_receiver::{
-    Differ, Excuses, MayHide, OfCore, OfTrait, Unbounded, core_traits,
+    Bounded, Converted, Implemented, Iterated, MayHide, OfCore, OfTrait, Uncontested,
 };
 pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
@@ -32,22 +37,12 @@ pub use crate::{
     __register_at_start as register_at_start, __sized_referent as sized_referent,
 };
 
-/// The macros that device code reads as these. A glob of them is ambiguous with any other.
-pub mod macros_that_device_code_understands {
-    pub use std::{
-        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
-        eprintln, matches, print, println, todo, unimplemented, unreachable,
-    };
-
-    pub use hipthreads_macros::task;
-}
-
 /// The traits that every shadow imports.
 pub mod methods {
     pub use super::{
-        Differ as _, Ends as _, Excuses as _, HostConstructors as _, Indexed as _, Moves as _,
-        NoIndexMut as _, NoVariantTest as _, Otherwise as _, OwnResults as _, Rejects as _,
-        Unbounded as _,
+        Decided as _, Ends as _, HostConstructors as _, Indexed as _, Moves as _,
+        NoConversion as _, NoIndexMut as _, NoVariantTest as _, Otherwise as _, OwnResults as _,
+        Rejects as _, Uncontested as _,
     };
     pub use crate::library::methods::*;
 }

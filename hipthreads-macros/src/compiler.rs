@@ -45,11 +45,6 @@ pub fn as_written_here(span: Span) -> Span {
     WRITTEN.get().map_or(span, |written| span.resolved_at(written))
 }
 
-/// Whether the macro is run by a compiler, and not by an editor.
-pub fn is_rustc() -> bool {
-    ARGUMENTS.finds_crates
-}
-
 /// Whether the crate that is being compiled can name another so. The manifest names only packages.
 pub fn is_crate(name: &Ident) -> bool {
     name == "core" || name == "std" || ARGUMENTS.crates.iter().any(|known| name == known)

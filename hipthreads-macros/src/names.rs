@@ -78,6 +78,11 @@ pub fn implementation_of(method: &Ident) -> Ident {
     format_ident!("{}__implementation", method, span = method.span())
 }
 
+/// The method that says whether a receiver has this one by a bound.
+pub fn by_bound(method: &Ident) -> Ident {
+    format_ident!("{}__by_bound", method, span = Span::call_site())
+}
+
 /// A variable of the macro's own, which no name of the user's can mean.
 pub fn hidden(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))

@@ -43,8 +43,6 @@ pub struct Extras {
     pub tracks_caller: Vec<TokenStream>,
     /// Runs when the function is described.
     pub prologue: TokenStream,
-    /// The mark of the twin of a trait's default method.
-    pub mark: Option<TokenStream>,
     /// Whether the `impl` of the twin also has the function's [`Function::gate_copy`].
     pub gated: bool,
 }
@@ -139,7 +137,6 @@ impl Function<'_> {
         // Only a trait's default method has a prologue, and its `Self` is known by its bounds.
         body.hides_types =
             !extras.prologue.is_empty() || bounds::may_give_deref(self.outer, self.signature);
-        body.own_mark = extras.mark.clone().map(|mark| (self.signature.ident.clone(), mark));
         let header = self.header(&mut body, &extras.checks);
         let gate = body.gate.as_ref().map(|gate| {
             let (copy, slots) = (self.gate_name(), &header.slots);

@@ -4,16 +4,16 @@
 //! for what `U` dereferences to. A twin says which of them it takes. A method without a twin hides
 //! it if it takes an earlier one, so the shadow calls the name on each of those, beside a decoy
 //! trait that has it for every type. Any other method wins over the decoy or is ambiguous with it.
+//! That takes a call for each receiver, so it is done for the last three types. One call with a
+//! [rival](super::rival) covers any number before them.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use super::rival::{Decoy, Filler};
 use super::shadow::{Pair, Slot, Twin, any};
 
-/// What a name leads to where no real method has it.
-pub struct Decoy;
-
-/// Only [`Decoy`] implements it.
+/// What a check gives if it finds no other method.
 #[diagnostic::on_unimplemented(
     message = "this method has no `#[device]`, but hides one that has",
     label = "the host would call one method here, and the device another",
@@ -29,14 +29,34 @@ pub fn no_other_method(_: impl HidesNothing) {}
 
 /// A search for the receiver `P` that has reached the type `U`, by way of `Deref`.
 ///
-/// `Passed` has a [`Step`] for each type before that. The rest of it is the filler `F`, on which
-/// the decoy always wins.
+/// `Passed` is a [`Trail`] of the types before that. Where there are none it has the filler `F`, on
+/// which the decoy always wins.
 pub struct Search<'a, U: ?Sized, P: ?Sized, F, Passed>(Pair<U, P>, PhantomData<&'a (F, Passed)>);
 
 /// The receivers that rustc tries for one type, each behind a reference as it may be unsized.
 type Step<'a, U> = (&'a U, &'a &'a U, &'a &'a mut U);
 type Unused<'a, F> = (&'a F, &'a F, &'a F);
-type Six<T> = (T, T, T, T, T, T);
+
+/// The last two steps of a search, the rivals for all before those, and the type that it began with.
+pub trait Trail<'a, U: ?Sized, F> {
+    /// The same after a step past `U`.
+    type Then;
+}
+
+impl<'a, U: ?Sized + 'a, F, Last, First: ?Sized> Trail<'a, U, F>
+    for (Last, Unused<'a, F>, &'a F, Slot<First>)
+{
+    type Then = (Step<'a, U>, Last, &'a F, Slot<First>);
+}
+
+/// rustc tries `&U` no earlier than in the step before that of `U`, which is kept.
+impl<'a, U: ?Sized + 'a, F: Filler + 'a, Last, Old: ?Sized, Far, First: ?Sized + 'a> Trail<'a, U, F>
+    for (Last, Step<'a, Old>, Far, Slot<First>)
+{
+    type Then = (Step<'a, U>, Last, &'a F::Rivals<First, &'a U>, Slot<First>);
+}
+
+type Start<'a, U, F> = (Unused<'a, F>, Unused<'a, F>, &'a F, Slot<U>);
 
 impl<C, R, P: ?Sized, O> Twin<C, R, P, O> {
     /// Starts the search for this twin's receiver.
@@ -44,15 +64,15 @@ impl<C, R, P: ?Sized, O> Twin<C, R, P, O> {
         &self,
         _: Slot<U>,
         _: F,
-    ) -> Search<'a, U, P, F, Six<Unused<'a, F>>> {
+    ) -> Search<'a, U, P, F, Start<'a, U, F>> {
         any()
     }
 }
 
-impl<'a, U: Deref + ?Sized + 'a, P: ?Sized, F, S1, S2, S3, S4, S5> Deref
-    for Search<'a, U, P, F, (S1, S2, S3, S4, S5, Unused<'a, F>)>
+impl<'a, U: Deref + ?Sized, P: ?Sized, F, Passed: Trail<'a, U, F, Then: 'a>> Deref
+    for Search<'a, U, P, F, Passed>
 {
-    type Target = Search<'a, U::Target, P, F, (Step<'a, U>, S1, S2, S3, S4, S5)>;
+    type Target = Search<'a, U::Target, P, F, Passed::Then>;
 
     fn deref(&self) -> &Self::Target {
         any()
@@ -98,13 +118,9 @@ impl<'a, U: ?Sized, F: 'a, Passed> Ends for Search<'a, U, &U, F, Passed> {
 /// An array becomes a slice, which is one more step.
 macro_rules! slice_searches {
     ($($taken:ty => $second:ty;)*) => {$(
-        impl<'a, T, const N: usize, F, S1, S2, S3, S4, S5>
-            Search<'a, [T; N], $taken, F, (S1, S2, S3, S4, S5, Unused<'a, F>)>
-        {
+        impl<'a, T, const N: usize, F, Passed: Trail<'a, [T; N], F>> Search<'a, [T; N], $taken, F, Passed> {
             /// Ends the search.
-            pub fn earlier_receivers(
-                &self,
-            ) -> Earlier<'a, (Step<'a, [T; N]>, S1, S2, S3, S4, S5), F, $second> {
+            pub fn earlier_receivers(&self) -> Earlier<'a, Passed::Then, F, $second> {
                 any()
             }
         }

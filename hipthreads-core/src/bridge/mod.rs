@@ -3,12 +3,15 @@
 pub(crate) mod asking;
 pub(crate) mod body;
 pub(crate) mod codec;
+pub(crate) mod conversion;
 pub(crate) mod device_type;
 pub(crate) mod gate;
 mod host_only;
 pub(crate) mod lookup;
+pub(crate) mod macro_name;
 pub(crate) mod missing;
 pub(crate) mod registry;
+pub(crate) mod rival;
 pub(crate) mod same_receiver;
 pub(crate) mod shadow;
 mod shown;

@@ -1,25 +1,19 @@
-//! Checks that a name in a body means what the twin or the tree takes it for.
+//! Checks that a method's name in a body means what its twin takes it for.
 //!
-//! `bridge::lookup` in `hipthreads-core` explains the check of a method.
+//! `bridge::lookup` in `hipthreads-core` explains the check.
 
 use std::collections::HashSet;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprMethodCall, Index, Path};
+use syn::{Expr, ExprMethodCall, Index};
 
+use super::decoys::{Decoys, decoy_trait};
 use super::expression::unwrapped;
 use super::place::PlaceKey;
-use super::{Body, Look, through};
-use crate::{compiler, names};
-
-/// How many times a call can dereference its receiver, as in `bridge::lookup::Search`.
-const STEPS: usize = 6;
-
-/// The macros that are translated by name. rustc itself expands the others that device code has.
-const TRANSLATED_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
-    debug_assert_ne eprint eprintln matches print println todo unimplemented unreachable task";
+use super::{Body, Look, same_receiver, through};
+use crate::names;
 
 /// With those that start with `fetch_`, the methods by which threads share a value.
 const SHARING_METHODS: &str = "load store swap compare_exchange compare_exchange_weak lock try_lock \
@@ -28,8 +22,7 @@ const SHARING_METHODS: &str = "load store swap compare_exchange compare_exchange
 /// The names that a body calls, for which its shadow declares traits.
 #[derive(Default)]
 pub struct Lookups {
-    /// Each method's name and number of arguments, and the module of its decoy.
-    decoys: Vec<(Ident, usize, Ident)>,
+    decoys: Decoys,
     twins: Vec<Ident>,
     /// The twins that are looked up on `_`, where a second trait would be ambiguous.
     inferred: Vec<Ident>,
@@ -50,17 +43,6 @@ impl Lookups {
             list.push(twin.clone());
         }
     }
-
-    fn decoy(&mut self, method: &Ident, arity: usize) -> Ident {
-        if let Some((.., module)) = self.decoys.iter().find(|it| it.0 == *method && it.1 == arity) {
-            return module.clone();
-        }
-        // The shadow of a nested function is in the scope of this one.
-        let (start, index) = (method.span().start(), self.decoys.len());
-        let module = format_ident!("__decoy_{}_{}_{index}", start.line, start.column);
-        self.decoys.push((method.clone(), arity, module.clone()));
-        module
-    }
 }
 
 impl ToTokens for Lookups {
@@ -68,39 +50,14 @@ impl ToTokens for Lookups {
         if self.twins.is_empty() {
             return;
         }
-        let (private, name) = (names::private(), decoy_trait());
+        self.decoys.to_tokens(tokens);
         let generated = |name: &Ident| Ident::new_raw(&names::plain(name), Span::call_site());
-        for (method, arity, module) in &self.decoys {
-            let parameters = vec![quote!(_: ()); *arity];
-            let [decoy, twin] = [generated(method), generated(&names::twin_of(method))].map(
-                |name| quote!(fn #name(self, #(#parameters),*) -> #private::Decoy { loop {} }),
-            );
-            tokens.extend(quote! {
-                mod #module {
-                    pub struct Filler;
-                    impl Filler { pub #decoy pub #twin }
-                    pub trait #name: ::core::marker::Sized { #decoy }
-                    impl<T> #name for T {}
-                }
-            });
-        }
         let twins = self.twins.iter().filter(|it| !self.inferred.contains(it)).map(generated);
         tokens.extend(quote! {
             trait __DeviceMethods { #(fn #twins(&mut self) {})* }
             impl<T: ?::core::marker::Sized + __ht::HasItOnDevice> __DeviceMethods for T {}
         });
     }
-}
-
-/// Whether the crate can import the two assertions of `pretty_assertions`, which only word a failure differently.
-/// No check can accept those and `std`'s but no third, so any that act like them are then accepted.
-fn may_be_pretty() -> bool {
-    compiler::is_crate(&Ident::new("pretty_assertions", Span::call_site()))
-}
-
-/// rustc lists it beside a host-only trait that has the method too, and offers it for a misspelt one.
-fn decoy_trait() -> Ident {
-    Ident::new("DoNotImport_ChecksThatAMethodHasDeviceAttribute", Span::call_site())
 }
 
 impl Body<'_> {
@@ -111,40 +68,47 @@ impl Body<'_> {
         call: TokenStream,
         written: &ExprMethodCall,
     ) -> (TokenStream, usize) {
-        let (method, arity) = (&written.method, written.args.len());
-        let span = method.span();
-        let (slot, module) = (self.slot(span), self.lookups.decoy(method, arity));
+        let (method, span) = (&written.method, written.method.span());
+        let (module, arity) = self.lookups.decoys.add(method, written.args.len());
+        let slot = self.slot(span);
         let reference = match look {
             Look::Reference => through(&slot, "tie", quote!(&#receiver)),
             Look::Address => through(&slot, "at", quote!(&raw const #receiver)),
             Look::Value => through(&slot, "tie", quote!(&{ #receiver })),
         };
-        let [twin, passed, last] = ["twin", "passed", "last"].map(|it| names::hidden(it, span));
-        let steps = (0..3 * STEPS).map(|at| {
-            let (step, part) = (Index::from(at / 3), Index::from(at % 3));
-            quote!(#passed.#step.#part)
-        });
-        let (arguments, name) = (vec![quote!(loop {}); arity], decoy_trait());
+        let [twin, passed, last, way] =
+            ["twin", "passed", "last", "way"].map(|it| names::hidden(it, span));
+        let (arguments, decoy) = (vec![quote!(loop {}); arity], decoy_trait());
         // rustc suggests no rewrite of a macro's own call.
         let probe = Ident::new_raw(&names::plain(method), Span::mixed_site().located_at(span));
-        let checks = steps.chain([quote!(#last.1), quote!(#last.2)]).map(|receiver| {
+        let check = |receiver: TokenStream| {
             let receiver = names::respan(quote!(*#receiver), span);
             let result = names::respan(quote!((#receiver).#probe(#(#arguments),*)), span);
             names::respan(quote!(__ht::no_other_method(#result);), span)
+        };
+        let steps = (0..6).map(|at| {
+            let (step, part) = (Index::from(at / 3), Index::from(at % 3));
+            quote!(#passed.#step.#part)
         });
+        let by_decoy = steps.chain([quote!(#last.1), quote!(#last.2)]).map(check);
+        let by_rival = [quote!(#passed.2), quote!(#way.rivals())].map(check);
         let search = quote!(#twin.search(#slot, #module::Filler).earlier_receivers());
-        let search = names::respan(search, span);
-        let repeated = self.repeated(written, &twin, &module);
+        let (search, by_bound) = (names::respan(search, span), names::by_bound(method));
+        let conversion = same_receiver::conversion(written, &probe, &way);
         // The `if` keeps the arguments from making the call diverge.
         let shadow = quote!(({
             let #twin = (*#reference) #call;
             if false {
-                use #module::#name as _;
                 let #last = #search;
                 let #passed = #last.0;
-                #(#checks)*
+                let #way = {
+                    use #module::#decoy as _;
+                    #(#by_decoy)*
+                    #twin.way(#twin.receiver().#by_bound(), #module::Filler)
+                };
+                #(#by_rival)*
+                #conversion
             }
-            if false { #repeated }
             #twin
         }));
         self.called(shadow, TokenStream::new(), span)
@@ -180,49 +144,6 @@ impl Body<'_> {
                     ::core::marker::PhantomPinned
                 }
                 #check;
-            }));
-        }
-    }
-
-    /// Makes it an error if this path names a macro other than the one that is translated.
-    pub(super) fn check_macro(&mut self, path: &Path) {
-        let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
-            return;
-        };
-        if self.library || names::listed("core std", &first.ident) {
-            return;
-        }
-        // A variable of that name would be an error in a `use`.
-        let name = names::hidden(&names::plain(&last.ident), last.ident.span());
-        // `core` and `std` each have their own, so an imported one is only asked to act like them.
-        if name == "panic" {
-            let check =
-                quote!(const fn this_macro_must_be_the_standard_panic() -> ! { #path!(""); });
-            let check = names::respan(check, name.span());
-            self.hoisted.extend(quote!({
-                { use ::core::panic; use #name as _; }
-                #check
-            }));
-        } else if names::listed("assert_eq assert_ne", &name) && may_be_pretty() {
-            // It must evaluate and borrow each operand once, and the message only if it never returns.
-            let check = quote!(
-                fn this_macro_must_act_like_the_standard_one<T: ::core::cmp::PartialEq + ::core::fmt::Debug>(
-                    [a, b, c, d, message]: [T; 5],
-                ) -> [T; 5] {
-                    let (e, f, g, h);
-                    #path!(*{ e = a; &e }, *{ f = b; &f });
-                    #path!(*{ g = c; &g }, *{ h = d; &h }, "{:?}", { message });
-                    [e, f, g, h, message]
-                }
-            );
-            let check = names::respan(check, name.span());
-            self.hoisted.extend(quote!({ #check }));
-        } else if names::listed(TRANSLATED_MACROS, &name) {
-            let import = path.get_ident().is_none().then(|| quote!(use #path;));
-            let private = names::private();
-            self.hoisted.extend(quote!({
-                #import
-                { use #private::macros_that_device_code_understands::*; use #name as _; }
             }));
         }
     }

@@ -6,9 +6,11 @@
 
 mod call;
 mod control;
+mod decoys;
 mod expression;
 mod literal;
 mod lookup;
+mod macro_name;
 mod macros;
 mod operator;
 mod pattern;
@@ -115,8 +117,6 @@ pub struct Body<'a> {
     pub gate: Option<Ident>,
     /// Whether a bound in scope may give a type parameter a `Deref`.
     pub hides_types: bool,
-    /// The name of the trait's method that this is the default of, and the mark of its twin.
-    pub own_mark: Option<(Ident, TokenStream)>,
     enclosing: Enclosing,
     captured: Vec<(Ident, usize)>,
     bindings: Vec<Binding>,
@@ -150,7 +150,6 @@ impl<'a> Body<'a> {
             library,
             gate: None,
             hides_types: false,
-            own_mark: None,
             enclosing,
             captured: Vec::new(),
             bindings: Vec::new(),

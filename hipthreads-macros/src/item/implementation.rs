@@ -32,9 +32,6 @@ impl ToTokens for Twin {
 }
 
 pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> TokenStream {
-    if !options.library {
-        trait_macro::name_lifetimes(&mut item);
-    }
     let implemented = item.trait_.as_ref().map(|(_, path, _)| path.clone());
     if implemented.as_ref().is_some_and(names::is_host_trait) {
         return item.into_token_stream();
@@ -42,7 +39,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let counterpart = implemented.as_ref().and_then(names::device_trait);
     let is_trait = implemented.is_some();
     let users_trait = implemented.filter(|_| !options.library && counterpart.is_none());
-    let name = users_trait.clone().map(|mut path| {
+    let name = users_trait.map(|mut path| {
         path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         path
     });
@@ -50,8 +47,8 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let unknown =
         name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
     let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
-    let origin =
-        users_trait.zip(name.clone()).map(|(path, name)| trait_macro::origin_in_impl(&path, &name));
+    let private = names::private();
+    let origin = name.as_ref().map(|_| quote!(#private::OfTrait));
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),

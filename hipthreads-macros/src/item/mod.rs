@@ -1,10 +1,10 @@
 //! What each attribute makes of the item under it.
 
+mod by_bound;
 mod derived;
 mod device_type;
 mod function;
 mod implementation;
-mod marks;
 mod thread;
 mod trait_macro;
 mod traits;
@@ -113,8 +113,9 @@ fn tracks_caller(attributes: &[Attribute]) -> Vec<TokenStream> {
         let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
         let mut parts =
             meta.require_list().and_then(|it| it.parse_args_with(parser)).ok()?.into_iter();
-        let (predicate, inner) = (parts.next()?, parts.find_map(|it| condition(&it))?);
-        Some(quote!(::core::cfg!(#predicate) && #inner))
+        let predicate = parts.next()?;
+        let inner: Vec<TokenStream> = parts.filter_map(|it| condition(&it)).collect();
+        (!inner.is_empty()).then(|| quote!(::core::cfg!(#predicate) && (#(#inner)||*)))
     }
     attributes.iter().filter_map(|it| condition(&it.meta)).collect()
 }

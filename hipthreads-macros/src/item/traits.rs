@@ -10,7 +10,7 @@ use syn::{
     FnArg, ItemTrait, ReturnType, TraitItem, TraitItemFn, Type, TypeParamBound, parse_quote,
 };
 
-use super::{Options, conditions, marks, trait_macro};
+use super::{Options, by_bound, conditions, trait_macro};
 use crate::bounds::{self, Kind, Parameters};
 use crate::errors::Errors;
 use crate::names;
@@ -23,11 +23,9 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
         TraitItem::Fn(method) => {
             let sides = options.sides(&mut method.attrs);
             if sides.device {
-                let is_checked = !options.library && method.sig.receiver().is_some();
-                let mark = is_checked.then(|| marks::mark(&mut method.attrs, &declared.attrs));
-                let (signature, body) = twin(&declared, method, mark.clone(), options, errors);
+                let (signature, body) = twin(&declared, method, options, errors);
                 let (conditions, silence) = (conditions(&method.attrs), names::silence());
-                twins.extend(quote!(#conditions #silence #mark #[doc(hidden)] #signature #body));
+                twins.extend(quote!(#conditions #silence #[doc(hidden)] #signature #body));
                 forwarded
                     .extend(options.calls.as_ref().map(|_| forward(&declared, method, &signature)));
             }
@@ -45,10 +43,11 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
         let sized = (!options.no_dyn).then(|| quote!(where Self: Sized));
         twins.extend(quote!(#[doc(hidden)] #[allow(dead_code)] fn __has_device_attribute() #sized { #failure }));
     }
+    let by_bound = (!options.library).then(|| by_bound::add(&mut item));
     item.items.push(TraitItem::Verbatim(twins));
     let calls = options.calls.as_ref().map(|name| calls_trait(name, &declared, &forwarded));
     let own_macro = (!options.library).then(|| trait_macro::declare(&item));
-    quote!(#item #calls #own_macro)
+    quote!(#item #by_bound #calls #own_macro)
 }
 
 fn passes_self_by_value(signature: &syn::Signature) -> bool {
@@ -71,7 +70,6 @@ fn host_only(name: &Ident) -> TokenStream {
 fn twin(
     item: &ItemTrait,
     method: &TraitItemFn,
-    mark: Option<TokenStream>,
     options: &Options,
     errors: &mut Errors,
 ) -> (syn::Signature, TokenStream) {
@@ -86,12 +84,12 @@ fn twin(
         projections.extend(data.map(|(name, _)| -> syn::TypePath { parse_quote!(#name) }));
     }
     let name = if options.counterpart { names::implementation_of } else { names::twin_of };
-    let (private, own) = (names::private(), trait_macro::own_arguments(&item.generics));
-    let origin = (!options.library).then(|| quote!(#private::OfTrait<#own>));
+    let private = names::private();
+    let origin = (!options.library).then(|| quote!(#private::OfTrait));
     let mut signature = function.signature_from(origin, name(&method.sig.ident), &projections);
     let (trait_name, arguments) = (&item.ident, item.generics.split_for_impl().1);
     let tracks_caller = super::tracks_caller(&method.attrs);
-    let mut extras = Extras { of_trait: true, tracks_caller, mark, ..Extras::default() };
+    let mut extras = Extras { of_trait: true, tracks_caller, ..Extras::default() };
     if !options.counterpart {
         let inherited = bounds::on_device(&item.generics, &[]);
         let predicates = &mut signature.generics.make_where_clause().predicates;
@@ -122,8 +120,8 @@ fn twin(
 fn forward(item: &ItemTrait, method: &TraitItemFn, twin: &syn::Signature) -> TokenStream {
     let function = Function { signature: &method.sig, outer: &item.generics, library: true };
     let (counterpart, arguments) = (&item.ident, item.generics.split_for_impl().1);
-    let (private, own) = (names::private(), trait_macro::own_arguments(&item.generics));
-    let (origin, name) = (quote!(#private::OfCore<Self, #own>), names::twin_of(&method.sig.ident));
+    let private = names::private();
+    let (origin, name) = (quote!(#private::OfCore<Self>), names::twin_of(&method.sig.ident));
     let (mut signature, implementation) =
         (function.signature_from(Some(origin), name, &[]), &twin.ident);
     signature.generics = twin.generics.clone();

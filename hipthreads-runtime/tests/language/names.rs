@@ -694,6 +694,137 @@ mod hidden_methods {
     fn a_type_parameter_converts_by_a_bound_or_by_a_blanket_impl() {
         same!(converted());
     }
+
+    #[device]
+    impl From<Scaled<u8>> for u32 {
+        fn from(scaled: Scaled<u8>) -> u32 {
+            2 * u32::from(scaled.0)
+        }
+    }
+
+    #[device]
+    fn by_clauses<T, I: Iterator>(scaled: Scaled<T>, mut items: I) -> u32
+    where
+        Scaled<T>: Into<u32>,
+        I::Item: TryInto<u8>,
+    {
+        scaled.into() + items.next().map_or(0, |it| it.try_into().map_or(1, u32::from))
+    }
+
+    #[device_thread]
+    fn converted_by_clauses() -> (u32, u32, bool) {
+        let narrow: Result<u8, _> = 300u32.try_into();
+        (by_clauses(Scaled(3u8), 7u32..9), Scaled(4u8).into(), narrow.is_ok())
+    }
+
+    #[test]
+    fn so_does_any_type_by_a_where_clause() {
+        same!(converted_by_clauses());
+    }
+
+    #[derive(DeviceType)]
+    struct Layer<T>(T);
+
+    #[device]
+    impl<T> Deref for Layer<T> {
+        type Target = T;
+
+        fn deref(&self) -> &T {
+            &self.0
+        }
+    }
+
+    #[device]
+    fn layered<T>(value: T) -> Layer<Layer<Layer<Layer<T>>>> {
+        Layer(Layer(Layer(Layer(value))))
+    }
+
+    #[device_thread]
+    fn far(n: u32) -> [u32; 5] {
+        fn by_bound(shape: &&&&&&&&impl Figure) -> u32 {
+            shape.surface()
+        }
+        let (square, mut array) = (Square(n), layered([n, 1]));
+        [
+            (&&&&&&&&&&&&square).surface(),
+            layered(layered(layered(&Framed(square)))).corners(),
+            layered(&mut layered(&mut array)).len() as u32,
+            layered(layered(n)).pow(2),
+            by_bound(&&&&&&&&square),
+        ]
+    }
+
+    #[test]
+    fn a_receiver_may_be_any_number_of_dereferences_away() {
+        same!(far(3));
+    }
+
+    #[device]
+    trait Pick<const WIDE: bool, T = Option<u8>> {
+        fn pick(&self, from: Flagged<WIDE, T>) -> u32;
+    }
+
+    #[derive(DeviceType)]
+    struct Flagged<const WIDE: bool, T>(T);
+
+    #[device]
+    impl Pick<false> for Square {
+        fn pick(&self, _: Flagged<false, Option<u8>>) -> u32 {
+            1
+        }
+    }
+
+    #[device]
+    impl Pick<true> for Square {
+        fn pick(&self, _: Flagged<true, Option<u8>>) -> u32 {
+            2
+        }
+    }
+
+    #[device]
+    impl Pick<true, u8> for Square {
+        fn pick(&self, _: Flagged<true, u8>) -> u32 {
+            3
+        }
+    }
+
+    #[device_thread]
+    fn picked() -> [u32; 3] {
+        let square = || Square(1);
+        [
+            square().pick(Flagged::<false, _>(Some(0))),
+            square().pick(Flagged::<true, _>(Some(0))),
+            square().pick(Flagged::<true, _>(0)),
+        ]
+    }
+
+    #[test]
+    fn impls_may_differ_only_in_a_constant_or_a_defaulted_parameter() {
+        same!(picked());
+    }
+
+    #[device]
+    trait Depth: Copy {
+        fn depth(self, n: u32) -> u32 {
+            fn below(n: u32) -> u32 {
+                if n == 0 { 0 } else { 0u8.depth(n - 1) }
+            }
+            below(n) + 1
+        }
+    }
+
+    #[device]
+    impl Depth for u8 {}
+
+    #[device_thread]
+    fn depth(n: u32) -> u32 {
+        1u8.depth(n)
+    }
+
+    #[test]
+    fn a_function_inside_a_default_method_may_call_that_method() {
+        same!(depth(3));
+    }
 }
 
 #[device_thread]

@@ -158,3 +158,42 @@ fn trailing_comma(x: u32) {
 fn an_assertion_keeps_its_spacing() {
     same!(trailing_comma(5));
 }
+
+#[device]
+#[cfg_attr(test, cfg_attr(not(test), track_caller), cfg_attr(test, track_caller))]
+fn tracked_by_a_later_part(choice: u32) {
+    assert_ne!(choice, 1);
+}
+
+#[device]
+trait Parts {
+    #[cfg_attr(test, cfg_attr(not(test), track_caller), inline, track_caller)]
+    fn inherited(&self, choice: u32) {
+        assert_ne!(choice, 0);
+    }
+}
+
+#[device]
+impl Parts for Fussy {
+    fn inherited(&self, choice: u32) {
+        assert_ne!(choice, 2);
+    }
+}
+
+#[device_thread]
+fn in_parts(choice: u32) -> u32 {
+    let first = line!();
+    tracked_by_a_later_part(choice);
+    Fussy(0).inherited(choice);
+    first
+}
+
+#[test]
+fn any_part_of_a_cfg_attr_may_give_track_caller() {
+    let _watchdog = watchdog();
+    let first = in_parts::task(0).run().unwrap();
+    for choice in 1..=2 {
+        let error = in_parts::task(choice).run().unwrap_err().to_string();
+        assert!(error.contains(&format!("{}:{}:", file!(), first + choice)), "{error}");
+    }
+}

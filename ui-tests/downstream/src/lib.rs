@@ -99,3 +99,31 @@ macro_rules! calls_area {
         }
     };
 }
+
+/// Defines a device function that calls a hidden method. No token is its caller's, so rustc shows no lint.
+#[macro_export]
+macro_rules! hides_a_method {
+    () => {
+        #[derive(DeviceType)]
+        struct Voucher;
+
+        #[device]
+        impl $crate::Priced for Voucher {
+            fn price(&self) -> $crate::Cents {
+                $crate::Cents(1)
+            }
+        }
+
+        impl Voucher {
+            fn price(&self) -> $crate::Cents {
+                $crate::Cents(0)
+            }
+        }
+
+        #[device]
+        fn redeem() -> $crate::Cents {
+            use $crate::Priced;
+            Voucher.price()
+        }
+    };
+}

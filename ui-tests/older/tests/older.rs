@@ -52,4 +52,27 @@ mod pretty {
         assert!(checked::task(1, 3).run().unwrap_err().to_string().contains("the first"));
         assert!(checked::task(2, 2).run().unwrap_err().to_string().contains("left != right"));
     }
+
+    #[test]
+    fn no_other_macro_is_taken_for_them() {
+        trybuild::TestCases::new().compile_fail("tests/refused/*.rs");
+    }
+}
+
+#[device_thread]
+fn standard(assert_eq: u32) -> u32 {
+    assert_eq!(assert_eq, 2);
+    assert_ne!(assert_eq, 3, "three");
+    {
+        use pretty_assertions::assert_ne;
+        assert_ne!(assert_eq, 4);
+    }
+    assert_eq
+}
+
+#[test]
+fn the_standard_assertions_work_beside_the_others() {
+    let _watchdog = watchdog();
+    assert_eq!(standard::task(2).run(), Ok(2));
+    assert!(standard::task(1).run().unwrap_err().to_string().contains("left == right"));
 }

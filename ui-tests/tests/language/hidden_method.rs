@@ -67,4 +67,29 @@ fn of_the_library(countdown: Countdown) -> u32 {
     countdown.min(3)
 }
 
+#[derive(DeviceType)]
+struct Layer<T>(T);
+
+#[device]
+impl<T> Deref for Layer<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[device]
+fn far_before_the_twin(layers: Layer<Layer<Far>>) -> u32 {
+    layers.pow(2)
+}
+
+type Far = Layer<Layer<Layer<Layer<Layer<Layer<Layer<Layer<u32>>>>>>>>;
+
+impl Layer<Far> {
+    fn pow(&self, _: u32) -> u32 {
+        0
+    }
+}
+
 fn main() {}

@@ -161,5 +161,38 @@ fn of_core() {
 }
 
 hipthreads_downstream::calls_area!(in_another_crates_macro, Square);
+hipthreads_downstream::hides_a_method!();
+
+#[device]
+impl From<Square> for u32 {
+    fn from(_: Square) -> u32 {
+        1
+    }
+}
+
+#[device]
+impl TryFrom<Square> for u8 {
+    type Error = ();
+
+    fn try_from(_: Square) -> Result<u8, ()> {
+        Ok(1)
+    }
+}
+
+impl Square {
+    fn into(self) -> u32 {
+        2
+    }
+
+    fn try_into(self) -> Result<u8, ()> {
+        Ok(2)
+    }
+}
+
+#[device]
+fn converted() {
+    let _: u32 = Square.into();
+    let _: Result<u8, ()> = Square.try_into();
+}
 
 fn main() {}
