@@ -11,7 +11,7 @@ use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, pa
 use crate::body::{Body, Calling, Enclosing, list, read, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
-use crate::names;
+use crate::{names, outlives};
 
 /// A function that gets a twin.
 pub struct Function<'a> {
@@ -87,7 +87,13 @@ impl Function<'_> {
         self.signature_from(None, name, projections)
     }
 
-    /// The same for a method whose calls are checked by its origin.
+    /// The origin of the twin of a method of a user's trait.
+    pub fn origin_in_trait(&self) -> TokenStream {
+        let (private, assumed) = (names::private(), outlives::of_method(self.signature));
+        quote!(#private::OfTrait<#assumed>)
+    }
+
+    /// The signature of a twin whose calls are checked by its origin.
     pub fn signature_from(
         &self,
         origin: Option<TokenStream>,
@@ -97,10 +103,6 @@ impl Function<'_> {
         let (private, mut output) = (names::private(), self.output());
         Strengthen.visit_type_mut(&mut output);
         let mut inputs = self.signature.inputs.clone();
-        let receiver = self.signature.receiver().map(|syn::Receiver { ty, .. }| {
-            let origin = origin.iter();
-            quote!(#ty #(, #origin)*)
-        });
         for (input, name) in inputs.iter_mut().zip(self.arguments()) {
             if let FnArg::Typed(typed) = input {
                 (typed.attrs, *typed.pat) = (Vec::new(), parse_quote!(#name));
@@ -110,7 +112,7 @@ impl Function<'_> {
                 receiver.mutability = None;
             }
         }
-        Signature {
+        let mut twin = Signature {
             constness: None,
             asyncness: None,
             unsafety: None,
@@ -119,9 +121,16 @@ impl Function<'_> {
             ident: name,
             generics: bounds::on_device(&self.signature.generics, projections),
             inputs,
-            output: parse_quote!(-> #private::Twin<impl #private::Describe, #output, #receiver>),
             ..self.signature.clone()
-        }
+        };
+        let receiver = self.signature.receiver().map_or(quote!(()), |it| it.ty.to_token_stream());
+        let origin = origin.or_else(|| {
+            let hides_lifetimes = !self.library && bounds::is_opaque(&output);
+            hides_lifetimes.then(|| outlives::of_function(&mut twin, self.outer))
+        });
+        twin.output =
+            parse_quote!(-> #private::Twin<impl #private::Describe, #output, #receiver, #origin>);
+        twin
     }
 
     /// The body of the twin of a function that has code.

@@ -43,6 +43,8 @@ impl<P, W, F> NoConversion for Way<P, W, F> {}
 /// The results of a call by the trait and of one by the name.
 type Both<Wanted, A, B> = (Outcome<Wanted, A>, Outcome<Wanted, B>);
 
+type Tried<P> = Result<Wrapped<P>, Infallible>;
+
 impl<P> Conversion<P> {
     /// The receiver.
     pub fn receiver(&self) -> P {
@@ -58,10 +60,7 @@ impl<P> Conversion<P> {
     }
 
     /// The same.
-    pub fn by_try_into<U, Real>(
-        &self,
-        _: Real,
-    ) -> Both<Result<Wrapped<P>, Infallible>, Result<U, P::Error>, Real>
+    pub fn by_try_into<U, Real>(&self, _: Real) -> Both<Tried<P>, Result<U, P::Error>, Real>
     where
         P: TryInto<U>,
     {

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 use super::rival::Filler;
 use super::shadow::{Slot, Twin, any};
 
-/// The origin of the twin of a user's trait.
-pub struct OfTrait;
+/// The origin of the twin of a user's trait. `A` only implies bounds on lifetimes.
+pub struct OfTrait<A>(PhantomData<A>);
 
 /// The same for a trait of `core`, as the type `S` implements it.
 pub struct OfCore<S: ?Sized>(PhantomData<S>);
@@ -40,9 +40,9 @@ pub struct Converted;
 /// An origin, and how the receiver has the method, for which the rival is called.
 pub trait Contested {}
 
-impl Contested for (OfTrait, Implemented) {}
-impl Contested for (OfTrait, Iterated) {}
-impl Contested for (OfTrait, Converted) {}
+impl<A> Contested for (OfTrait<A>, Implemented) {}
+impl<A> Contested for (OfTrait<A>, Iterated) {}
+impl<A> Contested for (OfTrait<A>, Converted) {}
 impl<S: MayHide + ?Sized> Contested for (OfCore<S>, Implemented) {}
 impl<S: ?Sized> Contested for (OfCore<S>, Iterated) {}
 

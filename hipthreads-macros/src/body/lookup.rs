@@ -76,8 +76,8 @@ impl Body<'_> {
             Look::Address => through(&slot, "at", quote!(&raw const #receiver)),
             Look::Value => through(&slot, "tie", quote!(&{ #receiver })),
         };
-        let [twin, passed, last, way] =
-            ["twin", "passed", "last", "way"].map(|it| names::hidden(it, span));
+        let [twin, passed, last, taken, how, way] =
+            ["twin", "passed", "last", "taken", "how", "way"].map(|it| names::hidden(it, span));
         let (arguments, decoy) = (vec![quote!(loop {}); arity], decoy_trait());
         // rustc suggests no rewrite of a macro's own call.
         let probe = Ident::new_raw(&names::plain(method), Span::mixed_site().located_at(span));
@@ -95,17 +95,20 @@ impl Body<'_> {
         let search = quote!(#twin.search(#slot, #module::Filler).earlier_receivers());
         let (search, by_bound) = (names::respan(search, span), names::by_bound(method));
         let conversion = same_receiver::conversion(written, &probe, &way);
-        // The `if` keeps the arguments from making the call diverge.
+        // The `if` keeps the arguments from making the call diverge. The decoy has every name that
+        // the body calls, so no helper's method is called where it is in scope.
         let shadow = quote!(({
             let #twin = (*#reference) #call;
             if false {
                 let #last = #search;
                 let #passed = #last.0;
-                let #way = {
+                let #taken = #twin.receiver();
+                let #how = {
                     use #module::#decoy as _;
                     #(#by_decoy)*
-                    #twin.way(#twin.receiver().#by_bound(), #module::Filler)
+                    #taken.#by_bound()
                 };
+                let #way = #twin.way(#how, #module::Filler);
                 #(#by_rival)*
                 #conversion
             }

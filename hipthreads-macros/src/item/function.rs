@@ -123,10 +123,10 @@ fn paired(function: &Function) -> TokenStream {
     let extra = bounds::is_opaque(&function.output()).then_some(&real);
     quote! {
         #[doc(hidden)]
-        pub fn paired<__F, __G, __C, __R, #(#inputs,)* #extra>(_: #private::Slot<(__F, __C)>, _: __F, _: __G) -> #called
+        pub fn paired<__F, __G, __C, __R, __O, #(#inputs,)* #extra>(_: #private::Slot<(__F, __C)>, _: __F, _: __G) -> #called
         where
             __F: ::core::ops::FnOnce(#(#inputs),*) -> #real,
-            __G: ::core::ops::FnOnce(#(#inputs),*) -> #private::Twin<__C, __R>,
+            __G: ::core::ops::FnOnce(#(#inputs),*) -> #private::Twin<__C, __R, (), __O>,
         {
             #private::any()
         }

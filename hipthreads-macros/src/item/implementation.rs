@@ -47,8 +47,6 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let unknown =
         name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
     let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
-    let private = names::private();
-    let origin = name.as_ref().map(|_| quote!(#private::OfTrait));
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -88,7 +86,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
             twins.push(twin(
                 &method,
                 rename(&method.sig.ident),
-                (&outer, is_trait, origin.clone()),
+                (&outer, is_trait, name.is_some()),
                 inherited,
                 options,
                 errors,
@@ -191,7 +189,7 @@ fn unused_impl(target: &TokenStream, generics: &Generics, twins: &[Twin]) -> Tok
 fn twin(
     method: &ImplItemFn,
     name: Ident,
-    (outer, is_trait, origin): (&Generics, bool, Option<TokenStream>),
+    (outer, is_trait, is_users_trait): (&Generics, bool, bool),
     inherits_tracking: Option<TokenStream>,
     options: &Options,
     errors: &mut Errors,
@@ -201,6 +199,7 @@ fn twin(
         true => function.projections(&Parameters::of(&[&method.sig.generics]), None),
         false => function.projections(&function.parameters(), Some(&method.block)),
     };
+    let origin = is_users_trait.then(|| function.origin_in_trait());
     let (signature, conditions) =
         (function.signature_from(origin, name, &projections), conditions(&method.attrs));
     let mut tracks_caller = super::tracks_caller(&method.attrs);

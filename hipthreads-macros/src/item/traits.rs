@@ -85,7 +85,7 @@ fn twin(
     }
     let name = if options.counterpart { names::implementation_of } else { names::twin_of };
     let private = names::private();
-    let origin = (!options.library).then(|| quote!(#private::OfTrait));
+    let origin = (!options.library).then(|| function.origin_in_trait());
     let mut signature = function.signature_from(origin, name(&method.sig.ident), &projections);
     let (trait_name, arguments) = (&item.ident, item.generics.split_for_impl().1);
     let tracks_caller = super::tracks_caller(&method.attrs);

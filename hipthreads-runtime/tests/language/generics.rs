@@ -402,3 +402,69 @@ fn a_constructor_need_not_mention_an_associated_type() {
     assert_eq!(running(-9), -4);
     same!(running(-9));
 }
+
+mod borrowed_twice {
+    use hipthreads::prelude::*;
+
+    use crate::same;
+
+    #[device]
+    fn paired<T: Copy>(all: &[T], other: &T) -> impl Iterator<Item = (T, T)> {
+        all.iter().map(move |it| (*it, *other))
+    }
+
+    #[device]
+    fn widened(
+        all: &[impl Into<u32> + Copy],
+        f: &impl Fn(u32) -> u32,
+    ) -> impl Iterator<Item = u32> {
+        all.iter().map(move |it| f((*it).into()))
+    }
+
+    #[derive(DeviceType)]
+    struct Row<'a, T>(&'a [T]);
+
+    #[device]
+    impl<T: Copy> Row<'_, T> {
+        fn beside(&self, other: &u32) -> impl Iterator<Item = (T, u32)> {
+            self.0.iter().map(move |it| (*it, *other))
+        }
+    }
+
+    #[device]
+    trait Marks {
+        fn marks(&self, mark: &u32) -> impl Iterator<Item = u32>;
+
+        fn counts<U>(&self, others: &[U]) -> impl Iterator<Item = u32> {
+            others.iter().map(move |_| self.marks(&1).sum())
+        }
+    }
+
+    #[device]
+    impl<T> Marks for Row<'_, T> {
+        fn marks(&self, mark: &u32) -> impl Iterator<Item = u32> {
+            self.0.iter().map(move |_| *mark)
+        }
+    }
+
+    #[device]
+    fn all_of<T: Copy + Into<u32> + DeviceType>(all: &[T]) -> [u32; 4] {
+        [
+            paired(all, &all[1]).map(|(a, b)| a.into() * b.into()).sum(),
+            widened(all, &|n| n + 1).sum(),
+            Row(all).beside(&5).map(|(a, b)| a.into() * b).sum(),
+            Row(all).counts(&[&all[0]; 2]).sum(),
+        ]
+    }
+
+    #[device_thread]
+    fn sums(n: u8) -> [u32; 4] {
+        all_of(&[n, 2, 3])
+    }
+
+    #[test]
+    fn an_impl_trait_may_hide_two_lifetimes_and_a_type_parameter() {
+        assert_eq!(sums(1), [12, 9, 30, 6]);
+        same!(sums(1));
+    }
+}

@@ -825,6 +825,49 @@ mod hidden_methods {
     fn a_function_inside_a_default_method_may_call_that_method() {
         same!(depth(3));
     }
+
+    /// The checks of a call use methods of these names.
+    #[device]
+    trait Helpers: Sized {
+        fn receiver(self) -> u32 {
+            1
+        }
+
+        fn way(&self) -> u32 {
+            2
+        }
+
+        fn search(&self, n: u32) -> u32 {
+            n
+        }
+
+        fn rivals(&self) -> u32 {
+            4
+        }
+
+        fn deref(&self) -> u32 {
+            5
+        }
+    }
+
+    mod without_deref {
+        use super::{Helpers, Square};
+
+        #[hipthreads::device]
+        impl Helpers for Square {}
+
+        #[hipthreads::device_thread]
+        pub fn helpers() -> [u32; 5] {
+            let square = Square(1);
+            [square.receiver(), square.way(), square.search(3), square.rivals(), square.deref()]
+        }
+    }
+
+    #[test]
+    fn a_method_may_have_the_name_of_a_helper() {
+        use without_deref::helpers;
+        same!(helpers());
+    }
 }
 
 #[device_thread]
