@@ -57,29 +57,33 @@ table! {
     PLAIN: start_loads shared_store move_unit move_bytes prefetch_line;
     LANE: allocate_frame free_frame frame_unavailable;
 
+    // A function that calls this is large and seldom run, and is never inlined.
+    PLAIN: keep_apart;
+
     // Panics and prints.
     PLAIN: report message_begin message_put message_end;
     LANE: prepare_print;
 
     // The running thread and its device.
-    LANE | STEADY: thread_id thread_index thread_width fiber_id grid_columns grid_rows;
+    LANE | STEADY: thread_id thread_priority thread_index thread_width fiber_id grid_columns grid_rows;
     LANE | ATOMIC: atomic_stop_requested;
     LANE | YIELDS: should_yield prepare_yield;
-    PLAIN: clock_nanoseconds lane_count wave_size;
+    GIVES_WAY: is_slice_over;
+    PLAIN: prepare_pause clock_nanoseconds lane_count wave_size;
 
     // Other threads, and scopes.
     LANE: create_thread create_job create_erased_thread create_erased_job fork_error prepare_join
         detach_thread stop_thread open_scope prepare_close_scope;
     LANE | OVERTAKES: start_thread prepare_run run_job prepare_fork;
     ATOMIC: atomic_thread_ended;
-    PLAIN: try_base_case discard_thread free_thread thread_error thread_result fail_scope
+    PLAIN: try_base_case give_priority discard_thread free_thread thread_error thread_result fail_scope
         scope_error stop_scope;
 
     // Waits and collectives.
     LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result
         try_collective result_in_place;
     PLAIN: do_in_step;
-    LANE | GIVES_WAY: spin is_in_step;
+    LANE | GIVES_WAY: spin is_in_step yield_if_due;
     LANE: end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;
     PLAIN: end_unordered_wait wake wake_all take_line;
@@ -90,13 +94,13 @@ table! {
     PLAIN: team_memory_start;
 
     // Channels across the bus.
-    ATOMIC: poll_count;
+    ATOMIC: poll_count peek_count;
     PLAIN: read_slot write_slot give_receipt tell_host;
 
     // Senders.
     LANE: open_watch create_grid_loop;
     PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host ask_host
-        read_from_host suits_grid_loop rounds_run;
+        read_from_host suits_grid_loop rounds_run grids_run;
 }
 
 impl Declaration {

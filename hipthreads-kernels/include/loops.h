@@ -21,6 +21,8 @@ namespace ht {
 template <class T> HT_INLINE T opaque(T value) {
 #if defined(HT_HIP)
   asm volatile("" : "+v"(value));
+#elif defined(HT_CUDA)
+  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
 #endif
   return value;
 }
@@ -37,6 +39,8 @@ template <class T> HT_INLINE T in_lane(T value) {
 
 namespace intrinsic {
 
+HT_INLINE void keep_apart() {}
+
 // The loads before this are all started before anything that follows. NVIDIA's assembler moves nothing
 // across a tick of a profiler's counter.
 HT_INLINE void start_loads() {
@@ -48,11 +52,12 @@ HT_INLINE void start_loads() {
 }  // namespace intrinsic
 }  // namespace ht
 
-// HT_GOTO goes to a block by way of a junction, which reads `route`.
+// HT_ROUTE goes to a block by way of a junction, which reads `route`. HT_GOTO does so only for AMD.
 // HT_IDLE_EXIT is a way out of a loop that is never taken.
 // HT_JOINED is a value that meets those of other branches, and HT_JOIN makes a variable's value one.
+#define HT_ROUTE(block, junction) { route = block; goto junction; }
 #if defined(HT_ROUTES)
-#define HT_GOTO(block, junction) { route = block; goto junction; }
+#define HT_GOTO HT_ROUTE
 #define HT_IDLE_EXIT(junction) if (opaque(0u)) goto junction
 #define HT_JOINED(value) in_lane(value)
 #define HT_JOIN(variable) variable = in_lane(variable)

@@ -87,7 +87,7 @@ impl Device {
     }
 
     /// Whether the system ends kernels that run for more than a few seconds, as it does on a GPU
-    /// that drives a display.
+    /// that drives a display. The scheduler then [steps out](crate::RuntimeBuilder::longest_stay) in time.
     pub fn has_watchdog(&self) -> bool {
         self.0.info().watchdog
     }

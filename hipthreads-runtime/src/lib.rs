@@ -59,8 +59,9 @@ pub use memory::{
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};
 pub use thread::{
-    After, Bulk, CollectInto, JoinHandle, LocalKey, Scope, ScopedJoinHandle, StopOnDrop, Task,
-    Wide, fiber, hardware_concurrency, join, max_width, scope, spawn, this_thread,
+    After, Bulk, CollectInto, JoinHandle, LocalKey, Priority, Scope, ScopedJoinHandle, StopOnDrop,
+    Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width, scope, spawn,
+    this_thread,
 };
 
 /// Everything that generated code names. None of it is public API.

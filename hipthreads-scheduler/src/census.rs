@@ -20,18 +20,25 @@ type Census = BTreeMap<(u32, Option<u32>), u64>;
 
 fn count_live_block(block: &[u8], census: &mut Census) {
     let Thread { base: Item { tag, word, .. }, output, .. } = Thread::read_from(block);
-    let (kind, role, entry) = (tag >> KIND_SHIFT & 7, tag >> ROLE_SHIFT & 7, tag >> ENTRY_SHIFT);
-    let (threads, place) = match kind {
-        _ if role == HANDLE && output & ENDED != 0 => return,
-        THREAD => (1, (word != 0).then_some(word >> LOCATION_SHIFT)),
+    let (kind, role) = (tag >> KIND_SHIFT & 7, tag >> ROLE_SHIFT & 7);
+    let entry = (tag % (1 << PRIORITY_SHIFT)) >> ENTRY_SHIFT;
+    let mut count = |threads: u64, place| {
+        if threads > 0 {
+            *census.entry((entry, place)).or_default() += threads;
+        }
+    };
+    match kind {
+        _ if role == HANDLE && output & ENDED != 0 => {}
+        THREAD if word & PAUSED != 0 => {
+            count(1, Some(0));
+            count((word >> UNSTARTED_SHIFT).into(), None);
+        }
+        THREAD => count(1, (word != 0).then_some(word >> LOCATION_SHIFT)),
         JOB => {
             let job = Job::read_from(block);
-            (job.plan.count.saturating_sub(job.next), None)
+            count(job.plan.count.saturating_sub(job.next), None);
         }
-        _ => return,
-    };
-    if threads > 0 {
-        *census.entry((entry, place)).or_default() += threads;
+        _ => {}
     }
 }
 

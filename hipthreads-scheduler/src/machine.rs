@@ -104,6 +104,7 @@ impl Machine {
         root.pool_mask = shards as u64 - 1;
         root.segment_bytes = arena.segment_bytes;
         root.idle_nanoseconds = settings.idle_time.as_nanos() as u64;
+        root.stay_nanoseconds = settings.longest_stay.as_nanos() as u64;
         root.tick_scale = (1_000_000_000 << 32) / device.info().clock_hz;
         root.out_of_memory = arena.out_of_memory().code();
         root.too_large = arena.too_large().code();
@@ -165,7 +166,7 @@ impl Machine {
         let Some(kernel) = self.kernel else { return Ok(()) };
         self.launches += 1;
         let root = &mut self.root;
-        (root.closing, root.leftover) = (0, 0);
+        (root.closing, root.end_of_stay, root.leftover) = (0, 0, 0);
         (root.busy_waves, root.arrived_waves, root.departed_waves) = (0, 0, 0);
         let per_block = waves_per_block(self.device);
         let blocks = (root.waves / per_block) as u32;

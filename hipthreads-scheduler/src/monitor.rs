@@ -19,7 +19,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(1);
 const FAULT_CHECK: Duration = Duration::from_millis(5);
 /// How long a grown arena is kept with the kernel out.
 const ARENA_GRACE: Duration = Duration::from_secs(1);
-/// How long the end of the process waits for a thread that never suspends.
+/// How long the end of the process waits for the kernel to leave.
 const EXIT_PATIENCE: Duration = Duration::from_millis(200);
 /// The same if there is a trace, which can be read only once the kernel has left.
 const TRACE_PATIENCE: Duration = Duration::from_secs(10);

@@ -14,6 +14,9 @@ use crate::Runtime;
 const WAVES: RangeInclusive<u64> = 1..=64;
 const MEBIBYTES: RangeInclusive<u64> = 1..=1 << 18;
 const MICROSECONDS: RangeInclusive<u64> = 0..=60_000_000;
+const MILLISECONDS: RangeInclusive<u64> = 0..=60_000;
+/// Watchdogs allow two seconds or more, and the display stands still meanwhile.
+const STAY_UNDER_WATCHDOG: u64 = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -26,6 +29,8 @@ pub(crate) struct Settings {
     pub(crate) memory_limit: u64,
     /// How long the kernel stays with nothing to run.
     pub(crate) idle_time: Duration,
+    /// After how long the kernel steps out even if it is busy, or zero for never.
+    pub(crate) longest_stay: Duration,
     /// Whether the first kernel has every registered body, or only those that are used.
     pub(crate) precompile: bool,
     /// Whether the failures of detached threads go to standard error.
@@ -52,6 +57,7 @@ pub struct RuntimeBuilder {
     waves_per_unit: Option<u64>,
     mebibytes: Option<u64>,
     idle_microseconds: Option<u64>,
+    stay_milliseconds: Option<u64>,
     reports_panics: Option<bool>,
     counters: Option<bool>,
     trace: Option<PathBuf>,
@@ -79,6 +85,14 @@ impl RuntimeBuilder {
     /// (`HIPTHREADS_IDLE_MICROSECONDS`)
     pub fn idle_time(self, time: Duration) -> Self {
         Self { idle_microseconds: Some(time.as_micros().try_into().unwrap_or(u64::MAX)), ..self }
+    }
+
+    /// After how long a busy kernel steps off the device for a moment: at most a minute, or zero for
+    /// never. The default is 100 ms on a GPU with a display watchdog, and zero elsewhere.
+    /// (`HIPTHREADS_STAY_MILLISECONDS`)
+    pub fn longest_stay(self, time: Duration) -> Self {
+        let milliseconds = time.as_nanos().div_ceil(1_000_000).try_into().unwrap_or(u64::MAX);
+        Self { stay_milliseconds: Some(milliseconds), ..self }
     }
 
     /// Whether the panic of a detached thread is written to standard error, as it is by default.
@@ -121,11 +135,19 @@ impl RuntimeBuilder {
             choose(self.mebibytes, "MEMORY_LIMIT_MIB", "memory_limit in MiB", MEBIBYTES)?;
         let idle =
             choose(self.idle_microseconds, "IDLE_MICROSECONDS", "idle_time in µs", MICROSECONDS)?;
+        let stay = choose(
+            self.stay_milliseconds,
+            "STAY_MILLISECONDS",
+            "longest_stay in ms",
+            MILLISECONDS,
+        )?;
+        let default_stay = if device.info().watchdog { STAY_UNDER_WATCHDOG } else { 0 };
         Ok(Settings {
             waves_per_unit: waves.unwrap_or(28) as u32,
             regular_waves_per_unit: if is_cpu { u32::MAX } else { regular as u32 },
             memory_limit: mebibytes.map_or(default_limit, |mebibytes| mebibytes << 20),
             idle_time: Duration::from_micros(idle.unwrap_or(2000)),
+            longest_stay: Duration::from_millis(stay.unwrap_or(default_stay)),
             precompile: env::number("HIPTHREADS_PRECOMPILE", 0..=1)? != Some(0),
             reports_panics: match self.reports_panics {
                 Some(on) => on,

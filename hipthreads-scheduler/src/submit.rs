@@ -41,6 +41,8 @@ pub struct Spawn<'a> {
     pub output_bytes: usize,
     /// How many threads it stands for.
     pub shape: Shape,
+    /// As it stands in a tag.
+    pub priority: u32,
     /// What must complete well before it starts.
     pub after: Option<&'a Completion>,
     /// The address of the open scope that it belongs to.
@@ -159,7 +161,7 @@ impl Runtime {
         completion.note_printing(prints);
 
         let mut command = command(SPAWN, &completion);
-        command.head |= u64::from(spawn.entry) << HEAD_ENTRY_SHIFT;
+        command.head |= u64::from(spawn.entry) << HEAD_ENTRY_SHIFT | u64::from(spawn.priority);
         command.scope = spawn.scope.unwrap_or(0);
         command.after = spawn.after.map_or(0, |after| after.slot.name());
         let mut place = command.payload.as_mut_ptr().cast::<u8>();

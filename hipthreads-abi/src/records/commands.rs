@@ -9,6 +9,7 @@ shared! {
         COMMAND_SLOTS: usize = 16384;
 
         /// `HEAD` has the kind in its low byte, and in the next a width or a count of sources.
+        /// It has a priority where a tag does.
         HEAD_COUNT_SHIFT: u32 = 8;
         IS_JOB: u64 = 1 << 16;
         /// `OUTPUT` is an array that takes the result of each index.

@@ -36,6 +36,8 @@ shared! {
             /// How many rounds it may run, and afterwards how many it did.
             rounds: u64,
             rounds_run: u64,
+            /// How many grids it ran of the next round.
+            grids_run: u32,
             /// How many workers it wants.
             wanted: u32,
 

@@ -15,8 +15,8 @@ shared! {
         ALARM_GROUPS: usize = 256;
         LISTS_IN_GROUP: usize = 32;
         /// A wave's arrays take the first, and the second for each lane.
-        WAVE_MEMORY_BYTES: usize = 32768;
-        LANE_MEMORY_BYTES: usize = 160;
+        WAVE_MEMORY_BYTES: usize = 33152;
+        LANE_MEMORY_BYTES: usize = 240;
     }
 
     records {
@@ -46,6 +46,8 @@ shared! {
             pool_mask: u64,
             segment_bytes: u64,
             idle_nanoseconds: u64,
+            /// For how long one launch may go on, or 0 for ever.
+            stay_nanoseconds: u64,
             /// Nanoseconds a tick, times 2³².
             tick_scale: u64,
             /// The codes of the errors that the kernel can give by itself.
@@ -62,13 +64,16 @@ shared! {
             spans: u64 as "Span*",
             spans_per_wave: u64,
 
-            /// What every wave looks at now and then. It reads the first two as an array.
+            /// What every wave looks at now and then. It reads the first three as an array.
             _notices: CacheLine,
             closing: u64,
-            /// Inverted, so 0 is never.
+            /// These two times are inverted, so 0 is never.
             soonest_alarm: u64,
+            end_of_stay: u64,
             /// 0 until the first stop request. It grows at each that voids a note in some group.
             stop_epoch: u64,
+            /// Some task has had a priority.
+            has_priorities: u64,
             boards: [Board; BOARDS],
 
             _polling: CacheLine,

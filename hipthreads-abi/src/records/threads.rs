@@ -6,12 +6,17 @@ shared! {
     constants {
         /// An item's tag has this bit, as a free block starts with a pointer and other data with 0.
         IS_ITEM: u32 = 1;
-        /// The other parts of a tag: three bits each for a kind and a role, a size class, and the
-        /// entry of the thread's body.
+        /// The other parts of a tag: three bits each for a kind and a role, a size class, the
+        /// entry of the thread's body, and its priority.
         KIND_SHIFT: u32 = 1;
         ROLE_SHIFT: u32 = 4;
         CLASS_SHIFT: u32 = 8;
         ENTRY_SHIFT: u32 = 16;
+        PRIORITY_SHIFT: u32 = 30;
+        /// The priorities as they stand in a tag. As signed numbers they are in order.
+        LOW_PRIORITY: u32 = 3 << PRIORITY_SHIFT;
+        NORMAL_PRIORITY: u32 = 0;
+        HIGH_PRIORITY: u32 = 1 << PRIORITY_SHIFT;
 
         /// A thread's `word` is 0 until it first suspends. Then these bits count the children that
         /// it forked and that have not ended.
@@ -20,8 +25,12 @@ shared! {
         EXPOSED: u32 = 16;
         CHILD_FAILED: u32 = 32;
         STARTED: u32 = 64;
-        /// Above those is where in the source it waits, plus 1, or 0 for a yield.
+        /// Its time slice ended.
+        PAUSED: u32 = 128;
+        /// Above those is where in the source it waits, plus 1, or 0 for a yield. One that paused in
+        /// a claim has its fiber id there, and then how many indices it has yet to start.
         LOCATION_SHIFT: u32 = 8;
+        UNSTARTED_SHIFT: u32 = 16;
 
         /// The `output` of a thread with a handle has these bits, and among them the address of the
         /// thread that is joining it.
@@ -86,6 +95,15 @@ shared! {
         JOB_GROUP = 2,
     }
 
+    // What the lanes are lent for a claim.
+    enum Frames {
+        NO_FRAMES = 0,
+        /// A block each for all their indices, which only a pause needs.
+        SPARE_FRAMES = 1,
+        /// A block for each index, which is a thread from its start.
+        OWN_FRAMES = 2,
+    }
+
     enum WaitOutcome {
         WOKEN = 0,
         TIMED_OUT = 1,
@@ -143,7 +161,7 @@ shared! {
             claim: u32,
             entry: u16,
             width: u8,
-            has_frames: u8,
+            frames: u8,
             /// The size class of those frames.
             thread_class: u8,
             is_brief: u8,

@@ -190,12 +190,6 @@ fn open(backend: Backend, index: usize) -> Result<Device> {
         }
     };
     log_at!(Level::Info, "opened {device}");
-    if device.info().watchdog {
-        log_at!(
-            Level::Warn,
-            "{device} has a display watchdog, which ends kernels that run for seconds"
-        );
-    }
     Ok(device)
 }
 

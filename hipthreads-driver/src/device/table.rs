@@ -311,8 +311,8 @@ impl Api {
         let kind = if status == OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
         let mut text = format!("{function} failed with {} ({status})", self.error_name(status));
         if status == LAUNCH_TIMEOUT {
-            text += ": the display watchdog ended the kernel. Use a GPU that drives no display, \
-                     or turn the watchdog off";
+            text += ": the display watchdog ended the kernel. Lower HIPTHREADS_STAY_MILLISECONDS, \
+                     or use a GPU that drives no display";
         }
         Err(Error::new(kind, text))
     }

@@ -109,7 +109,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
     case FORKED: {
       Thread* parent = (Thread*)owner;
       if (error && !(fetch_or(&parent->word, CHILD_FAILED) & CHILD_FAILED)) {
-        thread->tag = with_kind(tag, CHILD_ERROR);
+        thread->tag = with_priority(with_kind(tag, CHILD_ERROR), priority_of(parent->tag));
         store(note_of(parent), u64(thread) | IS_FAILED_CHILD);
         kept = true;
       }

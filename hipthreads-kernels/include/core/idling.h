@@ -5,23 +5,30 @@ namespace ht::scheduler {
 // So many waves try to poll the host whenever they are idle. The others try now and then.
 constexpr u32 HOST_WATCHERS = 4;
 
-HT_INLINE bool has_work() { return deque_depth() || fifo_length() || this_wave().job || hook::holds_thread(); }
+HT_INLINE bool has_work() { return has_queued() || this_wave().job || this_wave().is_mixed || hook::holds_thread(); }
 
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
   // The boards come after these.
-  enum Notice : u32 { CLOSING, ALARM, NOTICES };
+  enum Notice : u32 { CLOSING, ALARM, END_OF_STAY, NOTICES };
   static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
+  static_assert(HT_OFFSET_OF(Root, end_of_stay) == HT_OFFSET_OF(Root, closing) + 8 * END_OF_STAY);
+  const Wave& wave = this_wave();
   // Among thousands of waves, each need look only at its own and one other.
   const u32 others = this_wave().waves > 16 * BOARDS ? 1 : BOARDS, other = this_wave().probes % BOARDS;
   const auto number = [&](u32 place) -> u32 { return place ? (place + other) % BOARDS : 0; };
   const u64 notices = ballot(NOTICES + 1 + others, [&](u32 notice) -> bool {
     const u64 word = load(notice < NOTICES ? &root().closing + notice : board(number(notice - NOTICES)));
-    return word && (notice == CLOSING || (notice == ALARM ? ~word <= now() : is_open(word)));
+    if (notice < NOTICES) return word && (notice == CLOSING || ~word <= now());
+    return is_open(word) && ((may_help && !wave.job) || outranks_work(priority_invited(word)));
   });
   if (notices >> CLOSING & 1) return false;
+  if (notices >> END_OF_STAY & 1) close_kernel();
   if (notices >> ALARM & 1) sweep_alarms();
-  if (notices >> NOTICES && may_help && !this_wave().job) HT_ONE_LANE accept_invitation(number(lowest_bit(notices >> NOTICES)));
+  if (notices >> NOTICES) {
+    if (wave.job) leave_job();
+    HT_ONE_LANE accept_invitation(number(lowest_bit(notices >> NOTICES)));
+  }
   return true;
 }
 
@@ -31,14 +38,19 @@ HT_NOINLINE bool keep_house() {
   if (!read_notices(!deque_depth())) return false;
   // A thread may be polling a `SharedSlice`, which a GPU's caches could keep stale for good.
   if constexpr (ON_GPU) fence(ACQUIRE_RELEASE);
+  // Its next turn may be far off, and it cannot end until the wave has left it.
+  const Job* const job = this_wave().has_long_job ? this_wave().job : nullptr;
+  if (job && once([&]() -> u64 { return load(&job->next) >= job->plan.count; })) leave_job();
   const u64 position = start_polling();
   const bool has_commands = position != NOT_POLLING && poll_host(position);
   if (position != NOT_POLLING && !has_commands) stop_polling(position);
   // With a deque of its own, it takes only what has no owner in this launch.
   const u32 lowest = deque_depth() ? once([]() -> u64 { return load(&root().arrived_waves); }) : 0;
-  const bool has_stolen = lowest < root().outbox_count && steal(lowest);
+  const bool has_stolen = (lowest < root().outbox_count || this_wave().has_priorities) && steal(lowest);
   HT_ONE_LANE {
-    this_wave().has_stolen = has_stolen;
+    this_wave().has_priorities |= load(&root().has_priorities);
+    if (this_wave().has_priorities) deal_turn();
+    this_wave().has_stolen = has_stolen && has_queued();
     if (has_commands || has_stolen) this_wave().may_bury = 1;
   }
   return true;
@@ -106,6 +118,8 @@ HT_NOINLINE bool find_work() {
   HT_ONE_LANE {
     fetch_add(&root().busy_waves, 1);
     this_wave().stepped_at = rough_ticks();
+    this_wave().keeps_lanes = 0;
+    this_wave().favoured = HIGH_PRIORITY;
     // A wave that always finds a command waiting still owes its housekeeping.
     if (has_kept_house) this_wave().housekeeping_at = this_wave().stepped_at;
   }
@@ -129,11 +143,16 @@ HT_NOINLINE void enter(Root* shared) {
     wave.memory = shared->memories + wave.index;
     wave.cache = shared->caches + wave.index;
     wave.has_posted = wave.has_offered = 1;
+    wave.has_priorities = load(&shared->has_priorities);
+    wave.favoured = HIGH_PRIORITY;
     wave.housekeeping_at = wave.stepped_at = rough_ticks();
     fetch_add(&shared->busy_waves, 1);
-    if (!wave.index) store(&shared->last_command_time, now());
+    if (wave.index) continue;
+    store(&shared->last_command_time, now());
+    if (shared->stay_nanoseconds) store(&shared->end_of_stay, ~(now() + shared->stay_nanoseconds));
   }
   HT_EACH_LANE(column) fifo_ends().last[column] = 0;
+  clear_shelves();
   HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.free_counts[size_class] = wave.cache->free_counts[size_class];
 }
 
@@ -143,7 +162,7 @@ HT_NOINLINE void depart() {
   HT_CHECK(!hook::holds_thread());
   keep_count_of(nullptr);
   drop_job();
-  post_everything();
+  for (post_everything(); has_other_work(); post_everything()) switch_to(due_priority());
   HT_ONE_LANE {
     if (wave.spare_team) release(wave.spare_team, team_class(wave.spare_width));
     if (wave.spare_job) release(wave.spare_job, wave.spare_class);

@@ -34,18 +34,22 @@ HT_INLINE Job* allocate_job(Lane& lane, u32 size_class) {
 }
 
 // A thread that is made but not started is one word: its address, its size class and its entry.
-// That lets its header be written once, when its role is known. A job has its header already.
-constexpr u32 IS_MADE_JOB = 63;
+// That lets its header be written once, when its role is known. A job has its tag already, and
+// so does a thread with a priority of its own.
+constexpr u32 HAS_TAG = 63;
 HT_INLINE u64 pack_new_thread(Thread* thread, u32 size_class, u32 entry) {
   return u64(thread) << 16 | entry << 6 | size_class;
 }
 HT_INLINE Thread* thread_of(u64 made) { return (Thread*)(made >> 20 << 4); }
 
+HT_INLINE u32 tag_of(u64 made) {
+  const u32 size_class = made % 64, entry = u32(made) % (1 << 20) / 64;
+  return size_class == HAS_TAG ? thread_of(made)->tag : make_tag(THREAD, FORKED, size_class, entry) | this_wave().priority;
+}
+
 HT_INLINE Thread* give_role(u64 made, Role role, void* owner, u64 output) {
   Thread* thread = thread_of(made);
-  const u32 size_class = made % 64, entry = u32(made) % (1 << 20) / 64;
-  const u32 tag = size_class == IS_MADE_JOB ? thread->tag : make_tag(THREAD, FORKED, size_class, entry);
-  write_header(thread, tag | make_tag(THREAD, role), owner, output);
+  write_header(thread, tag_of(made) | make_tag(THREAD, role), owner, output);
   tally(SPAWNS);
   return thread;
 }
@@ -94,15 +98,28 @@ HT_INLINE void free_frame(Lane&, void* frame, u32 bytes) {
 
 HT_INLINE void prepare_yield(Lane& lane) { scheduler::request(lane, scheduler::YIELD, nullptr, 0); }
 
-// After an allocation gave null: 0 to suspend and try again, or the error.
+// After an allocation gave null: 0 to try again, or the error. A suspension must follow.
 HT_INLINE u64 frame_unavailable(Lane& lane) {
   using namespace scheduler;
   const u64 error = lane.spawns < SPAWNS_PER_TURN ? refusal(this_wave().values[lane_index()] % SIZE_CLASSES) : 0;
-  if (!error) prepare_yield(lane);
+  prepare_yield(lane);
   return error;
 }
 
 HT_INLINE bool should_yield(Lane& lane) { return ++lane.polls >= scheduler::POLLS_PER_TURN; }
+
+// True if a suspension must follow.
+HT_INLINE bool yield_if_due(Lane& lane) {
+  return --lane.until_clock % scheduler::COLLECTIVES_PER_CLOCK == 0 && scheduler::is_turn_over() && (prepare_yield(lane), true);
+}
+
+HT_INLINE bool is_slice_over() { return scheduler::is_slice_over(); }
+
+HT_INLINE void prepare_pause() {
+  using namespace scheduler;
+  this_wave().actions[lane_index()] = PAUSE;
+  this_wave().values[lane_index()] = 0;
+}
 
 // ---- Making threads. Each gives 0 if it cannot now ----
 
@@ -123,12 +140,19 @@ HT_INLINE u64 create_job(Lane& lane, const Arguments& arguments, u64 count, u32 
   if (HT_UNLIKELY(!job)) return 0;
   if constexpr (E::argument_bytes > 0) *(Arguments*)arguments_of(job) = arguments;
   prepare_job(job, E::id, shape<E>(), count, width, (u8*)results);
-  return pack_new_thread(job, IS_MADE_JOB, 0);
+  return pack_new_thread(job, HAS_TAG, 0);
+}
+
+HT_INLINE u64 give_priority(u64 made, u32 priority) {
+  using namespace scheduler;
+  if (!made) return 0;
+  set_priority(thread_of(made), tag_of(made), priority);
+  return pack_new_thread(thread_of(made), HAS_TAG, 0);
 }
 
 HT_INLINE void discard_thread(u64 made) {
   using namespace scheduler;
-  release(thread_of(made), made % 64 == IS_MADE_JOB ? size_class_of(thread_of(made)->tag) : made % 64);
+  release(thread_of(made), made % 64 == HAS_TAG ? size_class_of(thread_of(made)->tag) : made % 64);
 }
 
 // ---- Fork and join ----
@@ -248,6 +272,7 @@ HT_INLINE bool atomic_stop_requested(Lane& lane) {
 }
 
 HT_INLINE u64 thread_index(Lane& lane) { return lane.index; }
+HT_INLINE u32 thread_priority(Lane& lane) { return scheduler::priority_of(lane.self->tag); }
 HT_INLINE u32 fiber_id(Lane& lane) { return lane.fiber; }
 HT_INLINE u32 thread_width(Lane& lane) { return lane.width; }
 

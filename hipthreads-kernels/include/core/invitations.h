@@ -6,9 +6,10 @@
 
 namespace ht::scheduler {
 
-// A board has a job's address over 16, above a count that rises to USED_UP.
-constexpr u64 USED_UP = 1 << 18, WITHDRAWN = 1 << 19;
-constexpr u32 INVITING_JOB_SHIFT = 20;
+// A board has a job's address over 16, and its priority, above a count that rises to USED_UP.
+constexpr u64 USED_UP = 1 << 16, WITHDRAWN = 1 << 17;
+constexpr u32 INVITING_JOB_SHIFT = 20, INVITED_PRIORITY_SHIFT = 18;
+HT_INLINE u32 priority_invited(u64 invitations) { return u32(invitations) >> INVITED_PRIORITY_SHIFT << PRIORITY_SHIFT; }
 HT_INLINE Job* inviting_job(u64 invitations) { return (Job*)(invitations >> INVITING_JOB_SHIFT << 4); }
 HT_INLINE bool is_open(u64 invitations) { return invitations && !(invitations & (USED_UP | WITHDRAWN)); }
 
@@ -21,9 +22,10 @@ HT_INLINE void cancel(u64 invitations) {
 }
 
 // Some earlier invitations are still open if no wave is idle, and then more would only displace them.
-HT_INLINE bool is_worth_inviting() { return this_wave().waves > 1 && !is_open(load(board(0))); }
-
-HT_INLINE u64 invitations_to(Job* job, u32 helpers) { return u64(job) >> 4 << INVITING_JOB_SHIFT | (USED_UP - helpers); }
+HT_INLINE bool is_worth_inviting(const Job* job) {
+  const u64 earlier = load(board(0));
+  return this_wave().waves > 1 && (!is_open(earlier) || outranks(priority_of(job->tag), priority_invited(earlier)));
+}
 
 // The job's group must count them already. Another job's that they displace are cancelled.
 HT_NOINLINE void invite(Job* job, u32 helpers) {
@@ -31,14 +33,15 @@ HT_NOINLINE void invite(Job* job, u32 helpers) {
   job->has_invited = 1;
   Board* const boards = root().boards;
   const u32 own = this_wave().index;
+  const u64 none = u64(job) >> 4 << INVITING_JOB_SHIFT | job->tag >> PRIORITY_SHIFT << INVITED_PRIORITY_SHIFT | USED_UP;
   if constexpr (ON_GPU) fence(RELEASE);
   // The exchanges overlap only if no branch lies between them.
   u64 displaced[BOARDS] = {};
   if (helpers < BOARDS) {
-    displaced[0] = exchange(board(0), invitations_to(job, helpers), order);
+    displaced[0] = exchange(board(0), none - helpers, order);
   } else {
     for (u32 number = 0; number < BOARDS; number++)
-      displaced[number] = exchange(&boards[(own + number) % BOARDS].invitations, invitations_to(job, (helpers + number) / BOARDS), order);
+      displaced[number] = exchange(&boards[(own + number) % BOARDS].invitations, none - (helpers + number) / BOARDS, order);
   }
   bool has_displaced = false;
   for (u32 number = 0; number < BOARDS; number++) has_displaced |= is_open(displaced[number]);
@@ -50,7 +53,7 @@ HT_NOINLINE void invite(Job* job, u32 helpers) {
 // Asks for a wave for each claim but the one that the leader takes next.
 HT_NOINLINE void invite_helpers(Job* job) {
   const u64 left = job->plan.count - least(load(&job->next), job->plan.count);
-  if (left <= job->plan.claim || !is_worth_inviting()) return;
+  if (left <= job->plan.claim || !is_worth_inviting(job)) return;
   const u32 helpers = least<u64>((left - 1) / job->plan.claim, this_wave().waves - 1);
   fetch_add(&job->group.pending, helpers);
   invite(job, helpers);
@@ -65,15 +68,19 @@ HT_INLINE void withdraw_invitations(Job* job) {
 }
 
 // These two are for one lane.
-HT_INLINE void take_up(Job* job) {
+HT_INLINE void take_up(Job* job, u32 priority) {
+  Wave& wave = this_wave();
   prefetch_near(arguments_of(job));
-  this_wave().job = job;
-  this_wave().plan = job->plan;
+  wave.job = job;
+  wave.plan = job->plan;
+  wave.has_long_job = 0;
+  wave.job_priority = priority;
+  wave.is_mixed |= priority != wave.priority;
 }
 
 HT_INLINE bool accept_invitation(u32 number) {
   const u64 invitations = fetch_add(board(number), 1, ACQUIRE);
-  if (is_open(invitations)) take_up(inviting_job(invitations));
+  if (is_open(invitations)) take_up(inviting_job(invitations), priority_invited(invitations));
   return is_open(invitations);
 }
 

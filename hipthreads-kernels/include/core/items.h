@@ -9,7 +9,10 @@ HT_INLINE constexpr u32 make_tag(Kind kind, Role role = FORKED, u32 size_class =
 HT_INLINE Kind kind_of(u32 tag) { return Kind(tag >> KIND_SHIFT & 7); }
 HT_INLINE Role role_of(u32 tag) { return Role(tag >> ROLE_SHIFT & 7); }
 HT_INLINE u32 size_class_of(u32 tag) { return tag >> CLASS_SHIFT & 63; }
-HT_INLINE u32 entry_of(u32 tag) { return tag >> ENTRY_SHIFT; }
+HT_INLINE u32 entry_of(u32 tag) { return tag % (1 << PRIORITY_SHIFT) >> ENTRY_SHIFT; }
+HT_INLINE u32 priority_of(u32 tag) { return tag >> PRIORITY_SHIFT << PRIORITY_SHIFT; }
+HT_INLINE u32 with_priority(u32 tag, u32 priority) { return (tag - priority_of(tag)) | priority; }
+HT_INLINE bool outranks(u32 priority, u32 other) { return i32(priority) > i32(other); }
 HT_INLINE u32 with_kind(u32 tag, Kind kind) { return (tag & ~(7u << KIND_SHIFT)) | kind << KIND_SHIFT; }
 
 // Reads an item as a header, with two wide loads. Every item is aligned and long enough for that.

@@ -1,5 +1,5 @@
 // Jobs: `bulk` and `width`. Waves claim ranges of indices, and run them straight from the claim. If
-// the body may block, each lane is first lent a frame, which it keeps only if it suspends.
+// the body may suspend, each lane is first lent a frame, which it keeps only if it suspends.
 //
 // One wave leads a job. It holds the job's item until every index is claimed, and invites others to
 // help. Each of these waves counts as a member of the job's group, as does each unfinished index that
@@ -11,16 +11,17 @@ namespace ht::scheduler {
 struct Shape {
   u32 argument_bytes, output_bytes;
   u32 thread_class;
-  bool blocks;
+  Frames frames;
   bool is_brief;  // it is small and has no loop, so every index takes about the same short time
 };
 HT_DEVICE Shape shape_of(u32 entry);
 
 template <class E> HT_INLINE constexpr Shape shape() {
-  constexpr u64 frame = E::blocks ? sizeof(typename E::Frame) : 0;
+  constexpr Frames frames = E::blocks ? OWN_FRAMES : E::only_pauses ? SPARE_FRAMES : NO_FRAMES;
+  constexpr u64 frame = frames ? sizeof(typename E::Frame) : 0;
   constexpr u64 ends = greatest<u64>(greatest<u64>(E::argument_bytes, E::output_bytes), 8);
   constexpr u32 thread_class = class_for(sizeof(Thread) + greatest(frame, ends));
-  return {E::argument_bytes, E::output_bytes, thread_class, E::blocks, E::is_brief && !E::blocks};
+  return {E::argument_bytes, E::output_bytes, thread_class, frames, E::is_brief && !E::blocks};
 }
 
 HT_INLINE constexpr u32 job_class(Shape shape) {
@@ -47,7 +48,7 @@ HT_INLINE void size_claims(Plan& plan) {
 
 // Fills in all but the arguments and the owner. Without `results`, the job has one result.
 HT_INLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 width, u8* results) {
-  job->tag = make_tag(count ? JOB : SUCCEEDED, FORKED, job_class(shape), entry);
+  job->tag = make_tag(count ? JOB : SUCCEEDED, FORKED, job_class(shape), entry) | this_wave().priority;
   job->word = 0;
   if (width - 1 >= LANES) return mark_failed(job, root().bad_width);
   job->group = {CLOSED + 1, 0, job, JOB_GROUP, 0, 0};
@@ -55,7 +56,7 @@ HT_INLINE void prepare_job(Job* job, u32 entry, Shape shape, u64 count, u32 widt
   job->keeps_result = !results;
   u8* const own_result = (u8*)arguments_of(job) + round_up(shape.argument_bytes, 16);
   Plan plan = {count, results ? results : own_result, 0, 0, shape.output_bytes, 0, u16(entry), u8(width),
-               shape.blocks, u8(shape.thread_class), shape.is_brief, 0, 0};
+               u8(shape.frames), u8(shape.thread_class), shape.is_brief, 0, 0};
   size_claims(plan);
   job->plan = plan;
 }
@@ -77,11 +78,19 @@ HT_NOINLINE bool resign(Job* job) {
   return has_more;
 }
 
+// Gives back those of all lanes but the ones in `kept`.
+HT_NOINLINE void return_spare_frames(u64 kept) {
+  Wave& wave = this_wave();
+  HT_EACH_LANE(lane) if (!(kept >> lane & 1)) release_to_stack(wave.memory->spare_frames[lane], wave.plan.thread_class);
+  HT_ONE_LANE wave.has_spare_frames = 0;
+}
+
 // Stops working on the wave's job.
 HT_INLINE void drop_job() {
   Wave& wave = this_wave();
   Job* const job = wave.job;
   if (!job) return;
+  if (wave.has_spare_frames) return_spare_frames(0);
   const bool is_queued = wave.leads_job && resign(job);
   HT_ONE_LANE {
     if (!is_queued) change_group(&job->group, -1);
@@ -92,12 +101,15 @@ HT_INLINE void drop_job() {
   }
 }
 
+// For paths that are rare enough for size to matter more than a call.
+HT_NOINLINE void leave_job() { drop_job(); }
+
 HT_INLINE void lead(Job* job) {
   drop_job();
   HT_ONE_LANE {
     HT_CHECK(job->group.kind == JOB_GROUP && load(&job->group.pending) > CLOSED);
     expose(job);
-    take_up(job);
+    take_up(job, this_wave().priority);
     this_wave().leads_job = 1;
     open_job(job);
   }
@@ -111,7 +123,8 @@ HT_INLINE u64 claim(Job* job) {
     Wave& wave = this_wave();
     const Plan& plan = wave.plan;
     u32 size = plan.claim;
-    if (!plan.has_frames && !plan.is_short) {
+    if (plan.frames == SPARE_FRAMES && !has_queued()) wave.long_slice = long_slice();
+    if (plan.frames != OWN_FRAMES && !plan.is_short && (plan.is_brief || !is_prompt())) {
       const f32 each = f32(plan.count - wave.claimed) / f32(wave.waves * size);
       size *= greatest(u32(plan.is_brief ? least(each / 3, 16.0f) : least(each / 16, 512.0f)), 1u);
     }
@@ -164,6 +177,33 @@ HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
   announce_stop(u64(&job->group));
 }
 
+// Gives each lane a block for all its claims on the wave's job. False if there are none now.
+HT_NOINLINE bool lend_spare_frames() {
+  Wave& wave = this_wave();
+  const u64 short_of = ballot(LANES, [&](u32 lane) -> bool {
+    return !(wave.memory->spare_frames[lane] = (Thread*)allocate(wave.plan.thread_class));
+  });
+  HT_ONE_LANE wave.has_spare_frames = 1;
+  if (short_of) return_spare_frames(short_of);
+  return !short_of;
+}
+
+HT_NOINLINE bool prepare_for_pauses(Job* job) {
+  Wave& wave = this_wave();
+  if (lend_spare_frames()) return true;
+  HT_ONE_LANE {
+    note_shortage(job, wave.plan.thread_class);
+    if (load(&job->next) >= wave.plan.count) wave.claimed = wave.plan.count;
+  }
+  return false;
+}
+
+// Makes a claim for a body that cannot block. False if there is none now.
+HT_INLINE bool claim_indices(Job* job) {
+  const Wave& wave = this_wave();
+  return (!wave.plan.frames || wave.has_spare_frames || prepare_for_pauses(job)) && claim(job) < wave.plan.count;
+}
+
 // Makes a claim and puts its threads in the lanes, as `read_header` would. Returns how many. Memory
 // comes first, since a claim cannot be given back.
 HT_INLINE u32 lend_frames(Job* job) {
@@ -187,9 +227,9 @@ HT_INLINE u32 lend_frames(Job* job) {
   HT_FIRST_LANES(lane, made) {
     Thread* thread = (Thread*)wave.items[lane];
     const u32 slot = over_width(lane, width), fiber = lane - slot * width;
-    const u32 tag = make_tag(THREAD, width > 1 ? FIBER : MEMBER, size_class, plan.entry);
+    const u32 tag = make_tag(THREAD, width > 1 ? FIBER : MEMBER, size_class, plan.entry) | wave.priority;
     Team* team = (Team*)wave.owners[lane - fiber];
-    if (team && !fiber) *team = {{make_tag(TEAM), 0, nullptr}, job, first + slot, {0, 0}, 0, 0, width, nullptr};
+    if (team && !fiber) *team = {{make_tag(TEAM) | wave.priority, 0, nullptr}, job, first + slot, {0, 0}, 0, 0, width, nullptr};
     if (team) slots_of(team)[fiber].fiber = thread;
     if (fiber || !team) wave.owners[lane] = team ? (void*)team : &job->group;
     wave.outputs[lane] = team ? fiber : first + slot;

@@ -2,9 +2,6 @@
 
 namespace ht::scheduler {
 
-// In rough ticks: how long a step takes whose threads are worth a wave each.
-constexpr u32 LONG_STEP = ON_GPU ? 1000000 : 200000;
-
 HT_INLINE void work(Root* shared) {
   enter(shared);
   Wave& wave = this_wave();
@@ -14,12 +11,17 @@ HT_INLINE void work(Root* shared) {
     if (!has_work() && wave.group) keep_count_of(nullptr);
     if (!has_work() && !await_next_job() && !find_work()) break;
     const Source source = pick();
+    if (HT_UNLIKELY(source == SHELF)) {
+      switch_to(due_priority());
+      HT_ONE_LANE wave.has_stolen = 0;
+      continue;
+    }
     if (!hook::replace_step(source)) step(source);
     HT_ONE_LANE {
       const u32 time = rough_ticks();
       wave.steps += is_in_turn(source);
-      wave.has_stolen = wave.running = 0;
       wave.has_long_steps = time - wave.stepped_at > LONG_STEP;
+      wave.has_stolen = wave.running = wave.long_slice = 0;
       wave.stepped_at = time;
     }
     if (hook::after_step()) HT_ONE_LANE wave.stepped_at = rough_ticks();

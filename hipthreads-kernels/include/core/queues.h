@@ -4,12 +4,35 @@
 
 namespace ht::scheduler {
 
-// The FIFO is `LANES` interleaved lists, so that a wave's worth leaves it at once.
-HT_INLINE void push_fifo(Item* item) {
+// A FIFO is `LANES` interleaved lists, so that a wave's worth leaves it at once.
+HT_INLINE void append(FifoEnds& ends, u32* back, Item* item) {
+  const u32 column = wave_add(back, 1) % LANES;
+  Item* last = (Item*)wave_exchange(&ends.last[column], u64(item));
+  (last ? last->link : ends.first[column]) = item;
+}
+
+HT_INLINE u32 shelf_number(u32 priority) { return (i32(priority) >> PRIORITY_SHIFT) + 1; }
+
+// Puts an item aside until its priority has a turn.
+HT_NOINLINE void shelve(Item* item, u32 priority) {
   Wave& wave = this_wave();
-  const u32 column = wave_add(&wave.fifo_back, 1) % LANES;
-  Item* last = (Item*)wave_exchange(&fifo_ends().last[column], u64(item));
-  (last ? last->link : fifo_ends().first[column]) = item;
+  Shelf& shelf = wave.memory->shelves[shelf_number(priority)];
+  append(shelf.fifo, &shelf.fifo_back, item);
+  wave.is_shelved[shelf_number(priority)] = wave.is_mixed = wave.has_priorities = true;
+}
+
+// Only what leads to a thread's own code keeps to its priority.
+HT_INLINE bool is_of_other_priority(u32 tag) {
+  return priority_of(tag) != this_wave().priority && (kind_of(tag) <= TEAM || kind_of(tag) == CHILD_ERROR);
+}
+
+// An item that gets past this is shelved when its turn comes.
+HT_INLINE bool try_shelve(Item* item) {
+  return HT_UNLIKELY(this_wave().has_priorities) && is_of_other_priority(item->tag) && (shelve(item, priority_of(item->tag)), true);
+}
+
+HT_INLINE void push_fifo(Item* item) {
+  if (!try_shelve(item)) append(fifo_ends(), &this_wave().fifo_back, item);
 }
 
 // For a phase in which no lane pushes to it. The caller moves `fifo_front` on afterwards.
@@ -51,7 +74,9 @@ HT_INLINE void push(Item* item) {
 }
 
 // For paths that are rare enough for size to matter more than a call.
-HT_NOINLINE void schedule(Item* item) { push(item); }
+HT_NOINLINE void schedule(Item* item) {
+  if (!try_shelve(item)) push(item);
+}
 
 HT_INLINE Item* deque_item(u32 slot) {
 #if HT_WAVE_HAS_ROOM
@@ -114,7 +139,7 @@ HT_NOINLINE void post(Item* item) {
   wave_add(&wave.has_posted, 1);
 }
 
-// `Outbox::offered` is 0, or a count with these flags, or TAKING while a wave copies the batch. Waves in
+// `Outbox::offered` is 0, or a count with these flags and a priority, or TAKING while a wave copies the batch. Waves in
 // reserve take it only if it has one.
 constexpr u32 OFFER_IS_FOR_ALL = 1 << 16, OFFER_IS_LONG = 1 << 17, TAKING = ~0u;
 
@@ -139,7 +164,7 @@ HT_NOINLINE void offer(u32 kept) {
     wave.bottom += from_deque;
     wave.fifo_front += count - from_deque;
     wave.has_offered = 1;
-    store(offered, count | (wave.has_long_steps ? OFFER_IS_LONG : wave.wants_all_thieves ? OFFER_IS_FOR_ALL : 0), RELEASE);
+    store(offered, count | wave.priority | (wave.has_long_steps ? OFFER_IS_LONG : wave.wants_all_thieves ? OFFER_IS_FOR_ALL : 0), RELEASE);
     wave.wants_all_thieves = 0;
   }
 }
@@ -161,13 +186,14 @@ HT_NOINLINE bool take_offered(u32 from) {
   // on top, and the others stay in order, to be the oldest next time.
   const u32 count = batch % OFFER_IS_FOR_ALL, first = wave.top;
   HT_CHECK(count && count <= OFFER_SLOTS);
+  const bool is_shelved = priority_of(batch) != wave.priority;
   const u32 on_top = from != wave.index && fifo_length() ? least(count, LANES) : 0;
   HT_ROLLED for (u32 pushed = 0; pushed < count; pushed += LANES) {
     HT_FIRST_LANES(lane, least(count - pushed, LANES)) {
       const u32 i = pushed + lane;
       Item* item = items[on_top + i < count ? on_top + i : count - 1 - i];
       HT_CHECK(is_exposed(item));
-      push(item);
+      is_shelved ? shelve(item, priority_of(batch)) : push(item);
     }
   }
   if (from == wave.index && wave.may_bury && first != wave.bottom) move_to_bottom(first);
@@ -175,7 +201,7 @@ HT_NOINLINE bool take_offered(u32 from) {
     // Every lane has pushed what it read, in a phase that is over, so the owner may write there
     // again. Nothing that this wave wrote needs to be seen, and a release would wait for all of it.
     store(offered, 0, AFTER_READS);
-    if (from != wave.index) wave.has_long_steps = batch / OFFER_IS_LONG;
+    if (from != wave.index) wave.has_long_steps = batch / OFFER_IS_LONG % 2;
   }
   return true;
 }
@@ -193,19 +219,21 @@ HT_NOINLINE bool take_posted(u32 from) {
   });
 }
 
-// Looks into one outbox a lane, and empties one of them. It leaves out those before `lowest`.
+// Looks into one outbox a lane, and empties one of them. Of those before `lowest` it takes only
+// offers that outrank its own items.
 HT_NOINLINE bool steal(u32 lowest) {
   Wave& wave = this_wave();
   const u32 outboxes = root().outbox_count, rows = (outboxes + LANES - 1) / LANES;
   const u32 probe = once([&]() -> u64 { return wave.index + wave.probes++; });
   const u32 first = probe % rows * LANES, row_length = least(outboxes - first, LANES);
   const u64 full = ballot(row_length, [&](u32 lane) -> bool {
-    if (first + lane < lowest) return false;
     const Outbox& outbox = this_wave().outboxes[first + lane];
     const u64 posted = load(&outbox.posted);
     const u32 offered = load(&outbox.offered);
-    wave.actions[lane] = posted != 0;
-    if (wave.in_reserve) return !posted && offered != TAKING && offered > OFFER_IS_FOR_ALL;
+    const bool is_urgent = outranks(priority_of(offered), wave.priority) && offered && offered != TAKING;
+    wave.actions[lane] = posted && first + lane >= lowest;
+    if (first + lane < lowest) return is_urgent;
+    if (wave.in_reserve) return !posted && offered != TAKING && offered & (OFFER_IS_FOR_ALL | OFFER_IS_LONG);
     return posted || (offered && offered != TAKING);
   });
   if (!full) return false;
@@ -217,7 +245,7 @@ HT_NOINLINE bool steal(u32 lowest) {
   return stolen;
 }
 
-// Moves everything that the wave holds to its outbox, which outlives the launch.
+// Moves everything in the queues to the outbox, which outlives the launch.
 HT_NOINLINE void post_everything() {
   Wave& wave = this_wave();
   const u32 depth = deque_depth(), count = depth + fifo_length();
@@ -239,6 +267,7 @@ HT_NOINLINE void post_everything() {
       if ((seen = compare_swap(posted, top, u64(first[lane]), RELEASE)) == top) break;
     }
   }
+  HT_ONE_LANE wave.top = wave.bottom, wave.fifo_front = wave.fifo_back;
 }
 
 // Which of the lanes in `among` have the same key as `lane`.

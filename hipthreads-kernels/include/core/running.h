@@ -22,7 +22,7 @@ HT_PER_BLOCK Chip chips[WAVES_PER_BLOCK];
 HT_INLINE u32 chip_share(u32 lanes) { return lanes * LANE_CHIP_BYTES; }
 HT_INLINE u8* share_at(u32 lane) { return LANE_CHIP_BYTES ? chips[wave_index_in_block()].bytes + chip_share(lane) : nullptr; }
 
-// One lane's part in a step: a thread, or some indices of a job that needs no frames.
+// One lane's part in a step: a thread, or some indices of a job that cannot block.
 struct Turn {
   Thread* self;
   const void* arguments;  // null for a thread that has started
@@ -59,53 +59,100 @@ HT_INLINE void note_team(Lane& lane) {
   lane.chip_bytes = chip_share(lane.width);
 }
 
-template <class E> HT_INLINE u64 run(const Turn& turn) {
-  using Arguments = typename E::Arguments;
-  Lane lane = {turn.self, E::blocks, turn.job, turn.index, turn.fiber, turn.width, first_poll<POLLS_PER_TURN>()};
+template <class E> HT_INLINE Lane lane_for(const Turn& turn, Thread* self) {
+  return {self, E::blocks, E::only_pauses, turn.job, turn.index, turn.fiber, turn.width, first_poll<POLLS_PER_TURN>()};
+}
+
+template <class E> HT_INLINE u64 run_thread(const Turn& turn) {
+  Lane lane = lane_for<E>(turn, turn.self);
   typename E::Output output;
-  if constexpr (E::blocks) {
-    typename E::Frame& frame = *frame_of<typename E::Frame>(turn.self);
-    if (E::has_collectives && turn.is_together) note_team(lane);
-    // Such a body is compiled twice, so that the usual copy need not ask where its memory is.
-    const bool fits = E::team_bytes && E::team_bytes <= lane.chip_bytes;
-    const Arguments* const fresh = (const Arguments*)turn.arguments;
-    const u64 status = fits ? (lane.has_all_on_chip = true, E::resume(lane, frame, output, fresh)) : E::resume(lane, frame, output, fresh);
-    compiler_barrier();
-    if constexpr (E::has_collectives) hook::after_turn(lane);
-    if (!status) deliver<E>(turn.output, output);
-    return status;
-  } else {
-    // A small copy stays in registers, where the body's stores cannot seem to change it.
-    constexpr bool copies = sizeof(Arguments) <= 128;
-    Arguments copy;
-    if constexpr (copies) copy = *(const Arguments*)turn.arguments;
-    const Arguments& arguments = copies ? copy : *(const Arguments*)turn.arguments;
-    u64 first_error = 0;
-    const u64 count = turn.left > PREFETCH_DISTANCE ? this_wave().plan.count : 0;
-    HT_ROLLED for (u32 ahead = 1; count && ahead < PREFETCH_DISTANCE; ahead++)
-      prefetch_index<E>(arguments, lane.index + ahead * turn.stride, count);
-    HT_ROLLED for (u32 left = turn.left; left; left--, lane.index += turn.stride) {
-      if (left > PREFETCH_DISTANCE) prefetch_index<E>(arguments, lane.index + PREFETCH_DISTANCE * turn.stride, count);
-      const u64 error = E::call(lane, arguments, output);
-      if (HT_LIKELY(!error))
-        deliver<E>(turn.output ? turn.output + lane.index * E::output_bytes : nullptr, output);
-      else if (!first_error)
-        first_error = error;
+  typename E::Frame& frame = *frame_of<typename E::Frame>(turn.self);
+  if (E::has_collectives && turn.is_together) note_team(lane);
+  // Such a body is compiled twice, so that the usual copy need not ask where its memory is.
+  const bool fits = E::team_bytes && E::team_bytes <= lane.chip_bytes;
+  const auto* const fresh = (const typename E::Arguments*)turn.arguments;
+  const u64 status = fits ? (lane.has_all_on_chip = true, E::resume(lane, frame, output, fresh)) : E::resume(lane, frame, output, fresh);
+  compiler_barrier();
+  if constexpr (E::has_collectives) hook::after_turn(lane);
+  if (!status) deliver<E>(turn.output, output);
+  return status;
+}
+
+template <class E> HT_INLINE Lane lane_for_indices(const Turn& turn) { return lane_for<E>(turn, turn.job ? turn.job : turn.self); }
+
+// Starts a body that cannot block, for each index of the turn.
+template <class E> HT_INLINE u64 run_indices(const Turn& turn) {
+  using Arguments = typename E::Arguments;
+  Lane lane = lane_for_indices<E>(turn);
+  typename E::Output output;
+  // A small copy stays in registers, where the body's stores cannot seem to change it.
+  constexpr bool copies = sizeof(Arguments) <= 128;
+  Arguments copy;
+  if constexpr (copies) copy = *(const Arguments*)turn.arguments;
+  const Arguments& arguments = copies ? copy : *(const Arguments*)turn.arguments;
+  u64 first_error = 0;
+  const u64 count = turn.left > PREFETCH_DISTANCE ? plan_of(lane).count : 0;
+  HT_ROLLED for (u32 ahead = 1; count && ahead < PREFETCH_DISTANCE; ahead++)
+    prefetch_index<E>(arguments, lane.index + ahead * turn.stride, count);
+  HT_ROLLED for (u32 left = turn.left; left; left--, lane.index += turn.stride) {
+    if (left > PREFETCH_DISTANCE) prefetch_index<E>(arguments, lane.index + PREFETCH_DISTANCE * turn.stride, count);
+    u64 error;
+    if constexpr (E::only_pauses) {
+      error = E::resume(lane, *frame_of<typename E::Frame>(turn.self), output, &arguments);
+      compiler_barrier();
+    } else {
+      error = E::call(lane, arguments, output);
     }
-    return first_error;
+    if (HT_LIKELY(!error))
+      deliver<E>(turn.output ? turn.output + lane.index * E::output_bytes : nullptr, output);
+    else if (E::only_pauses && error == SUSPENDED)
+      return note_rest(turn.self, turn.job, lane.index, turn.fiber, left - 1, first_error);
+    else if (!first_error)
+      first_error = error;
   }
+  return first_error;
+}
+
+template <class E> HT_INLINE u64 run(const Turn& turn) {
+  if constexpr (E::blocks)
+    return run_thread<E>(turn);
+  else
+    return run_indices<E>(turn);
 }
 
 // A function of its own compiles faster, and takes no registers from the scheduler.
 template <class E> HT_NOINLINE u64 run_apart(Turn turn) { return run<E>(turn); }
 
-// A caller that knows that the body cannot block says so, and gets a smaller switch.
+// Goes on with such a body after a pause, and then with the rest of the lane's claim. The body is compiled again
+// for this, so that the usual copy has no way in but its start.
+template <class E> HT_NOINLINE u64 resume_indices(Turn turn) {
+  if (turn.job) {
+    const Plan& plan = turn.job->plan;
+    const u32 word = peek(&turn.self->word);
+    const u8 fiber = word >> LOCATION_SHIFT, stride = over_width(LANES, plan.width);
+    turn = {turn.self, arguments_of(turn.job), fiber ? nullptr : plan.results, turn.job, turn.index, 1 + (word >> UNSTARTED_SHIFT), stride, fiber, plan.width};
+  }
+  Lane lane = lane_for_indices<E>(turn);
+  typename E::Output output;
+  const u64 error = E::resume(lane, *frame_of<typename E::Frame>(turn.self), output, nullptr);
+  compiler_barrier();
+  if (error == SUSPENDED) return note_rest(turn.self, turn.job, turn.index, turn.fiber, turn.left - 1, 0);
+  if (!error) deliver<E>(turn.output ? turn.output + turn.index * E::output_bytes : nullptr, output);
+  if (!--turn.left) return error;
+  if (error) record_error(&turn.job->group, error);
+  turn.index += turn.stride;
+  return run_apart<E>(turn);
+}
+
+// A caller that knows that the body cannot block and has not started says so, and gets a smaller switch.
 enum Bodies : u32 { ANY_BODY, NON_BLOCKING };
 
 template <Bodies bodies> HT_INLINE u64 dispatch(u32 entry, const Turn& turn) {
   switch (entry) {
 #define HT_RUN(id)                                                                             \
   case id:                                                                                     \
+    if constexpr (bodies == ANY_BODY && Entry<id>::only_pauses)                                \
+      if (!turn.arguments) return resume_indices<Entry<id>>(turn);                             \
     if constexpr (bodies == ANY_BODY || !Entry<id>::blocks) return run_apart<Entry<id>>(turn); \
     break;
     HT_ENTRIES(HT_RUN)

@@ -6,17 +6,17 @@ namespace ht::scheduler {
 // Bits that are set only in a lane's copy of a tag.
 constexpr u32 STARTS = 1 << 7, KNOWN_DETACHED = 1 << 14;
 
-// Reads the header of a lane's item, and says whether it is a thread.
+// Reads the header of a lane's item, and says whether it is a thread of the wave's priority.
 HT_INLINE bool read_header(u32 lane) {
   Wave& wave = this_wave();
   Thread* thread = (Thread*)wave.items[lane];
   const Thread header = header_of(thread);
   HT_CHECK(header.tag & IS_ITEM);
   const bool detached = role_of(header.tag) == HANDLE && (header.output & DETACHED);
-  wave.tags[lane] = header.tag | (header.word ? 0 : STARTS) | (detached ? KNOWN_DETACHED : 0);
+  wave.tags[lane] = header.tag | (header.word ? header.word / PAUSED % 2 * WAS_PAUSED : STARTS) | (detached ? KNOWN_DETACHED : 0);
   wave.owners[lane] = header.owner;
   wave.outputs[lane] = header.output;
-  return kind_of(header.tag) == THREAD;
+  return kind_of(header.tag) == THREAD && priority_of(header.tag) == wave.priority;
 }
 
 HT_INLINE Turn turn_of_thread(u32 lane) {
@@ -44,7 +44,8 @@ HT_INLINE Turn turn_of_claim(Job* job, u32 lane) {
   const Plan& plan = wave.plan;
   const u32 width = plan.width, stride = over_width(LANES, width), slot = over_width(lane, width), fiber = lane - slot * width;
   Turn turn = {job, arguments_of(job), fiber ? nullptr : plan.results, job, wave.claimed + slot, 0, u8(stride), u8(fiber), u8(width)};
-  if (plan.has_frames) {
+  if (plan.frames == SPARE_FRAMES) turn.self = wave.memory->spare_frames[lane];
+  if (plan.frames == OWN_FRAMES) {
     turn.self = (Thread*)wave.items[lane];
     if (turn.output) turn.output += turn.index * plan.result_bytes;
     turn.is_together = width > 1;
@@ -60,7 +61,7 @@ HT_INLINE u32 gather(Source source) {
   Wave& wave = this_wave();
   const u32 depth = deque_depth(), waiting = fifo_length();
   HT_CHECK(depth <= DEQUE_SLOTS && depth + waiting > 0);
-  const u32 most = wave.has_long_steps ? least((depth + waiting + 1) / 2, LANES) : LANES;
+  const u32 most = wave.has_long_steps && !wave.keeps_lanes ? least((depth + waiting + 1) / 2, LANES) : LANES;
   const u32 from_fifo = least(waiting, source == FIFO ? most : most - least(depth, most));
   const u32 from_deque = least(depth, most - from_fifo);
   const u32 first = source == OLDEST ? wave.bottom : wave.top - from_deque;
@@ -80,11 +81,12 @@ HT_INLINE u32 gather(Source source) {
   return from_deque + from_fifo;
 }
 
-// Deals with gathered items that are not threads. Returns how many threads are left to run.
+// Deals with gathered items that are not such threads. Returns how many threads are left to run.
 HT_NOINLINE u32 handle_non_threads(u32 count) {
   Wave& wave = this_wave();
   const u64 whole = ballot(count, [&](u32 lane) -> bool {
-    return kind_of(wave.items[lane]->tag) == JOB || kind_of(wave.items[lane]->tag) == TEAM;
+    const u32 tag = wave.items[lane]->tag;
+    return (kind_of(tag) == JOB || kind_of(tag) == TEAM) && !is_of_other_priority(tag);
   });
   // These need the whole wave, so either one of them runs or all the rest do. The others join the FIFO.
   if (whole && (count_bits(whole) == count || scatter_step<4>())) {
@@ -99,6 +101,7 @@ HT_NOINLINE u32 handle_non_threads(u32 count) {
   PerLane<u64> errors;
   const u64 threads = ballot(count, [&](u32 lane) -> bool {
     Item* item = items[lane] = wave.items[lane];
+    if (is_of_other_priority(item->tag)) return shelve(item, priority_of(item->tag)), false;
     const Kind kind = kind_of(item->tag);
     errors[lane] = kind == CHILD_ERROR || kind == FAILED ? *frame_of<u64>((Thread*)item) : 0;
     if (kind == JOB || kind == TEAM) push_fifo(item);
@@ -140,6 +143,8 @@ HT_NOINLINE void publish_suspended(u32 count) {
     if (action == CLOSE_SCOPE) adjust_group((Group*)wave.values[lane], CLOSED);
     return action >= ARRIVE;
   });
+  const u64 paused = ballot(count, [&](u32 lane) -> bool { return wave.actions[lane] == PAUSE; });
+  if (paused) queue_paused(paused);
   if (parking) park(parking);
   if (meeting) record_arrivals(meeting);
 }
@@ -200,14 +205,16 @@ HT_INLINE bool should_offer(u32 spare) {
 }
 
 // Comes before `count` lanes run threads. They may take long, so other waves get what is left.
-HT_INLINE void begin_running(u32 count, bool may_offer) {
+HT_INLINE void begin_running(u32 count, Source source) {
   Wave& wave = this_wave();
   const u32 spare = deque_depth() + fifo_length();
   const bool offers = should_offer(spare) || (spare && wave.waves > 1 && wave.steps % 8 == 0);
-  if (offers && may_offer) offer(0);
+  if (offers && source != OLDEST) offer(0);
   HT_ONE_LANE {
     wave.running = count;
     wave.is_nearly_empty = count <= 2 && !spare;
+    wave.source = source;
+    wave.top_before = wave.top;
     tally(STEPS);
     tally(LANES_USED, count);
   }
@@ -224,11 +231,11 @@ HT_INLINE bool keep_frames(Job* job, u32 count, bool is_unusual) {
 HT_INLINE void step(Source source) {
   Wave& wave = this_wave();
   Job* const job = source == CLAIM ? wave.job : nullptr;
-  const bool has_threads = !job || wave.plan.has_frames;
+  const bool has_threads = !job || wave.plan.frames == OWN_FRAMES;
   u32 count = LANES;
   if (job) {
     if (wave.group) keep_count_of(nullptr);
-    count = has_threads ? lend_frames(job) : claim(job) < wave.plan.count ? LANES : 0;
+    count = has_threads ? lend_frames(job) : claim_indices(job) ? LANES : 0;
     if (!count) return wave.claimed >= wave.plan.count ? drop_job() : void();
     HT_ONE_LANE wave.is_together = 1;
   } else {
@@ -237,8 +244,9 @@ HT_INLINE void step(Source source) {
     while (ballot(count, [](u32 lane) -> bool { return !read_header(lane); }))
       if (!(count = handle_non_threads(count))) return;
     choose_group(count);
+    if (HT_UNLIKELY(wave.calm_step == wave.steps)) follow_pause(count);
   }
-  begin_running(count, source != OLDEST);
+  begin_running(count, source);
 
   const u64 began = trace_begin();
   PerLane<u64> statuses;
@@ -250,7 +258,10 @@ HT_INLINE void step(Source source) {
   });
   trace_end(began, count);
 
-  if (!has_threads && unusual) HT_EACH_LANE(lane) if (statuses[lane]) record_error(&job->group, statuses[lane]);
+  if (!has_threads && unusual) {
+    HT_EACH_LANE(lane) wave.outputs[lane] = statuses[lane];
+    finish_claim(job);
+  }
   if (has_threads && (!job || keep_frames(job, count, unusual))) {
     HT_FIRST_LANES(lane, count) wave.outputs[lane] = statuses[lane];
     if (job) choose_group(count);

@@ -39,6 +39,15 @@ struct FifoEnds {
   u64 last[LANES];
 };
 
+// What a wave has of a priority that it is not running.
+constexpr u32 PRIORITIES = 3;
+struct alignas(128) Shelf {
+  FifoEnds fifo;
+  Item* deque[LANES];  // the top of each column of slots
+  u32 fifo_front, fifo_back, depth;
+  u32 steps, may_bury, paused_on_top;
+};
+
 // A wave's arrays. They start as anything.
 struct WaveMemory {
   void* free_stacks[STACKED_CLASSES][FREE_STACK_SLOTS];
@@ -46,6 +55,8 @@ struct WaveMemory {
   Item* offered[OFFER_SLOTS];
   u64 commands[LANES * COMMAND_WORDS];
   FifoEnds fifo;  // only if the Wave has no room
+  Thread* spare_frames[LANES];
+  Shelf shelves[PRIORITIES];
 };
 static_assert(sizeof(WaveMemory) == WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * LANES);
 

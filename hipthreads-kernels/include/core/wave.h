@@ -3,7 +3,7 @@
 namespace ht::scheduler {
 
 // What a thread that suspends wants done with it.
-enum Action : u32 { NOTHING, YIELD, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
+enum Action : u32 { NOTHING, YIELD, PAUSE, PARK, JOIN, CLOSE_SCOPE, ARRIVE, DEPART };
 
 // After how many collectives in place a team looks whether its turn is over.
 constexpr u32 COLLECTIVES_PER_CLOCK = 32;
@@ -22,6 +22,14 @@ struct Wave {
   u32 steps, probes;
   u32 stepped_at, housekeeping_at;
 
+  u32 priority;      // of the items in its queues, as far as it has looked
+  u32 job_priority;
+  u32 favoured;      // the priority whose turn it is
+  u32 rounds;        // of housekeeping with items of several priorities
+  bool has_priorities;  // some task has had one, so it looks at an item before it queues it
+  bool is_mixed;        // it may have work of another priority
+  bool is_shelved[PRIORITIES];
+
   u32 top, bottom;
   u32 fifo_front, fifo_back;
   u32 may_bury;  // work has come in on top of older work since the deque was last empty
@@ -32,7 +40,16 @@ struct Wave {
   u32 wants_all_thieves;  // its next offer is for waves in reserve too, though its threads are short
   u32 is_nearly_empty;  // this step leaves the wave nearly empty
   u32 running;          // how many lanes run a thread in this step
+  u32 long_slice;       // in rough ticks, how long they may compute if that is longer than usual
   u32 is_together;      // those that are fibers are whole teams, in order
+
+  u32 source;         // of this step
+  u32 top_before;     // the deque's, when its threads began to run
+  u32 calm_step;      // 1 more than the last step in which threads paused
+  u32 pauses;         // how many steps in a row up to that one only went on with long loops
+  u32 paused_at;      // when threads last paused
+  u32 paused_on_top;  // how many times in a row they then went on top of the deque
+  u32 keeps_lanes;    // too few waves were then idle to be worth sharing them with
 
   Group* group;  // the group whose count is kept here for now
   u32 credit;    // by how much the group's own count is too high; wraps below zero within a step
@@ -41,6 +58,8 @@ struct Wave {
   Plan plan;    // a copy of its
   u64 claimed;  // the first index of its last claim on that job
   u32 claim_size;
+  u32 has_long_job;  // indices of that job have paused
+  u32 has_spare_frames;  // for that job
   u32 has_helped;  // its last work was a claim on another wave's job
 
   Team* spare_team;  // a block for the first team of its next claim
@@ -102,7 +121,7 @@ namespace ht {
 // The running thread, as generated code passes it to intrinsics.
 struct Lane {
   scheduler::Thread* self;  // the Job, for an index that has no frame
-  bool blocks;              // a constant of its body
+  bool blocks, only_pauses;  // constants of its body
   scheduler::Job* job;      // null for a thread that is not part of one
   u64 index;
   u32 fiber, width;

@@ -49,7 +49,7 @@ HT_NOINLINE bool run() {
     const Thread header = header_of(thread);
     if (kind_of(header.tag) != THREAD || role_of(header.tag) != ROOT) return 0;
     if (entry_of(header.tag) != entry || header.word) return 0;
-    if (shape_of(entry).blocks) return 0;
+    if (shape_of(entry).frames == OWN_FRAMES) return 0;
     wave.top--;
     Node* node = (Node*)header.owner;
     HT_ROLLED for (u32 link = 0;;) {
@@ -73,7 +73,7 @@ HT_NOINLINE bool run() {
     const u32 start = rough_ticks();
     u32 link = 0;
     u64 error = 0;
-    HT_ROLLED for (; link < count && (!link || rough_ticks() - start < PATIENCE); link++) {
+    HT_ROLLED for (; link < count && error != SUSPENDED && (!link || rough_ticks() - start < PATIENCE); link++) {
       Thread* thread = (Thread*)wave.items[link];
       const Turn turn = {thread, frame_of(thread), (u8*)wave.outputs[link]};
       if (!error) error = dispatch<NON_BLOCKING>(entry, turn);
@@ -92,13 +92,19 @@ HT_NOINLINE bool run() {
     else if (link)
       release(gate_of(edges[link]), gate_class(1));
   }
-  HT_FIRST_LANES(link, ran) finish((Thread*)wave.items[link], wave.outputs[link]);
+  HT_FIRST_LANES(link, ran) {
+    Thread* const thread = (Thread*)wave.items[link];
+    if (wave.outputs[link] != SUSPENDED)
+      finish(thread, wave.outputs[link]);
+    else
+      thread->word = STARTED | PAUSED, overflow(thread);
+  }
   return true;
 }
 
 HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
-  return wave.fast.chain.released && deque_depth() == 1 && !fifo_length() && !wave.job && !wave.has_long_steps && run();
+  return wave.fast.chain.released && deque_depth() == 1 && !fifo_length() && !wave.job && !wave.has_long_steps && !wave.is_mixed && run();
 }
 
 }  // namespace ht::scheduler::fast::chain

@@ -2,7 +2,8 @@
 //
 // Even as a short job, a grid spends most of its time on finding waves, so the whole loop is one job.
 // The waves that come to it in time are its workers. They share out each grid evenly and meet at a
-// barrier after it. Only running waves join and none leaves early, so the barrier cannot hang.
+// barrier after it. Only running waves join and none leaves early, so the barrier cannot hang. If a
+// lane pauses, the loop ends with that grid, and the rest of the lane's share becomes an ordinary job.
 
 namespace ht::scheduler::fast::grid_loop {
 
@@ -19,9 +20,9 @@ HT_INLINE void close_entry(Job* job, GridLoop* loop) {
 }
 
 // The number of workers above the wave's rank among them, or 0.
-HT_INLINE u64 join_loop(Job* job, GridLoop* loop) {
+HT_INLINE u64 join_loop(Job* job, GridLoop* loop, bool has_memory) {
   const Wave& wave = this_wave();
-  if (deque_depth() || fifo_length()) {
+  if (has_queued() || wave.is_mixed || !has_memory) {
     if (wave.leads_job) close_entry(job, loop);
     return 0;
   }
@@ -100,16 +101,17 @@ HT_INLINE bool wait_for_sibling(u32 number) {
 template <class E> HT_INLINE u64 run_inline(const Turn& turn) {
   if constexpr (E::blocks || !HT_MAKES_GRID_LOOPS || !is_on(GRID_LOOP))
     return 0;
-  else if constexpr (E::heavy)
+  else if constexpr (E::heavy || E::only_pauses)
     return run_apart<E>(turn);
   else
     return run<E>(turn);
 }
 
 // This lane's part of `count` indices from `first` on.
-HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count) {
+HT_INLINE u64 run_share(u32 entry, Job* job, u32 first, u32 count) {
   const u32 lane = lane_index(), left = (count + LANES - 1 - lane) / LANES;
-  const Turn turn = {job, this_wave().owners, nullptr, job, first + lane, left, LANES};
+  Thread* const self = this_wave().plan.frames ? this_wave().memory->spare_frames[lane] : job;
+  const Turn turn = {self, this_wave().owners, nullptr, job, first + lane, left, LANES};
   switch (entry) {
 #define HT_RUN(id) \
   case id: return run_inline<Entry<id>>(turn);
@@ -119,11 +121,42 @@ HT_INLINE u64 run_indices(u32 entry, Job* job, u32 first, u32 count) {
   return 0;
 }
 
+HT_INLINE constexpr u32 rest_class() { return job_class({sizeof(Grid::arguments)}); }
+
+// Follows a grid in which a lane failed or paused. Each lane's status is in `outputs`.
+HT_NOINLINE void finish_share(Job* job, const Grid& grid) {
+  Wave& wave = this_wave();
+  Job* const rest = wave.fast.grid_loop.rest;
+  if (!rest) return finish_claim(job);
+  HT_ONE_LANE {
+    prepare_job(rest, grid.entry, {}, grid.count, 1, (u8*)rest);
+    write_header(rest, make_tag(JOB, MEMBER, rest_class(), grid.entry) | wave.priority, &job->group, 0);
+    HT_ROLLED for (u32 word = 0; word < sizeof grid.arguments / 8; word++) ((u64*)arguments_of(rest))[word] = ((u64*)wave.owners)[word];
+    rest->plan.results = nullptr, rest->plan.columns = grid.columns, rest->plan.rows = grid.rows;
+    rest->next = grid.count, rest->first_id = job->first_id;
+    fetch_add(&job->group.pending, 1);
+    wave.fast.grid_loop.rest = nullptr;
+    wave.plan.entry = grid.entry, wave.top_before = wave.top, wave.source = FIFO;
+  }
+  finish_claim(rest);
+  HT_ONE_LANE adjust_group(&rest->group, -1);
+}
+
+HT_NOINLINE void leave_loop() {
+  Job*& rest = this_wave().fast.grid_loop.rest;
+  HT_ONE_LANE if (rest) release(rest, rest_class()), rest = nullptr;
+  leave_job();
+}
+
 HT_NOINLINE void run_rounds(Job* job) {
   Wave& wave = this_wave();
   GridLoop* const loop = (GridLoop*)job->plan.results;
-  const u64 place = once([&]() -> u64 { return join_loop(job, loop); });
-  if (!place) return drop_job();
+  const bool may_pause = wave.plan.frames;
+  const bool has_memory = !may_pause || (lend_spare_frames() && once([&]() -> u64 {
+    return u64(wave.fast.grid_loop.rest = (Job*)allocate(rest_class()));
+  }));
+  const u64 place = once([&]() -> u64 { return join_loop(job, loop, has_memory); });
+  if (!place) return leave_loop();
   const u32 workers = place >> 32, rank = u32(place), start = rough_ticks();
   const u32 grid_count = loop->grid_count;
   const u64 rounds = loop->rounds;
@@ -137,9 +170,9 @@ HT_NOINLINE void run_rounds(Job* job) {
     block_store(&wave.fast.grid_loop.loop, u64(loop));
   }
   u64 round = 0;
-  u32 siblings = 0;
+  u32 grid = 0, siblings = 0;
   bool waits_for_device = false;
-  for (u32 grid = 0, barriers = 0;; barriers++) {
+  for (u32 barriers = 0;; barriers++) {
     const Grid& next = grids[grid];
     HT_FIRST_LANES(word, sizeof next.arguments / 8)
       ((u64*)wave.owners)[word] = ((const u64*)next.arguments)[word];
@@ -153,11 +186,13 @@ HT_NOINLINE void run_rounds(Job* job) {
     if (barriers == 1) siblings = find_siblings(loop);
 
     const u64 began = trace_begin();
-    bool ends = ballot(LANES, [&](u32) -> bool {
-      const u64 error = run_indices(entry, job, first, own_count);
-      if (error) record_error(&job->group, error);
-      return error;
-    });
+    if (may_pause) HT_ONE_LANE wave.stepped_at = rough_ticks();
+    PerLane<u64> statuses;
+    bool ends = ballot(LANES, [&](u32 lane) -> bool { return statuses[lane] = run_share(entry, job, first, own_count); });
+    if (HT_UNLIKELY(ends)) {
+      HT_EACH_LANE(lane) wave.outputs[lane] = statuses[lane];
+      finish_share(job, next);
+    }
     HT_ONE_LANE wave.tags[0] = make_tag(JOB, FORKED, 0, entry);
     trace_end(began, LANES);
     if (++grid == grid_count) {
@@ -168,9 +203,9 @@ HT_NOINLINE void run_rounds(Job* job) {
   }
   HT_ONE_LANE {
     block_store(&wave.fast.grid_loop.loop, 0);
-    if (!rank) loop->rounds_run = round;
+    if (!rank) loop->rounds_run = round, loop->grids_run = grid;
   }
-  drop_job();
+  leave_loop();
 }
 
 // Works on the wave's job, and false if that is an ordinary one.

@@ -37,12 +37,13 @@ HT_INLINE void run_row() {
     wave.values[lane] = 0;
     wave.actions[lane] = NOTHING;
   }
-  begin_running(1, true);
+  begin_running(1, FIFO);
   const u64 began = trace_begin();
   const u32 start = rough_ticks();
   u32 ran = 0;
   HT_ROLLED while (ran < count && ballot(ran + 1, [&](u32 lane) -> bool {
     if (lane < ran || next != waiters[lane] || (ran && has_waited<8>(start, PATIENCE))) return false;
+    if (is_of_other_priority(wave.tags[lane])) return false;
     next = nullptr;
     wave.outputs[lane] = dispatch<ANY_BODY>(entry_of(wave.tags[lane]), turns[lane]);
     return true;

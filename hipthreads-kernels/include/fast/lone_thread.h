@@ -1,5 +1,5 @@
 // Fast path: a thread from the host that comes alone and cannot block runs straight from the wave's
-// own memory. It needs no frame, and passes through no queue.
+// own memory. It passes through no queue, and needs a block only if it may pause.
 
 namespace ht::scheduler::fast::lone_thread {
 
@@ -11,13 +11,17 @@ HT_INLINE bool take(u64 position) {
   LoneThreadState& lone = wave.fast.lone_thread;
   const Command command = {wave.values};
   const u32 entry = command_entry(command[HEAD]);
-  if ((command[HEAD] & (IS_JOB | 0xff)) != SPAWN || command[AFTER] || command[OUTPUT]) return false;
+  if (u32(command[HEAD]) != SPAWN || command[AFTER] || command[OUTPUT]) return false;
   const Shape shape = shape_of(entry);
-  if (shape.blocks || shape.argument_bytes > sizeof lone.frame) return false;
+  if (shape.frames == OWN_FRAMES || shape.argument_bytes > sizeof lone.frame) return false;
+  Thread* const thread = shape.frames ? (Thread*)once([&]() -> u64 { return u64(allocate(shape.thread_class)); }) : &lone.header;
+  if (!thread) return false;
   HT_FIRST_LANES(word, COMMAND_WORDS - PAYLOAD) lone.frame[word] = command[PAYLOAD + word];
   HT_ONE_LANE {
     Node* node = node_of(command[NODE]);
-    lone.header = {{make_tag(THREAD, ROOT, 0, entry), 0, nullptr}, node, 0};
+    lone.header = {{make_tag(THREAD, ROOT, shape.thread_class, entry), 0, nullptr}, node, u64(frame_of(thread))};
+    if (shape.frames) *thread = lone.header;
+    lone.thread = thread;
     lone.cell = (Cell*)command[CELL];
     node->generation = lone.generation = command[GENERATION];
     store(&node->scope, command[SCOPE]);
@@ -32,24 +36,36 @@ HT_NOINLINE void report(u64 error) {
   HT_ONE_LANE {
     Edge* edge = complete((Node*)lone.header.owner, lone.cell, lone.generation, error, lone.frame[0], false);
     lone.cell = nullptr;
+    if (lone.thread != &lone.header) release_to_stack(lone.thread, size_class_of(lone.header.tag));
     if (edge) fire(edge);
   }
+}
+
+// It goes on as any thread from the host does.
+HT_NOINLINE void give_up() {
+  LoneThreadState& lone = this_wave().fast.lone_thread;
+  HT_ONE_LANE {
+    ((Node*)lone.header.owner)->cell = lone.cell;
+    lone.cell = nullptr;
+    this_wave().items[0] = lone.thread;
+  }
+  queue_paused(1);
 }
 
 HT_INLINE void run() {
   Wave& wave = this_wave();
   LoneThreadState& lone = wave.fast.lone_thread;
   if (wave.group) keep_count_of(nullptr);
-  begin_running(1, true);
+  begin_running(1, HELD);
   const u64 began = trace_begin();
   PerLane<u64> errors;
   HT_FIRST_LANES(lane, 1) {
     wave.tags[lane] = lone.header.tag;
-    const Turn turn = {&lone.header, lone.frame, (u8*)lone.frame};
+    const Turn turn = {lone.thread, lone.frame, (u8*)lone.frame};
     errors[lane] = dispatch<NON_BLOCKING>(entry_of(lone.header.tag), turn);
   }
   trace_end(began, 1);
-  report(errors[0]);
+  ballot(1, [&](u32 lane) -> bool { return errors[lane] == SUSPENDED; }) ? give_up() : report(errors[0]);
 }
 
 }  // namespace ht::scheduler::fast::lone_thread

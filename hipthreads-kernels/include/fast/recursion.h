@@ -12,7 +12,7 @@ template <class E> HT_NOINLINE void run_steps() {
   Wave& wave = this_wave();
   Group* const group = wave.group;
   const u32 tag = make_tag(THREAD, group ? HANDLE : FORKED, size_class, E::id);
-  HT_ONE_LANE wave.is_nearly_empty = 0;
+  HT_ONE_LANE wave.is_nearly_empty = 0, wave.source = NEWEST;
   HT_ROLLED for (u32 round = 0; round < MOST_STEPS; round++) {
     const u32 top = wave.top, depth = top - wave.bottom, count = least(depth, LANES);
     if (depth <= 2 || wave.has_posted) return;
@@ -24,11 +24,11 @@ template <class E> HT_NOINLINE void run_steps() {
     const u64 unfit = ballot(count, [&](u32 lane) -> bool {
       const Thread& header = headers[lane] = header_of(threads[lane] = (Thread*)deque_item(top - count + lane));
       if (!group) prefetch_near(frame_of(threads[lane])), prefetch_near(header.owner);
-      return header.tag != tag || (group && (header.owner != group || !(header.output & DETACHED)));
+      return header.tag != (tag | wave.priority) || (group && (header.owner != group || !(header.output & DETACHED)));
     });
     if (unfit) return;
     HT_ONE_LANE {
-      wave.top = top - count;
+      wave.top = wave.top_before = top - count;
       tally(STEPS);
       tally(LANES_USED, count);
     }
@@ -49,7 +49,7 @@ template <class E> HT_NOINLINE void run_steps() {
     if (HT_UNLIKELY(unusual)) {
       HT_FIRST_LANES(lane, count) {
         wave.items[lane] = threads[lane];
-        wave.tags[lane] = tag;
+        wave.tags[lane] = tag | wave.priority;
         wave.owners[lane] = headers[lane].owner;
         wave.outputs[lane] = statuses[lane];
       }
@@ -82,7 +82,7 @@ template <class E> HT_INLINE bool run_if_recursive() {
 // Goes on with the body that the first lane ran last, if it is of that kind. True if so.
 HT_INLINE bool try_run() {
   const Wave& wave = this_wave();
-  if (wave.has_long_steps || wave.job || fifo_length() || deque_depth() <= 2) return false;
+  if (wave.has_long_steps || wave.job || (wave.is_mixed && due_priority() != wave.priority) || fifo_length() || deque_depth() <= 2) return false;
   switch (entry_of(wave.tags[0])) {
 #define HT_RUN(id) \
   case id: return run_if_recursive<Entry<id>>();

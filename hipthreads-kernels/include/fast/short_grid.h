@@ -13,7 +13,7 @@ HT_INLINE bool run(Job* job) {
   if (kind_of(tag) != JOB || !job->plan.is_short) return false;
   const u64 count = job->plan.count, first_id = number_fibers(job->plan);
   const u32 helpers = (u32(count) - 1) / job->plan.claim + 1;
-  if (!is_worth_inviting()) return false;
+  if (!is_worth_inviting(job)) return false;
   job->first_id = first_id;
   job->group.pending = CLOSED + 1 + helpers;
   invite(job, helpers);

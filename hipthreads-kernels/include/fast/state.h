@@ -33,6 +33,7 @@ struct ChainState {
 struct GridLoopState {
   u64 loop;      // the loop that the wave works on
   u64 arrivals;  // at barriers, of all the block's waves in that loop; kept by the first of them
+  Job* rest;     // a block for the job of the lanes that pause, if any may
   u64 passed;    // twice the number of the last barrier that was passed, plus 1 if the loop is over
 };
 
@@ -42,6 +43,7 @@ struct LockLineState {
 
 struct LoneThreadState {
   Thread header;
+  Thread* thread;  // that, or a copy in a block
   u64 frame[COMMAND_WORDS / 2];
   Cell* cell;  // not null while it is waiting to run
   u32 generation;

@@ -12,14 +12,19 @@ HT_INLINE u64 poll_count(u64 count) {
   return value;
 }
 
-// Whether every word was of that lap.
+// The same with no such promise, so that the loads after it can start at once.
+HT_INLINE u64 peek_count(u64 count) { return scheduler::host_load((const u64*)count); }
+
+// Whether every word was of that lap. What the host wrote before them can then be read.
 HT_INLINE bool read_slot(u64 slot, u32* value, u32 words, u32 lap) {
   bool is_whole = true;
   for (u32 i = 0; i < words; i++) {
-    const u64 word = scheduler::host_load((const u64*)slot + i);
+    const u64* const at = (const u64*)slot + i;
+    const u64 word = i + 1 < words ? scheduler::host_load(at) : scheduler::host_poll(at);
     value[i] = u32(word);
     is_whole &= word >> 32 == lap;
   }
+  scheduler::acquire_polled();
   return is_whole;
 }
 

@@ -51,14 +51,14 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
   HT_ROLLED for (u32 i = 0; i < words; i++) arguments[i] = elsewhere ? host_load(elsewhere + i) : command[PAYLOAD + i];
 
   u64 output = command[OUTPUT];
+  u32 tag = make_tag(THREAD, ROOT, size_class, entry);
   if (head & IS_JOB) {
     u8* const results = head & COLLECTS ? (u8*)output : nullptr;
     prepare_job((Job*)thread, entry, shape, command[AMOUNT], command_count(head), results);
-    thread->tag |= make_tag(THREAD, ROOT);
-  } else {
-    thread->tag = make_tag(THREAD, ROOT, size_class, entry);
-    thread->word = 0;
+    tag = thread->tag | make_tag(THREAD, ROOT);
   }
+  set_priority(thread, tag, priority_of(head));
+  thread->word = 0;
   thread->owner = node;
   thread->output = output ? output : u64(frame_of(thread));
   store(&node->scope, command[SCOPE]);
@@ -66,7 +66,7 @@ HT_INLINE u64 spawn_for_host(Command command, Node* node) {
 
   if (command[AFTER]) {
     if (Gate* gate = (Gate*)allocate_for_host(gate_class(1), error)) {
-      *gate = {hook::tag_for_gate(entry, head & IS_JOB, shape.blocks), START, 1, 1, node, u64(thread), 0, 0};
+      *gate = {hook::tag_for_gate(entry, head & IS_JOB, shape.frames == OWN_FRAMES), START, 1, 1, node, u64(thread), 0, 0};
       attach_edge(gate, 0, command[AFTER]);
       return 0;
     }
@@ -139,7 +139,7 @@ HT_NOINLINE void execute(Command command, u64 position) {
 }
 
 // Tells every wave to put its work away and leave.
-HT_INLINE void close_kernel() {
+HT_NOINLINE void close_kernel() {
   HT_ONE_LANE {
     if (!exchange(&root().closing, 1)) host_store(&this_wave().host->leaving, LEAVING);
     host_fence();

@@ -10,8 +10,10 @@ HT_INLINE void copy_arguments(void* to, u64 from, u32 bytes) {
   HT_ROLLED for (u32 i = 0; 16 * i < bytes; i++) ((Words*)to)[i] = ((const Words*)from)[i];
 }
 
-// An index that cannot block runs in a claim, so its wave has a copy.
-HT_INLINE const Plan& plan_of(const Lane& lane) { return lane.blocks ? lane.job->plan : this_wave().plan; }
+// An index that has not suspended runs in a claim, so its wave has a copy.
+HT_INLINE const Plan& plan_of(const Lane& lane) {
+  return lane.blocks || (lane.only_pauses && lane.job != this_wave().job) ? lane.job->plan : this_wave().plan;
+}
 
 template <class T> HT_INLINE void move_as(u64 to, u64 from) { *(volatile T*)to = *(const volatile T*)from; }
 
@@ -40,7 +42,7 @@ HT_INLINE u64 create_erased_job(Lane& lane, u32 entry, u64 arguments, u64 count,
   prepare_job(job, entry, shape, count, width, (u8*)results);
   job->plan.columns = columns;
   job->plan.rows = rows;
-  return pack_new_thread(job, IS_MADE_JOB, 0);
+  return pack_new_thread(job, HAS_TAG, 0);
 }
 
 HT_INLINE u64 grid_columns(Lane& lane) { return lane.job ? scheduler::plan_of(lane).columns : 0; }

@@ -18,7 +18,8 @@ pub fn entry(
     call: &str,
     base_case: Option<String>,
 ) -> (String, String) {
-    let (id, blocks) = (thread.id.0, thread.frame.is_some());
+    let (id, blocks) = (thread.id.0, thread.blocks);
+    let only_pauses = thread.frame.is_some() && !blocks;
     let (heavy, has_collectives) = (summary.is_heavy(), summary.has_collectives);
     let is_brief = !heavy && !summary.loops;
     let spawns_itself = summary.spawned.contains(thread.id.index());
@@ -33,7 +34,8 @@ pub fn entry(
         "  static constexpr u32 id = {id}, argument_bytes = {argument_bytes}, \
          output_bytes = {output_bytes};"
     );
-    write_line!(text, "  static constexpr bool blocks = {blocks}, heavy = {heavy};");
+    write_line!(text, "  static constexpr bool blocks = {blocks}, only_pauses = {only_pauses};");
+    write_line!(text, "  static constexpr bool heavy = {heavy};");
     write_line!(
         text,
         "  static constexpr bool is_brief = {is_brief}, has_collectives = {has_collectives};"
@@ -52,6 +54,9 @@ pub fn entry(
         (signature, if thread.large_arguments { copy } else { "" })
     } else {
         write_line!(text, "  struct Frame {{ Arguments arguments; }};");
+        ("call(Lane& lane, const Arguments& arguments, Output& output)", "")
+    };
+    if !blocks {
         let mut visits = Vec::new();
         find_views(types, thread.arguments, "arguments", &mut visits);
         visits.truncate(MOST_VIEWS);
@@ -61,8 +66,7 @@ pub fn entry(
              static HT_INLINE void each_view(const Arguments& arguments, V visit) {{{} }}",
             visits.concat()
         );
-        ("call(Lane& lane, const Arguments& arguments, Output& output)", "")
-    };
+    }
     let mut definitions = String::new();
     write_line!(definitions, "HT_INLINE u64 Entry<{id}>::{signature} {{ {preamble}{call} }}\n");
     write_line!(text, "  static constexpr bool has_base_case = {};", base_case.is_some());

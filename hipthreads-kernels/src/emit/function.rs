@@ -57,6 +57,8 @@ pub struct Printer<'a, 'module> {
     pub callees: &'a IdMap<FunctionId, Signature>,
     pub signature: &'a Signature,
     pub routes: &'a Routes,
+    /// Its jumps take those routes on every backend.
+    pub is_always_routed: bool,
     /// The variables whose every value is hidden from AMD's compiler.
     pub joined: BitSet,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
@@ -127,7 +129,11 @@ impl Printer<'_, '_> {
         if self.routes.loops.is_empty() {
             return;
         }
-        write_line!(self.output, "#if defined(HT_ROUTES)");
+        write_line!(
+            self.output,
+            "#if {}",
+            if self.is_always_routed { "1" } else { "defined(HT_ROUTES)" }
+        );
         for (index, each) in self.routes.loops.iter().enumerate() {
             if each.entries.len() > 1 {
                 self.junction(Hop::Entrance(index), &each.entries, Hop::Block);
@@ -154,6 +160,7 @@ impl Printer<'_, '_> {
     fn goto(&self, from: Label, to: Label) -> String {
         match self.routes.between(from, to) {
             Hop::Block(_) => format!("goto b{to};"),
+            junction if self.is_always_routed => format!("HT_ROUTE({to}, {junction});"),
             junction => format!("HT_GOTO({to}, {junction});"),
         }
     }

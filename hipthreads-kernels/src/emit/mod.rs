@@ -15,7 +15,7 @@ use self::expression::Expressions;
 use self::function::{Printer, Signature};
 use self::routes::Routes;
 use self::statics::StaticNames;
-use self::summary::{Summaries, Summary, hides_loop};
+use self::summary::{Summaries, Summary, hides_loop, pause_depth};
 use self::text::identifier;
 use self::types::TypeNames;
 use crate::collections::{BitSet, IdMap};
@@ -82,7 +82,13 @@ impl Emitter<'_> {
         let hides_loop = |label: usize| hides_loop(&function.body.blocks[label], &self.summaries);
         let (signature, routes) =
             (Signature::new(name, function), Routes::new(&function.body, hides_loop));
+        let pauses_in_nest = |(label, block)| {
+            pause_depth(block, &self.summaries)
+                .is_some_and(|it| it + routes.around(label).count() > 1)
+        };
+        let is_always_routed = function.body.blocks.iter().enumerate().any(pauses_in_nest);
         let mut printer = Printer {
+            is_always_routed,
             output: &mut self.functions,
             expressions: Expressions { function: &function.body, statics: &mut self.statics },
             types: &mut self.types,

@@ -10,6 +10,9 @@
 //! So a jump that enters or leaves a loop notes its target and goes to a *junction*, which the
 //! compiler cannot see through. A loop around another also gets a condition of its own.
 //! `.ci/check-loops` looks for both faults in what LLVM makes of the result.
+//!
+//! NVIDIA's compiler needs the same where a pause leaves several loops at once. It would otherwise no longer
+//! bring lanes together after the branches in those loops.
 
 use std::fmt;
 
@@ -104,10 +107,14 @@ impl Routes {
         self.innermost[label]
     }
 
+    /// The loops that have a block, from the smallest.
+    pub fn around(&self, label: Label) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.innermost[label], |&it| self.loops[it].parent)
+    }
+
     /// Whether a block is in a loop, at any depth.
     pub fn has(&self, index: usize, label: Label) -> bool {
-        let mut around = std::iter::successors(self.innermost[label], |&it| self.loops[it].parent);
-        around.any(|it| it == index)
+        self.around(label).any(|it| it == index)
     }
 
     /// Where a block jumps on its way to another.

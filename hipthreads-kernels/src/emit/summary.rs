@@ -12,6 +12,7 @@ const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
 const PREPARE_PRINT: Declaration = Declaration::named("prepare_print");
+const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
 const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
@@ -37,6 +38,8 @@ pub struct Summary {
     pub may_recurse: bool,
     pub makes_grid_loops: bool,
     pub prints: bool,
+    pauses: bool,
+    is_kept_apart: bool,
 }
 
 impl Summary {
@@ -69,11 +72,13 @@ impl Summary {
         }
         this.loops = loop_headers(function).contains(&true)
             || function.blocks.iter().any(|block| hides_loop(block, callees));
+        this.is_kept_apart = function.is_kept_apart();
+        this.pauses = function.blocks.iter().any(|block| pause_depth(block, callees).is_some());
         this
     }
 
     pub fn is_out_of_line(&self) -> bool {
-        self.inlined >= OUT_OF_LINE
+        self.inlined >= OUT_OF_LINE || self.is_kept_apart
     }
 
     pub fn is_heavy(&self) -> bool {
@@ -86,4 +91,14 @@ pub fn hides_loop(block: &Block, callees: &Summaries) -> bool {
     let mut actions = block.instructions.iter().map(|each| &each.action);
     actions.any(|action| matches!(action, Action::Intrinsic(call) if call.is_atomic()))
         || matches!(&block.exit, Exit::Call(call) if callees[&call.function].loops)
+}
+
+/// In how many loops, at least, a block may pause that cannot be seen from here.
+pub fn pause_depth(block: &Block, callees: &Summaries) -> Option<usize> {
+    if matches!(&block.exit, Exit::Call(call) if callees[&call.function].pauses) {
+        return Some(1);
+    }
+    let mut actions = block.instructions.iter().map(|each| &each.action);
+    let looks = |it: &Action| matches!(it, Action::Intrinsic(call) if call.callee.name == IS_SLICE_OVER.name);
+    actions.any(looks).then_some(0)
 }

@@ -10,6 +10,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use super::saves::Saves;
+use super::slices::is_pause;
 use super::storage::Storage;
 use crate::collections::{BitSet, sort};
 use crate::ir::flat::liveness::live_variables;
@@ -251,7 +252,9 @@ impl FramePlan {
                     occupied.push(start..start + function.variables[variable].size());
                 }
             }
-            let (label, align) = (point.label, shape.layout.align);
+            // A joined store ties its values to certain registers, which costs a loop more than a pause saves.
+            let label = point.label;
+            let align = if is_pause(&function.blocks[label]) { 1 } else { shape.layout.align };
             Saves { function, label, frame: base, align, occupied }.store(values);
 
             let restore = |&each: &Variable| Action::Assign(each, Operation::Load(home(each)));

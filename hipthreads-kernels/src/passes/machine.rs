@@ -9,6 +9,7 @@ use std::mem::{replace, take};
 
 use super::frame::{Frame, FramePlan, oversized_slots};
 use super::inline::assign_all;
+use super::slices::Reentries;
 use crate::ir::flat::{Action, Address, Exit, Function, Kind, Label, Operation, Value, Variable};
 use crate::ir::types::Layout;
 use crate::ir::verify;
@@ -30,6 +31,7 @@ const THREAD_ALIGN: usize = 16;
 pub fn build_machine(
     function: &mut Function,
     role: Role,
+    reentries: &Reentries,
     frame_of: impl Fn(FunctionId) -> Option<Frame>,
 ) -> Frame {
     verify!(before("build_machine", function, &[Resolved]));
@@ -55,6 +57,7 @@ pub fn build_machine(
     let shape = Frame::new(plan.data, states.end, digest.finish()).aligned_to(align);
     let pointer = function.parameter(Kind::Pointer);
     let frame = Address::from(Value::Variable(pointer));
+    let sites: Vec<Label> = plan.save_points.iter().map(|point| point.label).collect();
     for point in &mut plan.save_points {
         if let Exit::Call(call) = &function.blocks[point.label].exit {
             let callee =
@@ -71,6 +74,7 @@ pub fn build_machine(
     }
     let (top, start) = (take(&mut function.blocks[0]), function.blocks.len());
     function.blocks.push(top);
+    reentries.reroute(function, &sites, &mut targets);
     let mut dispatch = 0;
     if role == Role::Thread {
         dispatch = function.block(Vec::new(), Exit::Unreachable);

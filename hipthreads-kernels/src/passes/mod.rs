@@ -22,6 +22,7 @@ mod recursion;
 mod saves;
 mod shapes;
 mod sink;
+mod slices;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -38,6 +39,7 @@ use self::coalesce::coalesce_variables;
 use self::frame::Frame;
 use self::machine::{Role, build_machine};
 use self::optimiser::{Optimiser, Progress, effects, simplify};
+use self::slices::{Cost, Reentries, slice_loops};
 use self::tidy::tidy;
 use crate::collections::IdMap;
 use crate::ir::flat::{
@@ -76,9 +78,9 @@ fn lower_in_order<'a>(
     optimiser: Optimiser<'a>,
     simplified: Option<&'a mut String>,
 ) -> Lowered {
-    let (frames, functions) = (IdMap::default(), Vec::new());
+    let (frames, costs, functions) = (IdMap::default(), IdMap::default(), Vec::new());
     let mut lowering =
-        Lowering { module, optimiser, frames, functions, tried: Vec::new(), simplified };
+        Lowering { module, optimiser, frames, costs, functions, tried: Vec::new(), simplified };
     let mut wrappers = Vec::new();
     for (index, entry) in module.entries.iter().enumerate() {
         let Some(body) = entry.function else { continue };
@@ -102,6 +104,7 @@ struct Lowering<'a> {
     optimiser: Optimiser<'a>,
     /// Every finished function, with its frame if it is a machine.
     frames: IdMap<FunctionId, Option<Frame>>,
+    costs: IdMap<FunctionId, Cost>,
     functions: Vec<(FunctionId, Finished)>,
     /// The thread bodies whose base case some function tries.
     tried: Vec<EntryId>,
@@ -130,20 +133,24 @@ impl Lowering<'_> {
             let mut body = callee.body.clone();
             self.finish_callees(&body);
             self.note(format_args!("f{}", id.0), &body);
+            let cost = slice_loops(&mut body, |callee| self.costs[&callee]);
             let machine = || self.machine(&mut body, Role::Callee).holding(callee.heap_frames);
-            let frame = callee.effects.blocks.then(machine);
+            let frame = (callee.effects.blocks || cost.pauses).then(machine);
             self.frames.insert(id, frame);
+            self.costs.insert(id, cost);
             // Callers were compiled against these effects, even if less is left by now.
-            let unwinds = callee.effects.panics || callee.effects.blocks;
+            let unwinds = callee.effects.panics || frame.is_some();
             let uses_lane = callee.effects.uses_lane;
             self.functions.push((id, Finished { uses_lane, unwinds, ..finish(body) }));
         }
     }
 
     fn machine(&self, function: &mut Function, role: Role) -> Frame {
+        let pauses = |callee| self.costs[&callee].pauses;
+        let reentries = Reentries::of(function, pauses);
         unpin::unpin_slots(function);
         coalesce_variables(function);
-        build_machine(function, role, |callee| self.frames[&callee])
+        build_machine(function, role, &reentries, |callee| self.frames[&callee])
     }
 
     fn thread(&mut self, id: EntryId, body: FunctionId, mut function: Function) -> Thread {
@@ -153,13 +160,16 @@ impl Lowering<'_> {
             if self.tried.contains(&id) { base_case(&function).map(finish) } else { None };
         let (blocks, heap_frames) =
             (effects(&function).blocks, self.optimiser.function(body).heap_frames);
-        let frame = blocks.then(|| self.machine(&mut function, Role::Thread).holding(heap_frames));
+        let pauses = slice_loops(&mut function, |callee| self.costs[&callee]).pauses;
+        let machine = || self.machine(&mut function, Role::Thread).holding(heap_frames);
+        let frame = (blocks || pauses).then(machine);
         Thread {
             id,
             arguments,
             output,
             function: finish(function),
             base_case,
+            blocks,
             frame: frame.map(|frame| frame.layout),
             frame_digest: frame.map_or(0, |frame| frame.digest),
             large_arguments: self.optimiser.shapes.of(arguments).pieces.is_none(),

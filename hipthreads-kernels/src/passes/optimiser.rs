@@ -20,6 +20,7 @@ use super::recursion::merge_cycle;
 use super::shapes::Shapes;
 use super::tidy::tidy;
 use crate::collections::IdMap;
+use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::{Effects, Exit, Function};
 use crate::ir::verify;
 use crate::ir::{FunctionId, Module};
@@ -161,6 +162,9 @@ impl<'a> Optimiser<'a> {
 
 fn worth_inlining(callee: &Optimised, library: bool, sites: usize, caller_size: usize) -> bool {
     let returns = callee.body.blocks.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+    if callee.body.is_kept_apart() {
+        return false;
+    }
     if callee.size <= TINY {
         return true;
     }
@@ -168,7 +172,10 @@ fn worth_inlining(callee: &Optimised, library: bool, sites: usize, caller_size: 
     if callee.merged || !returns || caller_size > full {
         return false;
     }
-    let growth = if library || callee.effects.blocks { PROFITABLE_GROWTH } else { ORDINARY_GROWTH };
+    // A callee with a loop may have to pause in it.
+    let loops = caller_size <= FULL_FOR_BLOCKING && loop_headers(&callee.body).contains(&true);
+    let is_profitable = library || callee.effects.blocks || loops;
+    let growth = if is_profitable { PROFITABLE_GROWTH } else { ORDINARY_GROWTH };
     callee.size * sites <= growth || (library && callee.size <= SMALL_LIBRARY)
 }
 

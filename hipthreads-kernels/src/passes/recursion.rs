@@ -210,7 +210,7 @@ impl Stack {
         }
     }
 
-    /// Blocks that push a frame and start a member. Without memory the call panics at once.
+    /// Blocks that push a frame and start a member. Without memory the call panics.
     fn enter(&mut self, member: &Member, dispatch: Label) -> Label {
         let [enter, start, link] = [(); 3].map(|()| self.block());
         self.count(start, BinaryOp::Add);
@@ -232,8 +232,10 @@ impl Stack {
         let (refused, granted) = self.test_zero(allocate, spare);
         self.exit(granted, Exit::Goto(link));
         self.function.push(refused, Intrinsic::action(FRAME_UNAVAILABLE, &[], Some(self.code)));
-        let (wait, exhausted) = self.test_zero(refused, Value::Variable(self.code));
-        self.exit(wait, Exit::Suspend(allocate));
+        let resumed = self.block();
+        self.exit(refused, Exit::Suspend(resumed));
+        let (again, exhausted) = self.test_zero(resumed, Value::Variable(self.code));
+        self.exit(again, Exit::Goto(allocate));
         self.fail(exhausted, member);
         self.exit(exhausted, Exit::Goto(dispatch));
         enter

@@ -70,6 +70,7 @@ local_passes! {
     unpin_slots: unpin::unpin_slots;
     sink_past_checks: sink::sink_past_checks;
     insert_yields: |function| polling::insert_yields(function, false);
+    slice_loops: |function| slices::slice_loops(function, |_| Cost::default());
     simplify: super::simplify;
     compact: Function::compact;
 }
@@ -113,7 +114,9 @@ fn machine() {
         let (mut frames, mut output, last) = (HashMap::new(), String::new(), functions.len() - 1);
         for (index, function) in functions.iter_mut().enumerate() {
             let role = if index == last { Role::Thread } else { Role::Callee };
-            let frame = build_machine(function, role, |callee| frames.get(&callee).copied());
+            let reentries = Reentries::of(function, |_| false);
+            let frame =
+                build_machine(function, role, &reentries, |callee| frames.get(&callee).copied());
             frames.insert(FunctionId(index as u32), frame);
             super::tidy(function);
             output += &format!("// a frame of {} bytes\n{}", frame.layout.size, text(function));

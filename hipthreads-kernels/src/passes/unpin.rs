@@ -1,10 +1,12 @@
-//! Keeps a small array that a loop uses out of the frame, except while the thread is suspended.
+//! Keeps an array that a loop uses out of the frame, except while the thread is suspended.
 //!
 //! The C++ compiler can then hold it in registers. That is possible if no pointer to it outlives a
 //! suspension, since it comes back at another address.
 
 use std::mem::take;
 
+use super::frame::oversized_slots;
+use super::slices::is_pause;
 use super::storage::Storage;
 use crate::collections::BitSet;
 use crate::ir::flat::graph::{Dominators, predecessors};
@@ -13,12 +15,12 @@ use crate::ir::flat::loops::find_loops;
 use crate::ir::flat::{Action, Exit, Function, Label, Value, Variable};
 use crate::ir::verify;
 
-/// It is copied at each suspension, both ways.
+/// It is copied at each suspension, both ways. Pauses are rare enough for any size.
 const MOST_BYTES: usize = 256;
 
 pub fn unpin_slots(function: &mut Function) {
     let (live, storage) = (live_variables(function), Storage::new(function));
-    let mut movable = used_in_loops(function);
+    let (mut movable, oversized) = (used_in_loops(function), oversized_slots(function));
     let mut suspensions: Vec<(Label, BitSet)> = Vec::new();
     for (label, block) in function.blocks.iter().enumerate() {
         let suspends = match &block.exit {
@@ -38,11 +40,13 @@ pub fn unpin_slots(function: &mut Function) {
 
     for slot in movable.iter().filter(|&slot| suspensions.iter().any(|it| it.1.contains(slot))) {
         let layout = function.slots[slot];
-        if layout.size > MOST_BYTES {
+        let holding = || suspensions.iter().filter(|it| it.1.contains(slot)).map(|it| it.0);
+        let is_often_copied = holding().any(|label| !is_pause(&function.blocks[label]));
+        if oversized.contains(slot) || (layout.size > MOST_BYTES && is_often_copied) {
             continue;
         }
         let (near, far) = (Value::Slot(slot, 0).into(), function.slot(layout).into());
-        for &(label, _) in suspensions.iter().filter(|it| it.1.contains(slot)) {
+        for label in holding() {
             function.push(label, Action::Move(far, near, layout));
             let mut exit = take(&mut function.blocks[label].exit);
             exit.labels_mut(|next| {
@@ -54,12 +58,12 @@ pub fn unpin_slots(function: &mut Function) {
     verify!(after("unpin_slots", function, &[]));
 }
 
-/// The slots that a loop mentions in which the thread does not suspend.
+/// The slots that a loop mentions in which the thread does not suspend, but to pause.
 fn used_in_loops(function: &Function) -> BitSet {
     let (predecessors, mut used) = (predecessors(function), BitSet::default());
     for each in find_loops(&predecessors, &Dominators::new(&predecessors)) {
         let blocks = || each.body.iter().map(|label| &function.blocks[label]);
-        if blocks().any(|block| matches!(block.exit, Exit::Suspend(_))) {
+        if blocks().any(|block| matches!(block.exit, Exit::Suspend(_)) && !is_pause(block)) {
             continue;
         }
         for instruction in blocks().flat_map(|block| &block.instructions) {

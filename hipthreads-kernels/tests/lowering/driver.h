@@ -1,5 +1,5 @@
 // Reads requests until the input ends: an entry, a limit on heap frames, and the arguments.
-// Answers each with the error code, the number of suspensions, the bytes leaked, and the output.
+// Answers each with the error code, the number of suspensions but for pauses, the bytes leaked, and the output.
 
 using namespace ht;
 
@@ -12,7 +12,7 @@ HT_NOINLINE void scribble() {
 template <class E>
 HT_NOINLINE u64 step(Lane& lane, typename E::Frame& frame, typename E::Output& output, bool fresh) {
   const typename E::Arguments* arguments = (const typename E::Arguments*)&frame;
-  if constexpr (E::blocks) return E::resume(lane, frame, output, fresh ? arguments : nullptr);
+  if constexpr (E::blocks || E::only_pauses) return E::resume(lane, frame, output, fresh ? arguments : nullptr);
   else return E::call(lane, *arguments, output);
 }
 
@@ -22,12 +22,12 @@ template <class E> void serve(u64 limit) {
   memset(&frame, 0xa5, sizeof frame);
   fread(&frame, 1, E::argument_bytes, stdin);
   Lane lane = {0, limit, 0, nullptr};
-  u64 code, suspensions = 0;
+  u64 code, suspensions = pauses = 0;
   for (; (code = step<E>(lane, frame, output, suspensions == 0)) == SUSPENDED; suspensions++) {
     scribble();
     if (lane.shared) ++*lane.shared;
   }
-  const u64 header[] = {code, suspensions, lane.allocated};
+  const u64 header[] = {code, suspensions - pauses, lane.allocated};
   fwrite(header, 1, sizeof header, stdout);
   fwrite(&output, 1, E::output_bytes, stdout);
   fflush(stdout);

@@ -11,6 +11,9 @@ struct Lane {
 
 template <u32> struct Entry;
 
+// Every look at the clock leads to one.
+static u64 pauses;
+
 namespace intrinsic {
 
 // Every fifth request must wait, as when the arena grows.
@@ -28,6 +31,8 @@ HT_INLINE void free_frame(Lane& lane, void* frame, u32 bytes) {
 HT_INLINE u64 frame_unavailable(Lane& lane) { return lane.requests % 5 == 0 ? 0 : 99; }
 HT_INLINE void prepare_yield(Lane&) {}
 HT_INLINE bool should_yield(Lane&) { return true; }
+HT_INLINE bool is_slice_over() { return true; }
+HT_INLINE void prepare_pause() { pauses++; }
 
 // Shows a word to another thread, which adds 1 to it at each suspension.
 HT_INLINE void share(Lane& lane, u64 address) { lane.shared = (u32*)address; }

@@ -26,6 +26,7 @@ pub(super) fn describe(program: &mut Program, steps: &[Step]) -> Result<Place> {
             width: width @ 0..=1,
             count,
             results: 0,
+            priority: 0,
             columns,
             rows,
             ..
@@ -62,14 +63,18 @@ fn create_grid_loop(grid_loop: u64, rounds: u64) -> u64;
 #[intrinsic]
 fn rounds_run(grid_loop: u64) -> u64;
 
-/// Runs up to `most` rounds. It returns how many, which may be none, and an error code or 0.
+#[intrinsic]
+fn grids_run(grid_loop: u64) -> u32;
+
+/// Runs up to `most` rounds. It returns how many, which may be none, how many grids of the next, and an
+/// error code or 0.
 #[library]
-pub(super) fn run_grid_loop(grid_loop: u64, most: u64) -> (u64, u64) {
+pub(super) fn run_grid_loop(grid_loop: u64, most: u64) -> (u64, usize, u64) {
     let job = if suits_grid_loop(grid_loop) { create_grid_loop(grid_loop, most) } else { 0 };
     if job == 0 {
-        return (0, 0);
+        return (0, 0, 0);
     }
     // It must go through the scheduler, whose hook then runs it.
     let error = threads::run_child(job, false, builtin::cast(NOWHERE));
-    (rounds_run(grid_loop), error)
+    (rounds_run(grid_loop), grids_run(grid_loop) as usize, error)
 }

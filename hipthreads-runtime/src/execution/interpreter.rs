@@ -18,13 +18,15 @@ const SUCCEEDED: u64 = u64::MAX;
 /// How long the device sleeps between looks for an answer, in nanoseconds.
 const ANSWER_INTERVAL: u64 = 20_000;
 
-/// A task. `width` is 0 for a single thread, which has only the first three fields.
+/// A task. `width` is 0 for a single thread, which has only the first four fields.
 #[library]
 #[derive(Clone, Copy, Default)]
 pub(super) struct Launch {
     pub entry: u32,
     pub arguments: u64,
     pub output: u64,
+    /// As it stands in a tag. A strand's own is the normal one.
+    pub priority: u32,
     pub width: u32,
     pub count: u64,
     pub results: u64,
@@ -263,12 +265,15 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
             Step::Again { times, length, progress, grid_loop } => {
                 let progress: &mut Progress = at(progress);
                 progress.rounds += 1;
+                let mut back = length;
                 if error == 0 && progress.rounds < times && grid_loop != 0 {
                     if builtin::wrapping_sub(wait::now(), progress.round_began)
                         < SHORT_GRID * (length as u64 - 1)
                     {
-                        let (rounds, failure) = run_grid_loop(grid_loop, times - progress.rounds);
+                        let (rounds, grids, failure) =
+                            run_grid_loop(grid_loop, times - progress.rounds);
                         progress.rounds += rounds;
+                        back -= grids;
                         error = failure;
                     }
                     progress.round_began = wait::now();
@@ -277,7 +282,7 @@ fn run_steps(steps: u64, stoppable: bool) -> u64 {
                     error = STOPPED;
                 }
                 if error == 0 && progress.rounds < times {
-                    next = builtin::offset(next, builtin::wrapping_sub(0, length));
+                    next = builtin::offset(next, builtin::wrapping_sub(0, back));
                 } else {
                     progress.rounds = 0;
                 }
@@ -332,13 +337,15 @@ fn discard(entry: u32, value: u64) -> u64 {
 #[library]
 fn run(launch: &Launch, started: &mut bool) -> u64 {
     loop {
-        let Launch { entry, arguments, output, width, count, results, columns, rows } = *launch;
+        let Launch { entry, arguments, output, priority, width, count, results, columns, rows } =
+            *launch;
         let child = match width {
             0 => create_erased_thread(entry, arguments),
             _ => create_erased_job(entry, arguments, count, width, results, columns, rows),
         };
         if child != 0 {
             *started = true;
+            let child = if priority == 0 { child } else { threads::give_priority(child, priority) };
             return threads::run_child(child, width != 0, builtin::cast(output));
         }
         let error = threads::await_memory();

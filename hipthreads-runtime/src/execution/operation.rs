@@ -14,6 +14,7 @@ use super::interpreter::Strand;
 use super::let_value::{self, Server};
 use super::ownership::Owned;
 use super::program::{Chunk, Lowering, NOWHERE, Place, Program, interpreter};
+use crate::Priority;
 use crate::queue::Timeline;
 use crate::signal::{Signal, note_report};
 
@@ -137,14 +138,13 @@ fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result
     let entry = runtime.entry(interpreter())?;
     let asks = !program.questions.is_empty();
     let adopts = !program.adopted.is_empty() || asks;
-    let mut tickets = mem::take(&mut program.tickets);
-    let timelines = tickets.iter().map(|(timeline, _)| timeline);
+    let tickets = mem::take(&mut program.tickets);
+    let timelines = tickets.values().map(|(timeline, _)| timeline);
     let_value::serve(&mut program, timelines, server)?;
 
     // Queues are locked in one order, and stay locked until the program has its place in each.
-    tickets.sort_by_key(|(timeline, _)| Arc::as_ptr(timeline));
-    let mut backlogs: Vec<_> = tickets.iter().map(|(timeline, _)| timeline.lock()).collect();
-    for (backlog, (_, place)) in backlogs.iter_mut().zip(&tickets) {
+    let mut backlogs: Vec<_> = tickets.values().map(|(timeline, _)| timeline.lock()).collect();
+    for (backlog, (_, place)) in backlogs.iter_mut().zip(tickets.values()) {
         let target = program.target(backlog.fence(), false)?;
         bridge::encode(&target, program.image_at(*place));
     }
@@ -155,6 +155,7 @@ fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result
     let mut arguments = [0; layout_of::<Strand>().size];
     bridge::encode(&root, &mut arguments);
     let thread = runtime.spawn(Spawn {
+        priority: Priority::Normal.bits(),
         entry,
         arguments: &arguments,
         output_bytes: 0,

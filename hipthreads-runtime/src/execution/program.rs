@@ -1,5 +1,6 @@
 //! Lowering a sender: steps, arguments and values are laid out in an image of device memory.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use super::ownership::Owned;
 use super::{DeviceFn, grid_loop, transfers};
 use crate::queue::Timeline;
 use crate::signal::Signal;
-use crate::thread::{Destructor, Parts, Plan, Task};
+use crate::thread::{Destructor, Parts, Plan, Priority, Task};
 
 /// The device address of a value that is there once the steps so far have run.
 pub type Place = u64;
@@ -67,12 +68,12 @@ pub struct Program<'p> {
     /// What drops the values that it has been given, if it is never launched.
     pub(super) undo: Duties,
 
-    /// The queues that it is an item of, each with the `Target` that is to name its fence.
-    pub(super) tickets: Vec<(Arc<Timeline>, u64)>,
+    /// The queues that it is an item of, by address, each with the `Target` that is to name its fence.
+    pub(super) tickets: BTreeMap<usize, (Arc<Timeline>, u64)>,
     /// The queues that the program which asked for this one is an item of.
     pub(super) inherited: &'p [Arc<Timeline>],
     /// The addresses of the streams that this strand has used.
-    streams: Vec<usize>,
+    streams: BTreeSet<usize>,
     /// The same for strands that may run beside it, each with its `done` word.
     rivals: Vec<(usize, u64)>,
 }
@@ -103,9 +104,9 @@ impl<'p> Program<'p> {
             prints: false,
             duties,
             undo: Duties::default(),
-            tickets: Vec::new(),
+            tickets: BTreeMap::new(),
             inherited,
-            streams: Vec::new(),
+            streams: BTreeSet::new(),
             rivals: Vec::new(),
         };
         // These are compiled together, so that only the first sender waits for them.
@@ -218,6 +219,7 @@ impl<'p> Program<'p> {
         let mut plan = Plan::default();
         let parts = task.__parts(&mut plan);
         let mut launch = self.thread(&parts)?;
+        launch.priority = plan.priority.unwrap_or(Priority::Normal).bits();
         if plan.shape.count.is_some() || plan.shape.width.is_some() {
             launch.width = self.runtime.check_width(plan.shape.width.unwrap_or(1))?;
             launch.count = plan.shape.count.unwrap_or(1) as u64;
@@ -266,17 +268,17 @@ impl<'p> Program<'p> {
             return Ok(());
         }
         let identity = Arc::as_ptr(&timeline).addr();
-        if timeline.in_order && !self.streams.contains(&identity) {
-            self.streams.push(identity);
+        if timeline.in_order {
+            self.streams.insert(identity);
         }
         if let Some(&(_, done)) = self.rivals.iter().rfind(|(other, _)| *other == identity) {
             self.push(Step::Follow { done });
         }
-        let target = match self.tickets.iter().find(|(other, _)| Arc::ptr_eq(other, &timeline)) {
+        let target = match self.tickets.get(&identity) {
             Some(&(_, target)) => target,
             None => {
                 let target = self.reserve(layout_of::<Target>())?;
-                self.tickets.push((timeline, target));
+                self.tickets.insert(identity, (timeline, target));
                 target
             }
         };
@@ -343,11 +345,9 @@ impl<'p> Program<'p> {
             if !self.streams.is_empty() {
                 strand.done = self.constant(0u32)?;
             }
-            for stream in self.streams.drain(..) {
+            for stream in mem::take(&mut self.streams) {
                 self.rivals.push((stream, strand.done));
-                if !all_streams.contains(&stream) {
-                    all_streams.push(stream);
-                }
+                all_streams.insert(stream);
             }
             strands.push(self.constant(strand)?);
         }

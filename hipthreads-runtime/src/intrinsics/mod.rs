@@ -27,7 +27,9 @@ intrinsics! {
     fn allocate_frame(bytes: u32) -> *mut u8;
     fn free_frame(frame: *mut u8, bytes: u32);
     fn frame_unavailable() -> u64;
+    fn keep_apart();
     fn prepare_yield();
+    fn yield_if_due() -> bool;
     fn prepare_run(child: u64, output: *mut u8, place: u32);
     fn run_job(child: u64, output: *mut u8, place: u32) -> bool;
     fn prepare_fork(a: u64, a_output: *mut u8, b: u64, b_output: *mut u8, place: u32);
@@ -43,6 +45,8 @@ intrinsics! {
     fn fiber_id() -> u32;
     fn thread_width() -> u32;
     fn thread_id() -> u64;
+    fn thread_priority() -> u32;
+    fn give_priority(made: u64, priority: u32) -> u64;
     fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, is_unordered: bool, place: u32);
     fn prepare_timed_wait(
         memory: *mut u8, address: *const u32, expected: u32, deadline: u64, stoppable: bool, place: u32
@@ -99,12 +103,10 @@ pub fn run_child(child: u64, is_job: bool, output: *mut u8) -> u64 {
     fork_error()
 }
 
-/// Follows an allocation that failed. Returns 0 when it is worth another try, or else the error.
+/// Follows an allocation that failed, and lets others run, which may free memory. Returns 0 when it is worth another try, or else the error.
 #[library]
 pub fn await_memory() -> u64 {
     let error = frame_unavailable();
-    if error == 0 {
-        builtin::suspend();
-    }
+    builtin::suspend();
     error
 }

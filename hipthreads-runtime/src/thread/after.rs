@@ -5,6 +5,7 @@ use hipthreads_core::bridge::DeviceType;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+use super::priority::{Priority, WithPriority};
 use super::task::{Bulk, CollectInto, Parts, Plan, Repeatable, Sealed, Task, Wide};
 use crate::memory::SliceMut;
 use crate::signal::{Signal, barrier_and};
@@ -25,6 +26,11 @@ impl<T: Task> After<T> {
         T: Repeatable,
     {
         self.task.width(fibers).after(self.signal)
+    }
+
+    /// As [`Task::priority`].
+    pub fn priority(self, priority: Priority) -> After<WithPriority<T>> {
+        self.task.priority(priority).after(self.signal)
     }
 
     /// As [`Task::bulk`].

@@ -162,15 +162,20 @@ fn meet(operation: u32, share: Share) -> u64 {
     if intrinsics::is_in_step(operation, is_total) {
         return intrinsics::do_in_step(operation, source, word, bytes, is_total);
     }
+    let operation = operation | (source << SOURCE_SHIFT);
+    if width() == 1 {
+        if !intrinsics::yield_if_due() {
+            return word;
+        }
+    } else if intrinsics::try_collective(operation, word) {
+        return intrinsics::result_in_place();
+    } else {
+        intrinsics::prepare_collective(operation, word, place());
+    }
+    builtin::suspend();
     if width() == 1 {
         return word;
     }
-    let operation = operation | (source << SOURCE_SHIFT);
-    if intrinsics::try_collective(operation, word) {
-        return intrinsics::result_in_place();
-    }
-    intrinsics::prepare_collective(operation, word, place());
-    builtin::suspend();
     if intrinsics::collective_broken() {
         panic!(
             "a fiber collective cannot complete: another fiber has ended or is at a different one"

@@ -15,6 +15,7 @@ use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn};
 
 use super::after::After;
 use super::owning::join_owners;
+use super::priority::{Priority, WithPriority};
 use super::wrappers::{Destructor, create_wrapped_job, parts_of};
 use crate::intrinsics::{self, bytes_of, place};
 use crate::memory::SliceMut;
@@ -41,6 +42,7 @@ impl<T: Copy + Sealed> Repeatable for T {}
 #[derive(Default)]
 pub struct Plan {
     pub(crate) shape: Shape,
+    pub(crate) priority: Option<Priority>,
     /// What must complete well before the thread starts.
     pub(crate) after: Option<Signal>,
 }
@@ -120,6 +122,7 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
         arguments: bytes,
         output_bytes: if plan.shape.count.is_some() { 0 } else { output_layout.size },
         shape: plan.shape,
+        priority: plan.priority.unwrap_or(Priority::Normal).bits(),
         after,
         scope,
     })?;
@@ -217,6 +220,20 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         Self: Repeatable,
     {
         CollectInto { task: self, results }
+    }
+
+    /// Runs at this priority, as does all that it starts without giving another. Of two, the last counts.
+    ///
+    /// ```
+    /// use hipthreads::{Priority, prelude::*};
+    ///
+    /// let task = hipthreads::task!(move || this_thread::priority());
+    /// assert_eq!(task.priority(Priority::High).run()?, Priority::High);
+    /// # Ok::<(), hipthreads::Error>(())
+    /// ```
+    #[both]
+    fn priority(self, priority: Priority) -> WithPriority<Self> {
+        WithPriority { task: self, priority }
     }
 
     /// Starts only when the signal has completed, and sees the writes made before that.

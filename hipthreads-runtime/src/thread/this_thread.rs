@@ -8,6 +8,7 @@ use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+use super::Priority;
 use crate::intrinsics;
 use crate::intrinsics::wait::{self, Wakeup};
 
@@ -52,6 +53,16 @@ pub fn width() -> u32 {
 #[library]
 pub fn width() -> u32 {
     intrinsics::thread_width()
+}
+
+/// The priority that this thread was [given](crate::Task::priority), or has inherited.
+pub fn priority() -> Priority {
+    Priority::Normal
+}
+
+#[library]
+pub fn priority() -> Priority {
+    Priority::from_bits(intrinsics::thread_priority())
 }
 
 /// The id of this fiber or host thread.

@@ -2,11 +2,14 @@
 
 #![allow(clippy::all, reason = "the tests write things the long or the odd way on purpose")]
 
+#[path = "../support/alone.rs"]
+mod alone;
 mod checked_loops;
 mod closures;
 mod control_flow;
 mod drops;
 mod generics;
+mod long_loops;
 mod names;
 mod numbers;
 mod panics;

@@ -24,7 +24,7 @@ pub fn watchdog() -> Watchdog {
 }
 
 fn report_hang(test: &str) {
-    // The dump itself waits for a thread that never suspends.
+    // The dump itself waits if the scheduler hangs.
     let (send, dump) = mpsc::channel();
     thread::spawn(move || send.send(hipthreads::diagnostics::thread_dump()));
     let threads = match dump.recv_timeout(Duration::from_secs(2)) {

@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI16, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI16, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 use std::time::Duration;
@@ -368,4 +368,38 @@ fn the_host_follows_and_steers_a_running_thread() {
     assert_eq!(result, Ok(Ok(-3.0)));
     assert_eq!([0, 1, 2].map(|index| bounds.read_atomic(index).unwrap()), [7, -2, 9]);
     assert_eq!(bounds.read_atomic(3).unwrap_err().kind(), ErrorKind::InvalidArgument);
+}
+
+/// The first two keep sending until each of the others has sent once.
+#[device_thread]
+fn send_beside_eager_ones(values: Outbox<u32>, done: Ref<AtomicU32>, others: u32) {
+    let me = this_thread::index() as u32;
+    if me < 2 {
+        while done.load(Relaxed) < others {
+            values.send(0).unwrap();
+        }
+    } else {
+        values.send(me).unwrap();
+        done.fetch_add(1, Relaxed);
+    }
+}
+
+#[test]
+fn a_sender_that_sleeps_gets_room_however_eager_others_are() {
+    let (_watchdog, others) = (watchdog(), scaled(40, 1000) as u32);
+    let (values, done) = (ToHost::new(1).unwrap(), DeviceBox::new(AtomicU32::new(0)).unwrap());
+    let task = send_beside_eager_ones::task(values.outbox(), done.share(), others);
+    let mut senders = scope(|s| {
+        let all = s.spawn(task.bulk(2 + others as usize));
+        let mut senders = Vec::new();
+        while !all.is_finished() {
+            senders.extend(values.recv_timeout(SHORT));
+        }
+        senders
+    })
+    .unwrap();
+    senders.extend(values.try_recv());
+    senders.retain(|&sender| sender != 0);
+    senders.sort();
+    assert!(senders.into_iter().eq(2..2 + others));
 }

@@ -8,9 +8,11 @@ mod fork_join;
 mod handles;
 mod in_step;
 mod output;
+mod priorities;
 mod processes;
 mod scaling;
 mod scopes;
+mod slices;
 mod soak;
 mod stopping;
 #[path = "../support/watchdog.rs"]

@@ -88,12 +88,14 @@ impl Loop {
             Ne | Lt | Gt => no,
             _ => return false,
         };
-        let fixed = |value| match value {
-            Value::Variable(variable) => self.assignments(function, variable).next().is_none(),
-            _ => true,
-        };
+        let fixed = |value| self.is_fixed(function, value);
         let steps = |value| matches!(value, Value::Variable(it) if self.steps(function, it));
         !self.body.contains(when_equal) && ((steps(a) && fixed(b)) || (steps(b) && fixed(a)))
+    }
+
+    /// Whether the loop leaves a value as it is.
+    pub fn is_fixed(&self, function: &Function, value: Value) -> bool {
+        !matches!(value, Value::Variable(it) if self.assignments(function, it).next().is_some())
     }
 
     /// Whether an integer takes every value in turn, or a pointer walks along an array.
@@ -136,7 +138,7 @@ impl Loop {
     }
 
     /// What every iteration assigns to a variable, if nothing else in the loop does.
-    fn only_assignment(&self, function: &Function, variable: Variable) -> Option<Operation> {
+    pub fn only_assignment(&self, function: &Function, variable: Variable) -> Option<Operation> {
         let mut assignments = self.assignments(function, variable);
         let (label, operation) = assignments.next()?;
         operation.filter(|_| self.every_round.contains(label) && assignments.next().is_none())

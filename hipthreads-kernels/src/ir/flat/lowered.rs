@@ -22,7 +22,9 @@ pub struct Thread {
     /// Takes the same first two. It gives the output if that takes only a few steps with no other
     /// effect, and otherwise unwinds. Only a body whose base case some code tries has one.
     pub base_case: Option<Finished>,
-    /// `None` if it cannot block.
+    /// It needs its frame for more than a pause at the end of a time slice.
+    pub blocks: bool,
+    /// `None` if it can neither block nor pause.
     pub frame: Option<Layout>,
     /// Changes if any byte or state of that frame, or of one that it holds, changes its meaning.
     pub frame_digest: u64,

@@ -360,6 +360,12 @@ impl Function {
         })
     }
 
+    /// Whether it asks never to be inlined.
+    pub fn is_kept_apart(&self) -> bool {
+        const KEEP_APART: Declaration = Declaration::named("keep_apart");
+        self.intrinsics().any(|call| call.callee.name == KEEP_APART.name)
+    }
+
     /// Roughly how many statements it prints as.
     pub fn size(&self) -> usize {
         let real = self.actions().filter(|action| !action.is_marker()).count();

@@ -1,16 +1,21 @@
 //! How threads get a permit to use a slot.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
 
 use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
 use super::{CLOSED, COUNT, SLOTS, WANTS_RING};
+use crate::intrinsics::keep_apart;
 use crate::sync::platform::{self, AtomicU32, AtomicU64, Spin, fence};
 use crate::sync::raw::{Limit, Patience, Permits};
 
 #[intrinsic]
 pub(super) fn poll_count(count: u64) -> u64;
+
+#[intrinsic]
+pub(super) fn peek_count(count: u64) -> u64;
 
 #[intrinsic]
 fn read_slot(slot: u64, value: *mut u32, words: u32, lap: u32) -> bool;
@@ -26,6 +31,8 @@ pub(super) fn tell_host(at: u64, value: u64);
 
 /// For how many looks a thread polls the host before it sleeps. On a GPU that is about 0.5 ms.
 const MOST_POLLS: u32 = 256;
+/// A sender that has waited this long, and still loses its room to others, is starving.
+const STARVES_AFTER: Duration = Duration::from_millis(50);
 /// No ticket is ever this.
 pub(super) const NO_TICKET: u64 = u64::MAX;
 
@@ -45,6 +52,23 @@ pub(super) struct State {
     polls: AtomicU32,
     is_polled: AtomicU32,
     sleepers: AtomicU32,
+    /// While some of those are starving, newcomers queue behind them.
+    starving: AtomicU32,
+}
+
+#[library]
+impl State {
+    /// Hands out permits, which stand for so much of the host's count.
+    fn share(&self, permits: u64, counted: u64) {
+        keep_apart();
+        self.permits.release(permits as usize);
+        self.granted.fetch_add(counted, Release);
+        fence(SeqCst);
+        if self.sleepers.load(Relaxed) != 0 {
+            self.rings.fetch_add(1, Release);
+            platform::wake(&self.rings, permits as u32);
+        }
+    }
 }
 
 pub(super) const DOORBELL_OFFSET: u64 = 0;
@@ -121,17 +145,7 @@ impl End {
     }
 
     pub fn give_back(&self) {
-        self.state().permits.release(1);
-        self.wake(1);
-    }
-
-    fn wake(&self, count: u32) {
-        let state = self.state();
-        fence(SeqCst);
-        if state.sleepers.load(Relaxed) != 0 {
-            state.rings.fetch_add(1, Release);
-            platform::wake(&state.rings, count);
-        }
+        self.state().share(1, 0);
     }
 
     /// Makes permits of what is new in a count, of which the caller keeps one if `keeps`. Returns whether
@@ -146,11 +160,9 @@ impl End {
         let shared = new - keeps as u64;
         if shared == 0 {
             state.granted.fetch_add(count - old, Relaxed);
-            return true;
+        } else {
+            state.share(shared, count - old);
         }
-        state.permits.release(shared as usize);
-        state.granted.fetch_add(count - old, Release);
-        self.wake(shared as u32);
         true
     }
 
@@ -168,12 +180,23 @@ impl End {
         state.permits.try_acquire()
     }
 
-    /// Waits for a permit. `look_ahead` is told which ticket is likely to be next, at each look at the host.
-    pub fn take<F: FnMut(u64)>(&self, limit: Until, mut look_ahead: F) -> bool {
+    /// Waits for room in a channel to the host.
+    pub fn take_room(&self, limit: Until) -> bool {
+        self.take(limit, true, |_| poll_count(self.page + COUNT))
+    }
+
+    /// Waits for a permit. `look` reads the host's count, and is told which ticket is likely to be next.
+    /// Only a sender `may_starve`, as any receiver is as good as another.
+    pub fn take<F: FnMut(u64) -> u64>(&self, limit: Until, may_starve: bool, mut look: F) -> bool {
         let (state, mut spin) = (self.state(), Spin::new());
         loop {
             let (polls, known) = (state.polls.load(Relaxed), state.known.load(Relaxed));
-            if state.permits.try_acquire() {
+            let (is_queue, has_permits) =
+                (may_starve && state.starving.load(Relaxed) != 0, state.permits.available() > 0);
+            if is_queue {
+                break;
+            }
+            if has_permits && state.permits.take_one() {
                 return true;
             }
             if state.is_polled.swap(1, Relaxed) != 0 {
@@ -184,8 +207,7 @@ impl End {
             }
             let mut looks = 0;
             let count = loop {
-                look_ahead(known);
-                let count = poll_count(self.page + COUNT);
+                let count = look(known);
                 looks += 1;
                 // Permits may have been on their way when it began.
                 let has_missed = looks % 8 == 0 && state.permits.available() > 0;
@@ -203,27 +225,41 @@ impl End {
                 break;
             }
         }
-        self.sleep(limit)
+        self.sleep(limit, may_starve)
     }
 
-    fn sleep(&self, limit: Until) -> bool {
+    fn sleep(self, limit: Until, may_starve: bool) -> bool {
+        keep_apart();
         let state = self.state();
         state.sleepers.fetch_add(1, SeqCst);
-        let mut is_over = is_reached(limit);
+        let (mut is_over, patience) = (is_reached(limit), Limit::after(STARVES_AFTER));
+        let (mut is_new, mut is_starving) = (true, false);
         let has_permit = loop {
             let rings = state.rings.load(SeqCst);
             if !is_over {
                 self.ask_for_ring();
             }
-            let has_permit = self.try_take();
+            let queues = is_new && !is_over && state.starving.load(SeqCst) != 0;
+            let has_permit = !queues && self.try_take();
             if has_permit || is_over {
                 break has_permit;
             }
+            if may_starve && !is_starving && patience.is_reached() {
+                is_starving = true;
+                state.starving.fetch_add(1, SeqCst);
+            }
+            is_new = false;
             match limit {
                 None => platform::wait(&state.rings, rings),
                 Some(limit) => is_over = !limit.wait(&state.rings, rings),
             }
         };
+        if is_starving {
+            // Those that queued behind it may have left permits lying.
+            state.starving.fetch_sub(1, SeqCst);
+            state.rings.fetch_add(1, SeqCst);
+            platform::wake(&state.rings, state.permits.available() as u32);
+        }
         // A ring wakes one thread, which may have been this one.
         if state.sleepers.fetch_sub(1, SeqCst) > 1 {
             self.ask_for_ring();

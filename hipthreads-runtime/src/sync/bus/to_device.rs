@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
@@ -11,7 +11,7 @@ use hipthreads_core::bridge::Capture;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
-use super::device_end::{End, NO_TICKET, Until, give_receipt, poll_count, tell_host};
+use super::device_end::{End, NO_TICKET, Until, give_receipt, peek_count, poll_count, tell_host};
 use super::host_end::HostEnd;
 use super::{CLOSED, COUNT, view};
 use crate::device::encode_for;
@@ -28,7 +28,7 @@ use crate::sync::raw::Limit;
 /// use hipthreads::sync::{Inbox, Outbox, ToDevice, ToHost};
 ///
 /// #[device_thread]
-/// fn square(requests: Inbox<u32>, replies: Outbox<u32>) {
+/// fn square(requests: Inbox<'_, u32>, replies: Outbox<'_, u32>) {
 ///     while let Ok(n) = requests.recv() {
 ///         replies.send(n * n).unwrap();
 ///     }
@@ -104,7 +104,7 @@ impl<T: Capture> ToDevice<T> {
         mem::forget(value);
         let lap = u64::from(host.end.lap(ticket)) << 32;
         for (word, bytes) in host.slot(ticket).iter().zip(turn.bytes.as_chunks().0) {
-            word.store(lap | u64::from(u32::from_le_bytes(*bytes)), Relaxed);
+            word.store(lap | u64::from(u32::from_le_bytes(*bytes)), Release);
         }
         host.set_count(&mut turn, ticket + 1);
         Ok(())
@@ -229,10 +229,13 @@ impl<T: Capture> Inbox<'_, T> {
     fn recv_within(&self, limit: Until) -> Result<T, TryRecvError> {
         // A small value is read along with the count, which saves a trip across the bus.
         let (end, mut guess, mut early) = (self.end, NO_TICKET, None);
-        let has_permit = end.take(limit, |ticket| {
+        let has_permit = end.take(limit, false, |ticket| {
+            let count = peek_count(end.page + COUNT);
             if !builtin::needs_drop::<T>() && builtin::size_of::<T>() <= 32 {
                 (guess, early) = (ticket, end.read::<T>(ticket));
             }
+            // The host counts a value right after it has written it.
+            if early.is_some() && ticket < CLOSED { count.max(ticket + 1) } else { count }
         });
         if !has_permit {
             return Err(TryRecvError::Empty);

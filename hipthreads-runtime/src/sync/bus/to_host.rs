@@ -181,7 +181,7 @@ impl<T: Capture> Outbox<'_, T> {
 #[library]
 impl<T: Capture> Outbox<'_, T> {
     pub fn send(&self, value: T) -> Result<(), SendError<T>> {
-        match self.put_if(self.end.take(None, |_| ()), value) {
+        match self.put_if(self.end.take_room(None), value) {
             Ok(()) => Ok(()),
             Err(TrySendError::Full(value) | TrySendError::Disconnected(value)) => {
                 Err(SendError(value))
@@ -194,11 +194,11 @@ impl<T: Capture> Outbox<'_, T> {
     }
 
     pub fn send_timeout(&self, value: T, timeout: Duration) -> Result<(), TrySendError<T>> {
-        self.put_if(self.end.take(Some(Limit::after(timeout)), |_| ()), value)
+        self.put_if(self.end.take_room(Some(Limit::after(timeout))), value)
     }
 
     pub fn send_unless_stopped(&self, value: T) -> Result<(), TrySendError<T>> {
-        self.put_if(self.end.take(Some(Limit::STOP), |_| ()), value)
+        self.put_if(self.end.take_room(Some(Limit::STOP)), value)
     }
 
     pub fn close(&self) -> bool {

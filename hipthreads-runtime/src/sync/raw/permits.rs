@@ -62,8 +62,13 @@ impl Permits {
         true
     }
 
+    /// For a caller that has just seen one available.
+    pub fn take_one(&self) -> bool {
+        self.take(PERMIT)
+    }
+
     pub fn try_acquire(&self) -> bool {
-        spare(self.state.load(Relaxed)) > 0 && self.take(PERMIT)
+        spare(self.state.load(Relaxed)) > 0 && self.take_one()
     }
 
     /// Tries for a spare permit for a while, and longer if permits keep coming. If everyone joined a
