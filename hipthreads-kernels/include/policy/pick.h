@@ -57,7 +57,7 @@ HT_INLINE bool owes_time() { return this_wave().stepped_at - this_wave().paused_
 // is offered to them.
 HT_INLINE void deal_turn() {
   Wave& wave = this_wave();
-  const u64 thieves = least(root().units * root().regular_waves, root().waves);
+  const u64 thieves = least(root().units * root().regular_waves, load(&root().arrived_waves));
   const u32 cycle = load(&root().busy_waves) < thieves - thieves / 8 ? 4 : 16, place = ++wave.rounds % cycle;
   wave.favoured = !wave.is_mixed ? HIGH_PRIORITY : !place ? LOW_PRIORITY : place == cycle / 2 ? NORMAL_PRIORITY : HIGH_PRIORITY;
 }
