@@ -90,9 +90,13 @@ fn reversed(values: [u32; 300], small: u8) -> ([u32; 300], u8) {
 }
 
 #[device_thread]
-fn reversed_twice(values: [u32; 300]) -> [u32; 300] {
-    let (once, _) = reversed::task(values, 0).run().unwrap();
-    spawn(reversed::task(once, 0)).join().unwrap().0
+fn reversed_by_run(values: [u32; 300]) -> [u32; 300] {
+    reversed::task(values, 0).run().unwrap().0
+}
+
+#[device_thread]
+fn reversed_by_handle(values: [u32; 300]) -> [u32; 300] {
+    spawn(reversed::task(values, 0)).join().unwrap().0
 }
 
 #[test]
@@ -101,7 +105,8 @@ fn large_captures_and_results_cross_whole() {
     let values: [u32; 300] = std::array::from_fn(|i| (i as u32).wrapping_mul(0x9e37_79b9));
     assert_eq!(reversed::task(values, 4).run(), Ok(reversed(values, 4)));
     assert_eq!(reversed::task(values, 4).width(3).run(), Ok(reversed(values, 4)));
-    assert_eq!(reversed_twice::task(values).run(), Ok(values));
+    assert_eq!(reversed_by_run::task(values).run(), Ok(reversed(values, 0).0));
+    assert_eq!(reversed_by_handle::task(values).run(), Ok(reversed(values, 0).0));
 }
 
 #[device_thread]
