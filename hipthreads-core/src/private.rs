@@ -8,6 +8,7 @@ pub use hipthreads_describe::types::{Layout, TypeRef};
 pub use hipthreads_macros::Configured;
 pub use typeid::of as type_id;
 
+pub use crate::__hash_of_users_type as hash_of_users_type;
 pub use crate::bridge::asking::{Absent, Reading, source};
 pub use crate::bridge::body::{Body, Call};
 pub use crate::bridge::codec::{Decoder, Encoder};
@@ -26,10 +27,12 @@ pub use crate::bridge::rival::{At, Decoy, Filler, Receives};
 pub use crate::bridge::same_receiver::{
     Bounded, Converted, Implemented, Iterated, MayHide, OfCore, OfTrait, Uncontested,
 };
+pub use crate::bridge::scope::{Asker, Holds, InScope, is_answered};
 pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
 pub use crate::library::counterparts::*;
 pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice};
+pub use crate::library::{HashOf, HostHash, Lends, MarkedHash, Mixer, key_traits};
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};
 pub use crate::{

@@ -21,6 +21,7 @@ mod groups;
 mod item;
 mod names;
 mod numbers;
+mod origin;
 mod outlives;
 mod task;
 mod twin;

@@ -8,22 +8,22 @@ use quote::{format_ident, quote};
 use syn::Path;
 use syn::ext::IdentExt;
 
-use crate::compiler;
+use crate::{compiler, origin};
 
 /// Traits of `core` that have a device counterpart, named `Device` and then the same.
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not \
     AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign \
     ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Clone Default PartialEq PartialOrd Ord \
-    From Into TryFrom TryInto AsRef AsMut RangeBounds \
+    From Into TryFrom TryInto AsRef AsMut RangeBounds Hash Hasher BuildHasher Borrow \
     Iterator IntoIterator DoubleEndedIterator ExactSizeIterator FromIterator Extend Sum Product";
 
 /// Traits of `std` that only the host calls, or that have no methods.
-const HOST_TRAITS: &str = "Copy Eq Send Sync Unpin FusedIterator Debug Display Error Hash FromStr \
+const HOST_TRAITS: &str = "Copy Eq Send Sync Unpin FusedIterator Debug Display Error FromStr \
     Binary Octal LowerHex UpperHex LowerExp UpperExp";
 
 /// The modules that such traits are named through.
 const STANDARD_MODULES: &str =
-    "core std ops cmp clone default convert iter fmt marker hash error str";
+    "core std ops cmp clone default convert iter fmt marker hash borrow error str";
 
 /// Free functions of `core` that the library's `functions` module stands in for.
 const STANDARD_FUNCTIONS: &str = "drop forget swap replace take size_of align_of needs_drop \
@@ -124,9 +124,22 @@ pub fn is_host_trait(path: &Path) -> bool {
     is_standard(HOST_TRAITS, path.segments.iter().map(|segment| &segment.ident))
 }
 
+/// Whether a path means a program's own item, though it ends like one of these traits of `core`.
+fn is_namesake(path: &Path) -> bool {
+    let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
+        return false;
+    };
+    let module = if last.ident == "Borrow" { "borrow" } else { "hash" };
+    listed("Hash Hasher BuildHasher Borrow", &last.ident)
+        && !listed("core std", &first.ident)
+        && !compiler::is_building_library()
+        && origin::is_own(&first.ident, module)
+}
+
 /// The device counterpart of a trait of `core`, with the same generic arguments.
 pub fn device_trait(path: &Path) -> Option<Path> {
-    if !is_standard(MIRRORED_TRAITS, path.segments.iter().map(|segment| &segment.ident)) {
+    let segments = path.segments.iter().map(|segment| &segment.ident);
+    if !is_standard(MIRRORED_TRAITS, segments) || is_namesake(path) {
         return None;
     }
     let mut last = without_constraints(path).segments.pop()?.into_value();

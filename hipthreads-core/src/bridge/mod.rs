@@ -13,6 +13,7 @@ pub(crate) mod missing;
 pub(crate) mod registry;
 pub(crate) mod rival;
 pub(crate) mod same_receiver;
+pub(crate) mod scope;
 pub(crate) mod shadow;
 mod shown;
 mod standard_types;

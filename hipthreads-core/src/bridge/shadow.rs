@@ -73,6 +73,11 @@ impl<C, R, P: ?Sized, O> Twin<C, R, P, O> {
     pub fn moved<Other>(self) -> Twin<C, R, P, Other> {
         any()
     }
+
+    /// The same function's twin, as a method of another receiver.
+    pub fn of_receiver<Other: ?Sized>(self) -> Twin<C, R, Other, O> {
+        any()
+    }
 }
 
 /// Calls a closure that has no state, given only its type.

@@ -10,7 +10,7 @@ use crate::bridge::DeviceType;
 
 #[library(foreign)]
 #[repr(i8)]
-#[derive(Clone, Copy, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Ord, Hash)]
 enum Ordering {
     Less = -1,
     Equal = 0,
@@ -224,7 +224,7 @@ impl Ordering {
 }
 
 #[library(foreign)]
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Hash)]
 struct Reverse<T>(pub T);
 
 #[library]

@@ -4,7 +4,7 @@ use hipthreads_abi::error::{Error, ErrorKind, KINDS};
 use hipthreads_macros::library;
 
 #[library(foreign)]
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 struct Error(pub u64);
 
 hipthreads_abi::declare_error_kind!(#[library(foreign)]);

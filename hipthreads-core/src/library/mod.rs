@@ -9,6 +9,7 @@
 //! | `extension = Name` | `impl` | Adds methods to a type of `core`, through a trait that [`methods`] must export. |
 //! | `counterpart` | trait | The device side of the trait of `core` that is its first supertrait. |
 //! | `calls = Name` | such a trait | Makes its methods callable by name, through a trait that [`methods`] must export. Only for traits in the prelude. |
+//! | `if_marked` | such a trait | For one outside the prelude: only a type that has the counterpart gets the calls. |
 //! | `foreign` | struct, enum | Repeats the declaration of an imported type of `core` whose fields are public. |
 //! | `mirrors = Path` | struct, enum | Stands for a type of `core` whose fields are private: see `builtin::mirror`. |
 //! | `no_capture` | struct, enum | Leaves `Capture` out, or to an `impl` of your own. |
@@ -19,6 +20,7 @@
 mod array;
 mod atomic;
 mod bits;
+mod borrow;
 pub mod builtin;
 mod cell;
 mod channel_errors;
@@ -31,6 +33,7 @@ mod float;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
+mod hash;
 mod instant;
 mod integer;
 mod iterator;
@@ -49,16 +52,21 @@ mod tuple;
 mod wrapping;
 
 pub use atomic::update_atomic;
+pub use borrow::Lends;
+pub use hash::users::{HashOf, HostHash, MarkedHash};
+pub use hash::{Mixer, key_traits};
 pub use instant::clock_nanoseconds;
 pub use try_operator::{FromResidual, Try};
 
 /// The device side of each trait of `core`.
 pub mod counterparts {
+    pub use super::borrow::DeviceBorrow;
     pub use super::compare::{DeviceOrd, DevicePartialEq, DevicePartialOrd};
     pub use super::convert::{
         DeviceAsMut, DeviceAsRef, DeviceClone, DeviceDefault, DeviceFrom, DeviceInto,
         DeviceTryFrom, DeviceTryInto,
     };
+    pub use super::hash::{DeviceBuildHasher, DeviceHash, DeviceHasher};
     pub use super::iterator::{
         DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
         DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
@@ -94,6 +102,11 @@ pub mod methods {
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
+    pub use super::hash::users::HostHash as _;
+    pub use super::hash::{
+        BuildHasherCalls as _, BuildHasherDefaultMethods as _, DefaultHasherMethods as _,
+        HasherCalls as _, RandomStateMethods as _,
+    };
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{

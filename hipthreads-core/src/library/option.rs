@@ -7,7 +7,7 @@ use hipthreads_macros::library;
 use super::builtin;
 
 #[library(foreign)]
-#[derive(Clone, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, PartialOrd, Ord, Hash)]
 enum Option<T> {
     None,
     Some(T),

@@ -6,7 +6,7 @@ use core::ops::{Deref, DerefMut};
 use hipthreads_macros::library;
 
 #[library(foreign)]
-#[derive(Clone, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, PartialOrd, Ord, Hash)]
 enum Result<T, E> {
     Ok(T),
     Err(E),

@@ -84,7 +84,7 @@ impl<T, E, F: From<E>> FromResidual<Failed<E>> for Result<T, F> {
 }
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 enum ControlFlow<B, C> {
     Continue(C),
     Break(B),

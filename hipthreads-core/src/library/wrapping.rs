@@ -9,7 +9,7 @@ use super::builtin::transmute;
 use super::number::Integer;
 
 #[library(foreign)]
-#[derive(Clone, Default, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, PartialOrd, Ord, Hash)]
 struct Wrapping<T>(pub T);
 
 #[library(extension = WrappingMethods)]

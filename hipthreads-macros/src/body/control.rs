@@ -102,6 +102,7 @@ impl Body<'_> {
                 .is_some_and(|it| it.ident == "device" || it.ident == "device_thread")
         };
         match item {
+            Item::Use(item) => self.lookups.imported.note(item),
             Item::Static(item) => self.errors.report(item.static_token, Fault::Static),
             Item::Fn(function) if !function.attrs.iter().any(is_marked) => {
                 let runtime = names::runtime();

@@ -11,6 +11,7 @@ use syn::{Expr, ExprMethodCall, Index};
 
 use super::decoys::{Decoys, decoy_trait};
 use super::expression::unwrapped;
+use super::imported::Imported;
 use super::place::PlaceKey;
 use super::{Body, Look, same_receiver, through};
 use crate::names;
@@ -23,6 +24,7 @@ const SHARING_METHODS: &str = "load store swap compare_exchange compare_exchange
 #[derive(Default)]
 pub struct Lookups {
     decoys: Decoys,
+    pub imported: Imported,
     twins: Vec<Ident>,
     /// The twins that are looked up on `_`, where a second trait would be ambiguous.
     inferred: Vec<Ident>,
@@ -34,6 +36,11 @@ impl Lookups {
     /// Called where the traits in scope may change.
     pub fn check_again(&mut self) {
         self.checked.clear();
+    }
+
+    /// A shadow's statements, with the twins that an import of their trait gives them.
+    pub fn with_imported(&self, statements: TokenStream) -> TokenStream {
+        self.imported.around(&self.twins, statements)
     }
 
     /// Has rustc say in our words if this twin is missing.

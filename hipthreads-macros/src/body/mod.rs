@@ -8,6 +8,7 @@ mod call;
 mod control;
 mod decoys;
 mod expression;
+mod imported;
 mod literal;
 mod lookup;
 mod macro_name;
@@ -218,6 +219,7 @@ impl<'a> Body<'a> {
             #shadow
             #all.value(#facts);
         }));
+        let dead = lookups.with_imported(dead);
         quote!({
             #lookups
             let #all = __ht::slot();

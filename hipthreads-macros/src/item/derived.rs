@@ -7,8 +7,9 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 use syn::{Attribute, DeriveInput, Path, Token, Type, parse_quote};
 
-use super::device_type::{Variant, variants};
+use super::device_type::{Variant, discriminant_type, variants};
 use super::{Options, implementation};
+use crate::bounds::Parameters;
 use crate::errors::Errors;
 use crate::names;
 
@@ -53,9 +54,19 @@ pub fn expand(item: &DeriveInput, is_users: bool, errors: &mut Errors) -> TokenS
             "PartialEq" => equality(&variants),
             "PartialOrd" => ordering(&variants, false),
             "Ord" => ordering(&variants, true),
+            "Hash" => hash(item, &variants),
             _ => continue,
         };
-        let (mut generics, ty) = (item.generics.clone(), &item.ident);
+        let (mut generics, ty) = (super::hashing::with_key_bounds(item), &item.ident);
+        let mut name = quote!(#name);
+        if name.to_string() == "Hash" {
+            // The prelude has only the derive.
+            name = quote!(::core::hash::#name);
+            let parameters = Parameters::of(&[&item.generics]);
+            for projection in parameters.projections(|search| search.visit_data(&item.data)) {
+                generics.make_where_clause().predicates.push(parse_quote!(#projection: #name));
+            }
+        }
         generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#name)));
         let (parameters, arguments, where_clause) = generics.split_for_impl();
         let block =
@@ -102,6 +113,24 @@ fn default(variants: &[Variant]) -> TokenStream {
         )
     });
     quote!(fn default() -> Self { #value })
+}
+
+fn hash(item: &DeriveInput, variants: &[Variant]) -> TokenStream {
+    let integer = discriminant_type(item);
+    let discriminant = (variants.len() > 1).then(|| {
+        quote!(::core::hash::Hash::hash(&__ht::builtin::discriminant::<Self, #integer>(self), __state);)
+    });
+    let arms = variants.iter().filter(|variant| !variant.fields.is_empty()).map(|variant| {
+        let (names, types) = (bindings(variant, "field"), variant.fields.iter().map(|it| &it.ty));
+        let pattern = variant.with(names.iter().map(|it| quote!(ref #it)));
+        quote!(#pattern => { #(__ht::HashOf::<#types>::field(#names, __state);)* })
+    });
+    quote! {
+        fn hash<__H: ::core::hash::Hasher>(&self, __state: &mut __H) {
+            #discriminant
+            match *self { #(#arms)* _ => {} }
+        }
+    }
 }
 
 /// For each variant with fields, the arm that matches two of it and combines their fields.

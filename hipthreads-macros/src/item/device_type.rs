@@ -71,7 +71,7 @@ pub fn library(mut item: DeriveInput, options: &Options, errors: &mut Errors) ->
 fn device_generics(item: &DeriveInput) -> Generics {
     let projections =
         Parameters::of(&[&item.generics]).projections(|search| search.visit_derive_input(item));
-    bounds::on_device(&item.generics, &projections)
+    bounds::on_device(&super::hashing::with_key_bounds(item), &projections)
 }
 
 fn mirror(item: &DeriveInput, real: &syn::Path) -> TokenStream {
@@ -97,6 +97,7 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
     let (layout, describe, conversion) =
         (shape.layout(), shape.describe(options), shape.conversion(options));
     let (mut capture, named) = (generics.clone(), named(item));
+    let hashing = super::hashing::of_users_type(item, &generics);
     // A bound that names no parameter must hold, unless it is higher-ranked.
     let fields = shape.variants.iter().flat_map(|it| it.fields).map(|field| &field.ty);
     let predicates = fields
@@ -120,6 +121,7 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
 
         #capture
         #named
+        #hashing
     }
 }
 
@@ -269,14 +271,7 @@ impl Shape<'_> {
     }
 
     fn discriminants(&self) -> TokenStream {
-        let mut integer = quote!(isize);
-        for attribute in self.item.attrs.iter().filter(|it| it.path().is_ident("repr")) {
-            let is_integer = |token: &proc_macro2::TokenTree| matches!(token, proc_macro2::TokenTree::Ident(name) if names::is_type(name) && !names::is_capitalised(name));
-            let list =
-                attribute.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
-            integer =
-                list.into_iter().find(is_integer).map_or(integer, ToTokens::into_token_stream);
-        }
+        let integer = discriminant_type(self.item);
         let written = self.variants.iter().map(|variant| match variant.discriminant {
             Some(value) => quote!(::core::option::Option::Some(const { let value: #integer = #value; value as i128 })),
             None => quote!(::core::option::Option::None),
@@ -353,6 +348,18 @@ impl Shape<'_> {
             #private::sized_referent!();
         }
     }
+}
+
+/// The integer type of an enum's discriminants.
+pub fn discriminant_type(item: &DeriveInput) -> TokenStream {
+    let mut integer = quote!(isize);
+    for attribute in item.attrs.iter().filter(|it| it.path().is_ident("repr")) {
+        let is_integer = |token: &proc_macro2::TokenTree| matches!(token, proc_macro2::TokenTree::Ident(name) if names::is_type(name) && !names::is_capitalised(name));
+        let list =
+            attribute.meta.require_list().map(|list| list.tokens.clone()).unwrap_or_default();
+        integer = list.into_iter().find(is_integer).map_or(integer, ToTokens::into_token_stream);
+    }
+    integer
 }
 
 /// Builds a variant so that, if one of `values` panics, the earlier ones are not dropped.

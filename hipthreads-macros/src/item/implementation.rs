@@ -37,6 +37,10 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         return item.into_token_stream();
     }
     let counterpart = implemented.as_ref().and_then(names::device_trait);
+    let counterpart = counterpart.map(|path| super::hashing::implemented(path, &item.self_ty));
+    // A trait is in scope within its `impl`.
+    let import = implemented.as_ref().filter(|_| counterpart.is_some() && !options.library);
+    let import = import.and_then(super::hashing::import);
     let is_trait = implemented.is_some();
     let users_trait = implemented.filter(|_| !options.library && counterpart.is_none());
     let name = users_trait.map(|mut path| {
@@ -73,6 +77,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         if sides.device {
             let mut method = method.clone();
             numbers::spell_out_self(&mut method, &item.self_ty);
+            method.block.stmts.splice(..0, import.clone());
             // A method inherits `#[track_caller]` from its declaration.
             let own = &method.sig.ident;
             let inherited = match &name {

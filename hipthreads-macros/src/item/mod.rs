@@ -4,6 +4,7 @@ mod by_bound;
 mod derived;
 mod device_type;
 mod function;
+mod hashing;
 mod implementation;
 mod thread;
 mod trait_macro;
@@ -40,6 +41,7 @@ struct Options {
     extension: Option<Ident>,
     counterpart: bool,
     calls: Option<Ident>,
+    if_marked: bool,
     foreign: bool,
     mirrors: Option<Path>,
     interior_mutability: bool,
@@ -73,6 +75,7 @@ impl Options {
                 "extension" => options.extension = Some(meta.value()?.parse()?),
                 "counterpart" => options.counterpart = true,
                 "calls" => options.calls = Some(meta.value()?.parse()?),
+                "if_marked" => options.if_marked = true,
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,

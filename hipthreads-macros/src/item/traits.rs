@@ -45,7 +45,8 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
     }
     let by_bound = (!options.library).then(|| by_bound::add(&mut item));
     item.items.push(TraitItem::Verbatim(twins));
-    let calls = options.calls.as_ref().map(|name| calls_trait(name, &declared, &forwarded));
+    let calls =
+        options.calls.as_ref().map(|name| calls_trait(name, &declared, options, &forwarded));
     let own_macro = (!options.library).then(|| trait_macro::declare(&item));
     quote!(#item #by_bound #calls #own_macro)
 }
@@ -136,7 +137,12 @@ fn forward(item: &ItemTrait, method: &TraitItemFn, twin: &syn::Signature) -> Tok
 
 /// It is implemented wherever the trait of `core` is, so that a call resolves to the same type as
 /// the original does, and is an error if that type lacks the counterpart.
-fn calls_trait(name: &Ident, item: &ItemTrait, methods: &TokenStream) -> Option<TokenStream> {
+fn calls_trait(
+    name: &Ident,
+    item: &ItemTrait,
+    options: &Options,
+    methods: &TokenStream,
+) -> Option<TokenStream> {
     let TypeParamBound::Trait(real) = item.supertraits.first()? else { return None };
     let (real, generics, silence) =
         (names::without_constraints(&real.path), &item.generics, names::silence());
@@ -148,6 +154,7 @@ fn calls_trait(name: &Ident, item: &ItemTrait, methods: &TokenStream) -> Option<
         .iter()
         .any(|it| matches!(it, TypeParamBound::Trait(it) if it.path.is_ident("Sized")));
     let sized = sized.then(|| quote!(+ Sized));
+    let marked = options.if_marked.then_some(&item.ident).into_iter();
     let mut unbounded = generics.clone();
     unbounded.params.push(parse_quote!(__Self: ?Sized));
     let unbounded = unbounded.split_for_impl().0;
@@ -156,7 +163,7 @@ fn calls_trait(name: &Ident, item: &ItemTrait, methods: &TokenStream) -> Option<
         #silence #[doc(hidden)]
         pub trait #name #generics: #real #sized { #methods }
         #silence
-        impl #parameters #name #arguments for __Self where __Self: #real #sized {}
+        impl #parameters #name #arguments for __Self where __Self: #real #sized #(+ #marked)* {}
         #silence
         impl #unbounded #name #arguments for __Self where #never, __Self: #name #arguments {}
     })

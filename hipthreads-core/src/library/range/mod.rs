@@ -15,36 +15,36 @@ use super::operators::counterpart;
 use crate::bridge::{Capture, DeviceType};
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 struct Range<T> {
     pub start: T,
     pub end: T,
 }
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 struct RangeFrom<T> {
     pub start: T,
 }
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 struct RangeTo<T> {
     pub end: T,
 }
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 struct RangeToInclusive<T> {
     pub end: T,
 }
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 struct RangeFull;
 
 #[library(foreign)]
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Hash)]
 enum Bound<T> {
     Included(T),
     Excluded(T),
