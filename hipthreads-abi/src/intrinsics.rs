@@ -56,6 +56,7 @@ table! {
     LOADS: shared_load;
     PLAIN: start_loads shared_store move_unit move_bytes prefetch_line;
     LANE: allocate_frame free_frame frame_unavailable;
+    PLAIN: heap_allocate heap_free heap_resize heap_refusal;
 
     // A function that calls this is large and seldom run, and is never inlined.
     PLAIN: keep_apart;

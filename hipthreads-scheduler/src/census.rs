@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hipthreads_abi::error::Result;
-use hipthreads_abi::records::arena::{RunHeader, SEGMENT_SHIFT};
+use hipthreads_abi::records::arena::PAGE_BYTES;
 use hipthreads_abi::records::threads::*;
 use hipthreads_abi::records::{Field, trace};
 use hipthreads_driver::log_at;
@@ -43,31 +43,12 @@ fn count_live_block(block: &[u8], census: &mut Census) {
 }
 
 fn take_census(machine: &Machine) -> Result<Census> {
-    let segments = (machine.root.arena_cursor >> SEGMENT_SHIFT) as usize;
     let mut census = Census::new();
-    for index in 0..segments {
-        let address = machine.page.segments[index].load(Relaxed);
-        let mut bytes = machine.arena.segment_bytes;
-        if index + 1 == segments {
-            bytes = bytes.min(machine.root.arena_cursor % (1 << SEGMENT_SHIFT));
+    machine.for_each_frame(|block| {
+        if u32::from(block[0]) & IS_ITEM != 0 {
+            count_live_block(block, &mut census);
         }
-        let segment = machine.read(address, bytes as usize)?;
-        let mut run = 0;
-        while run < segment.len() {
-            let RunHeader { block_bytes, length } = RunHeader::read_from(&segment[run..]);
-            if length == 0 {
-                break;
-            }
-            let (size, first) = (block_bytes as usize, run + size_of::<RunHeader>());
-            let blocks = first..first + size * length as usize;
-            run = blocks.end.next_multiple_of(size_of::<RunHeader>());
-            for start in blocks.step_by(size) {
-                if u32::from(segment[start]) & IS_ITEM != 0 {
-                    count_live_block(&segment[start..start + size], &mut census);
-                }
-            }
-        }
-    }
+    })?;
     Ok(census)
 }
 
@@ -115,13 +96,22 @@ impl Runtime {
     pub(crate) fn statistics(&self) -> Result<Statistics> {
         self.paused(|machine| {
             let count = |counter: u32| machine.root.counters[counter as usize];
-            let cursor = machine.root.arena_cursor;
-            let segment_bytes = machine.arena.segment_bytes;
-            let last = (cursor % (1 << SEGMENT_SHIFT)).min(segment_bytes);
+            let (mut live_frames, mut heap_blocks, mut heap_bytes) = (0, 0, 0);
+            machine.for_each_page(|page| {
+                let blocks = page.blocks_in_use as u64;
+                if page.is_of_heap {
+                    heap_blocks += blocks;
+                    heap_bytes += blocks * page.block_bytes as u64;
+                } else {
+                    live_frames += blocks;
+                }
+            })?;
             Ok(Statistics {
-                frame_bytes: (cursor >> SEGMENT_SHIFT).saturating_sub(1) * segment_bytes + last,
+                frame_bytes: machine.root.most_frame_pages * PAGE_BYTES as u64,
                 reserved_bytes: machine.reserved_bytes(),
-                live_frames: machine.blocks_in_use()?,
+                live_frames,
+                heap_blocks,
+                heap_bytes,
                 launches: machine.launches,
                 host_looks: self.watched.looks.load(Relaxed),
                 steps: count(trace::STEPS),

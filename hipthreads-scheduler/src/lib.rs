@@ -18,6 +18,7 @@ mod messages;
 mod monitor;
 mod notices;
 mod output;
+mod pages;
 mod precompile;
 mod reports;
 mod ring;

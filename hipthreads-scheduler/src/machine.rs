@@ -5,15 +5,13 @@ use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_abi::records::Field;
-use hipthreads_abi::records::arena::{
-    FreeCounts, LENGTH_SHIFT, LISTED_CLASSES, MAX_SEGMENTS, SIZE_CLASSES,
-};
+use hipthreads_abi::records::arena::LISTED_BINS;
 use hipthreads_abi::records::host_page::{GONE, HostPage, RESIDENT};
 use hipthreads_abi::records::root::*;
 use hipthreads_driver::{Backend, Device, Kernel, Memory};
 
 use crate::Settings;
-use crate::arena::Arena;
+use crate::arena::{Arena, allocate_tables};
 use crate::trace::Trace;
 
 pub(crate) struct Machine {
@@ -36,10 +34,6 @@ fn waves_per_block(device: &Device) -> u64 {
     if device.backend() == Backend::Cpu { 1 } else { GPU_WAVES_PER_BLOCK.into() }
 }
 
-fn wave_cache_bytes(lanes: usize) -> usize {
-    size_of::<FreeCounts>() + 8 * LISTED_CLASSES * lanes
-}
-
 /// The waves that would run if registers were no limit.
 pub(crate) fn most_waves(device: &Device, settings: &Settings) -> u64 {
     let per_unit = match device.backend() {
@@ -60,7 +54,6 @@ impl Machine {
         let lanes = device.info().wave_size as usize;
         let waves = most_waves(device, settings) as usize;
         let units = u64::from(device.info().compute_units);
-        let shards = (waves * lanes / 8).next_power_of_two().min(1024);
         let buckets = (waves * lanes * 2).next_power_of_two().max(1 << 16);
         let sizes = [
             size_of::<Root>(),
@@ -68,46 +61,35 @@ impl Machine {
             buckets * BUCKET_BYTES,
             ALARM_GROUPS * LISTS_IN_GROUP * ALARM_LIST_BYTES,
             ALARM_GROUPS * 8,
-            MAX_SEGMENTS * 8,
             units as usize * 4,
-            // These two come last, since emptying the arena clears them.
-            waves * wave_cache_bytes(lanes),
-            SIZE_CLASSES * shards * 8,
-        ]
-        .map(|bytes| bytes.next_multiple_of(256));
-        let tables = device.allocate(sizes.iter().sum())?;
-        // SAFETY: the memory was just allocated, with this size.
-        unsafe { device.fill(tables.address(), 0, tables.len())? };
+            waves * lanes * LISTED_BINS * 8,
+        ];
+        let mut root = Root::default();
+        let tables;
+        (
+            tables,
+            [
+                _,
+                root.outboxes,
+                root.buckets,
+                root.alarm_lists,
+                root.alarm_groups,
+                root.unit_waves,
+                root.caches,
+            ],
+        ) = allocate_tables(device, sizes)?;
         let wave_memory =
             device.allocate(waves * (WAVE_MEMORY_BYTES + LANE_MEMORY_BYTES * lanes))?;
-        let arena = Arena::new(device, page, settings)?;
-
-        let mut root = Root::default();
-        let mut end = tables.address();
-        [
-            _,
-            root.outboxes,
-            root.buckets,
-            root.alarm_lists,
-            root.alarm_groups,
-            root.segments,
-            root.unit_waves,
-            root.caches,
-            root.pools,
-        ] = sizes.map(|bytes| (end, end += bytes as u64).0);
+        let arena = Arena::new(device, page, settings, waves, &mut root)?;
         root.host = page_address;
         root.units = units;
         root.regular_waves = settings.regular_waves_per_unit.into();
         root.memories = wave_memory.address();
         root.outbox_count = waves as u64;
         root.bucket_mask = buckets as u64 - 1;
-        root.pool_mask = shards as u64 - 1;
-        root.segment_bytes = arena.segment_bytes;
         root.idle_nanoseconds = settings.idle_time.as_nanos() as u64;
         root.stay_nanoseconds = settings.longest_stay.as_nanos() as u64;
         root.tick_scale = (1_000_000_000 << 32) / device.info().clock_hz;
-        root.out_of_memory = arena.out_of_memory().code();
-        root.too_large = arena.too_large().code();
         root.bad_width = bad_width.code();
         root.error_base = device.error_key_base();
         let trace =
@@ -144,7 +126,7 @@ impl Machine {
     }
 
     pub(crate) fn reserved_bytes(&self) -> u64 {
-        self.arena.bytes() + (self.tables.len() + self.wave_memory.len()) as u64
+        self.arena.reserved_bytes() + (self.tables.len() + self.wave_memory.len()) as u64
     }
 
     pub(crate) fn has_kernel(&self) -> bool {
@@ -166,7 +148,7 @@ impl Machine {
         let Some(kernel) = self.kernel else { return Ok(()) };
         self.launches += 1;
         let root = &mut self.root;
-        (root.closing, root.end_of_stay, root.leftover) = (0, 0, 0);
+        (root.closing, root.end_of_stay, root.end_of_shortage, root.leftover) = (0, 0, 0, 0);
         (root.busy_waves, root.arrived_waves, root.departed_waves) = (0, 0, 0);
         let per_block = waves_per_block(self.device);
         let blocks = (root.waves / per_block) as u32;
@@ -199,38 +181,8 @@ impl Machine {
         Ok(copy)
     }
 
-    fn read_caches(&self) -> Result<Vec<u8>> {
-        self.read(self.root.caches, self.root.outbox_count as usize * self.cache_bytes())
-    }
-
-    fn cache_bytes(&self) -> usize {
-        wave_cache_bytes(self.device.info().wave_size as usize)
-    }
-
-    /// Those that have left the pools, less those that waves keep free.
-    pub(crate) fn blocks_in_use(&self) -> Result<u64> {
-        let mut free = 0;
-        for cache in self.read_caches()?.chunks(self.cache_bytes()) {
-            let counts = FreeCounts::read_from(cache).free_counts;
-            let lists = cache[size_of::<FreeCounts>()..].chunks(8).map(u64::read_from);
-            free += counts.into_iter().map(u64::from).sum::<u64>();
-            free += lists.map(|list| list >> LENGTH_SHIFT).sum::<u64>();
-        }
-        Ok(self.root.blocks_out - free)
-    }
-
-    /// Starts the arena afresh if no block is in use, so that memory that went to one size class
-    /// can serve another, or go back to the driver.
-    pub(crate) fn empty_arena(&mut self) -> Result<()> {
-        if self.blocks_in_use()? != 0 {
-            self.arena.retry();
-            return Ok(());
-        }
-        let bytes = self.tables.address() + self.tables.len() as u64 - self.root.caches;
-        // SAFETY: this is the end of the tables, and the kernel is out.
-        unsafe { self.device.fill(self.root.caches, 0, bytes as usize)? };
-        (self.root.arena_cursor, self.root.blocks_out) = (0, 0);
-        self.arena.shrink();
-        self.device.wait_idle()
+    /// Gives back what the arena can spare. The kernel must be out.
+    pub(crate) fn trim_arena(&mut self) -> Result<()> {
+        self.arena.trim(&mut self.root)
     }
 }

@@ -71,7 +71,10 @@ impl Runtime {
         let tidy_at = (!*tidied).then(|| machine.left_at + ARENA_GRACE);
         if tidy_at.is_some_and(|due| due <= now) {
             *tidied = true;
-            machine.empty_arena()?;
+            machine.trim_arena()?;
+            if machine.root.frame_pages == 0 {
+                machine.root.most_frame_pages = 0;
+            }
         }
         Ok([alarm, tidy_at, report_at].into_iter().flatten().min())
     }
@@ -88,9 +91,7 @@ impl Runtime {
             let now = Instant::now();
             let closing =
                 self.page.leaving.load(Relaxed) != RESIDENT && now - eventful < 16 * LONGEST_NAP;
-            if machine.arena.keep_ahead()?
-                | self.read_messages()
-                | self.wake_watchers(Kernel::Resident)
+            if machine.arena.serve()? | self.read_messages() | self.wake_watchers(Kernel::Resident)
             {
                 eventful = now;
             }
@@ -98,7 +99,7 @@ impl Runtime {
                 checked = now;
                 self.report_failures(false);
                 self.device.is_idle()?;
-                if self.device.wants_idle() {
+                if self.device.wants_idle() || machine.arena.is_bloated() {
                     self.page.drain.store(1, SeqCst);
                 }
             }
@@ -110,6 +111,9 @@ impl Runtime {
             }
         }
         machine.collect()?;
+        if machine.arena.is_bloated() || self.device.wants_idle() {
+            machine.trim_arena()?;
+        }
         while self.read_messages() {}
         self.wake_watchers(Kernel::Out);
         Ok(())
@@ -119,6 +123,8 @@ impl Runtime {
     /// kernel must be gone, or the driver must keep saying that it has faulted.
     pub(crate) fn fail(&self, machine: &Machine, error: Error) {
         self.page.drain.store(1, SeqCst);
+        // No lane may wait for the arena to grow.
+        self.page.denied.store(1, Relaxed);
         let mut faults = 0;
         while !machine.kernel_is_gone() && faults < 50 {
             match self.device.is_idle() {
@@ -152,19 +158,6 @@ impl Runtime {
         self.pauses.fetch_sub(1, SeqCst);
         self.wake_monitor();
         outcome
-    }
-
-    /// After threads ran out of memory, gives the next ones a fresh arena if it can.
-    #[cold]
-    pub(crate) fn recover_memory(&self) {
-        let _ = self.paused(|machine| {
-            if self.page.refused.swap(0, Relaxed) != 0
-                && let Err(error) = machine.empty_arena()
-            {
-                self.fail(machine, error);
-            }
-            Ok(())
-        });
     }
 
     /// Takes the kernel off the device for good, so that the driver can shut down.

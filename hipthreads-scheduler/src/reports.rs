@@ -79,10 +79,14 @@ impl fmt::Display for ThreadDump {
 pub struct Statistics {
     /// The most memory that frames have needed since the scheduler last had none.
     pub frame_bytes: u64,
-    /// The device memory that is set aside for frames and for the scheduler's own tables.
+    /// The device memory that is set aside for frames, the heap and the scheduler's own tables.
     pub reserved_bytes: u64,
-    /// How many frames, boxes and records of dependencies are in that memory now.
+    /// How many frames and records of dependencies are in that memory now.
     pub live_frames: u64,
+    /// How many blocks threads have allocated on the heap and not freed.
+    pub heap_blocks: u64,
+    /// The size of those blocks, each as the allocator has rounded it up.
+    pub heap_bytes: u64,
     /// How often the kernel was started.
     pub launches: u64,
     /// How often the host has looked whether one of its waits is over, on behalf of a future or a sleeper.

@@ -25,7 +25,7 @@ pub(crate) struct Settings {
     /// How many of those steal any work. Short threads run fastest on few waves, whose frames then
     /// fit in the cache, so the others help only with long threads and with `bulk`.
     pub(crate) regular_waves_per_unit: u32,
-    /// The most bytes for the frames of threads and for boxes made on the device.
+    /// The most bytes for the frames of threads and for their heap.
     pub(crate) memory_limit: u64,
     /// How long the kernel stays with nothing to run.
     pub(crate) idle_time: Duration,
@@ -75,8 +75,8 @@ impl RuntimeBuilder {
         Self { waves_per_unit: Some(waves.into()), ..self }
     }
 
-    /// The most bytes for threads' frames and for boxes that threads make: 1 MiB to 256 GiB.
-    /// Past it, a spawn fails with [`ErrorKind::OutOfMemory`]. (`HIPTHREADS_MEMORY_LIMIT_MIB`)
+    /// The most bytes for threads' frames and for their heap: 1 MiB to 256 GiB. Past it, a spawn or
+    /// an allocation fails with [`ErrorKind::OutOfMemory`]. (`HIPTHREADS_MEMORY_LIMIT_MIB`)
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { mebibytes: Some(bytes >> 20), ..self }
     }

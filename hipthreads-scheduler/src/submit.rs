@@ -1,6 +1,6 @@
 //! Starting things from the host. None of this calls the driver, unless memory must grow.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
@@ -146,9 +146,6 @@ impl Runtime {
         }
         let width = self.check_width(shape.width.unwrap_or(1))?;
         spawn.after.map_or(Ok(()), |after| self.check_own(after))?;
-        if self.page.refused.load(Relaxed) != 0 {
-            self.recover_memory();
-        }
 
         let output_room = if output_bytes > 8 { output_bytes.next_multiple_of(16) } else { 0 };
         let inline = argument_bytes <= 8 * PAYLOAD_WORDS;

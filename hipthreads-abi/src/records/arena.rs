@@ -1,32 +1,51 @@
-//! The memory that frames are cut from, which the host grows, walks and counts.
+//! The memory that frames and the heap are cut from, which the host grows, walks and counts.
+//! The headers in `arena/` explain it.
 
 shared! {
     namespace "ht::scheduler";
     constants {
         /// The kernel packs other bits above the addresses of its blocks and nodes.
         ADDRESS_BITS: u32 = 48;
-        MAX_SEGMENTS: usize = 8192;
-        /// The arena's cursor is the number of segments in use, above an offset into the last.
-        SEGMENT_SHIFT: u32 = 44;
+        PAGE_BYTES: usize = 32 << 10;
+        /// A region is whole segments.
+        SEGMENT_PAGES: usize = u64::BITS as usize;
+        MAX_REGIONS: usize = 256;
+        /// Of a slab, which has a bit for each block.
+        BITMAP_WORDS: usize = PAGE_BYTES / 16 / 64;
 
-        SIZE_CLASSES: usize = 42;
-        /// Each lane has a list of free blocks for so many of the smallest classes.
-        LISTED_CLASSES: usize = 12;
-        /// A list is one word: its length, above the address of its first block.
-        LENGTH_SHIFT: u32 = 56;
+        /// A bin is this bit, and above it the number of a size.
+        OF_HEAP: u32 = 1;
+        /// The bin of frames that take whole pages.
+        LARGE: u32 = 44;
+        /// Each lane has a list of free blocks for so many of the first bins.
+        LISTED_BINS: usize = 32;
+        CURSORS_IN_ROW: usize = 64;
+
+        /// A page's state is a label above a count. A slab's label is its blocks' size above its bin,
+        /// and it counts the free ones. The first page of a large block has its bin, and counts its pages.
+        LABEL_SHIFT: u32 = 32;
+        BLOCK_BYTES_SHIFT: u32 = 8;
+
+        /// There is a set of segments for each of these, and then two of slabs for each bin.
+        RUN_ORDERS: usize = 7;
+        SETS: usize = RUN_ORDERS + 2 * LARGE as usize;
+        SET_LEVELS: usize = 4;
+        /// How many numbers a set can hold.
+        MOST_PAGES: usize = 1 << (6 * SET_LEVELS);
+
+        /// A request is a serial number, above how many regions the kernel has adopted, above how
+        /// many segments in a row it lacks.
+        SERIAL_SHIFT: u32 = 48;
+        ADOPTED_SHIFT: u32 = 32;
     }
 
     records {
-        /// Starts each run of equal blocks. A length of 0 ends a segment.
-        #[repr(align(64))]
-        struct RunHeader {
-            block_bytes: u32,
-            length: u32,
-        }
-
-        /// How many blocks of each class are on a wave's free stacks. The lists of its lanes follow.
-        struct FreeCounts {
-            free_counts: [u32; 32],
+        /// Pages in one allocation of the driver's. Their bitmaps follow them.
+        #[derive(Clone, Copy)]
+        struct Region {
+            address: u64,
+            first_page: u32,
+            pages: u32,
         }
     }
 }

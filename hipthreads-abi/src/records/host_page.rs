@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 
 use super::CacheLine;
-use super::arena::MAX_SEGMENTS;
+use super::arena::MAX_REGIONS;
 use super::commands::{COMMAND_SLOTS, COMMAND_WORDS};
 use super::messages::MESSAGE_BYTES;
 
@@ -25,27 +25,26 @@ shared! {
 
             _by_host: CacheLine,
             message_head: AtomicU64,
-            segment_count: AtomicU64,
-            /// The arena will not grow.
-            at_limit: AtomicU64,
+            region_count: AtomicU64,
+            /// Unless it is 0, the device has no room for a region of so many segments.
+            denied: AtomicU64,
             /// So much printed text is unwritten that threads must wait before they print more.
             output_is_full: AtomicU64,
 
             _by_device: CacheLine,
             leaving: AtomicU64,
-            /// A thread was refused memory.
-            refused: AtomicU64,
             /// Something that the host started has failed since it last looked.
             has_failures: AtomicU64,
 
             _by_allocator: CacheLine,
-            segments_used: AtomicU64,
+            request: AtomicU64,
 
             _rings: CacheLine,
             commands: [[AtomicU64; COMMAND_WORDS]; COMMAND_SLOTS],
             /// For each slot, the position after the last command there that was executed.
             consumed: [AtomicU64; COMMAND_SLOTS],
-            segments: [AtomicU64; MAX_SEGMENTS],
+            /// Each is the words of a `Region`.
+            regions: [[AtomicU64; 2]; MAX_REGIONS],
             messages: [AtomicU64; MESSAGE_BYTES / 8],
         }
     }

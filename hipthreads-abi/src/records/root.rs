@@ -38,13 +38,9 @@ shared! {
             alarm_lists: u64 as "struct AlarmList*",
             /// The soonest deadline of each `LISTS_IN_GROUP` lists, which one wave sweeps at a time.
             alarm_groups: u64 as "u64*",
-            pools: u64 as "u64*",
-            segments: u64 as "u64*",
             waves: u64,
             outbox_count: u64,
             bucket_mask: u64,
-            pool_mask: u64,
-            segment_bytes: u64,
             idle_nanoseconds: u64,
             /// For how long one launch may go on, or 0 for ever.
             stay_nanoseconds: u64,
@@ -53,7 +49,6 @@ shared! {
             /// The codes of the errors that the kernel can give by itself.
             out_of_memory: u64,
             bad_width: u64,
-            too_large: u64,
             /// Added to the codes of this device's panics.
             error_base: u64,
             /// How many waves have arrived on each compute unit.
@@ -64,12 +59,25 @@ shared! {
             spans: u64 as "Span*",
             spans_per_wave: u64,
 
-            /// What every wave looks at now and then. It reads the first three as an array.
+            _arena_tables: CacheLine,
+            regions: u64 as "Region*",
+            /// A word for each segment.
+            free_pages: u64 as "u64*",
+            page_states: u64 as "u64*",
+            sets: u64 as "u64*",
+            set_leaves: u64,
+            cursors: u64 as "u32*",
+            cursor_mask: u64,
+            page_limit: u64,
+
+            /// What every wave looks at now and then. It reads those before `stop_epoch` as an array.
             _notices: CacheLine,
             closing: u64,
             /// These two times are inverted, so 0 is never.
             soonest_alarm: u64,
             end_of_stay: u64,
+            /// Until then, waves keep no free blocks.
+            end_of_shortage: u64,
             /// 0 until the first stop request. It grows at each that voids a note in some group.
             stop_epoch: u64,
             /// Some task has had a priority.
@@ -91,10 +99,21 @@ shared! {
             /// 1 while a wave works out `soonest_alarm` anew.
             sweeping: u64,
 
-            _arena: CacheLine,
-            arena_cursor: u64,
-            /// How many blocks have been cut and are in no pool.
-            blocks_out: u64,
+            _pages: CacheLine,
+            pages_used: u64,
+            frame_pages: u64,
+            most_frame_pages: u64,
+
+            _growth: CacheLine,
+            /// How many regions the kernel has adopted.
+            region_count: u64,
+            /// 1 while a lane adopts one or asks for one.
+            is_growing: u64,
+            requests: u64,
+            /// A copy of the host's.
+            denied: u64,
+            /// How many waves may be keeping free blocks.
+            open_caches: u64,
 
             _counts: CacheLine,
             message_tail: u64,

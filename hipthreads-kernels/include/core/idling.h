@@ -7,23 +7,39 @@ constexpr u32 HOST_WATCHERS = 4;
 
 HT_INLINE bool has_work() { return has_queued() || this_wave().job || this_wave().is_mixed || hook::holds_thread(); }
 
+// Gives back every free block that the wave keeps.
+HT_NOINLINE void give_up_blocks() {
+  Wave& wave = this_wave();
+  HT_ONE_LANE {
+    if (wave.spare_team) release(wave.spare_team, team_class(wave.spare_width));
+    if (wave.spare_job) release(wave.spare_job, wave.spare_class);
+    wave.spare_team = nullptr, wave.spare_job = nullptr;
+  }
+  HT_EACH_LANE(lane) close_caches();
+}
+
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
   // The boards come after these.
-  enum Notice : u32 { CLOSING, ALARM, END_OF_STAY, NOTICES };
+  enum Notice : u32 { CLOSING, ALARM, END_OF_STAY, END_OF_SHORTAGE, NOTICES };
   static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
   static_assert(HT_OFFSET_OF(Root, end_of_stay) == HT_OFFSET_OF(Root, closing) + 8 * END_OF_STAY);
+  static_assert(HT_OFFSET_OF(Root, end_of_shortage) == HT_OFFSET_OF(Root, closing) + 8 * END_OF_SHORTAGE);
   const Wave& wave = this_wave();
   // Among thousands of waves, each need look only at its own and one other.
   const u32 others = this_wave().waves > 16 * BOARDS ? 1 : BOARDS, other = this_wave().probes % BOARDS;
   const auto number = [&](u32 place) -> u32 { return place ? (place + other) % BOARDS : 0; };
   const u64 notices = ballot(NOTICES + 1 + others, [&](u32 notice) -> bool {
     const u64 word = load(notice < NOTICES ? &root().closing + notice : board(number(notice - NOTICES)));
-    if (notice < NOTICES) return word && (notice == CLOSING || ~word <= now());
+    if (notice < NOTICES) return word && (notice == CLOSING || (notice == END_OF_SHORTAGE ? word > now() : ~word <= now()));
     return is_open(word) && ((may_help && !wave.job) || outranks_work(priority_invited(word)));
   });
   if (notices >> CLOSING & 1) return false;
   if (notices >> END_OF_STAY & 1) close_kernel();
+  if (notices >> END_OF_SHORTAGE & 1)
+    give_up_blocks();
+  else if (wave.is_frugal)
+    open_caches();
   if (notices >> ALARM & 1) sweep_alarms();
   if (notices >> NOTICES) {
     if (wave.job) leave_job();
@@ -153,7 +169,7 @@ HT_NOINLINE void enter(Root* shared) {
   }
   HT_EACH_LANE(column) fifo_ends().last[column] = 0;
   clear_shelves();
-  HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.free_counts[size_class] = wave.cache->free_counts[size_class];
+  open_caches();
 }
 
 HT_NOINLINE void depart() {
@@ -163,16 +179,7 @@ HT_NOINLINE void depart() {
   keep_count_of(nullptr);
   drop_job();
   for (post_everything(); has_other_work(); post_everything()) switch_to(due_priority());
-  HT_ONE_LANE {
-    if (wave.spare_team) release(wave.spare_team, team_class(wave.spare_width));
-    if (wave.spare_job) release(wave.spare_job, wave.spare_class);
-  }
-  HT_FIRST_LANES(size_class, STACKED_CLASSES) wave.cache->free_counts[size_class] = wave.free_counts[size_class];
-  // To a thread dump, a block on a free stack would still look like the thread that it was.
-  HT_ROLLED for (u32 size_class = 0; size_class < STACKED_CLASSES; size_class++) {
-    HT_EACH_LANE(lane) HT_ROLLED for (u32 slot = lane; slot < wave.free_counts[size_class]; slot += LANES)
-      ((Item*)wave.memory->free_stacks[size_class][slot])->tag = 0;
-  }
+  give_up_blocks();
 #if defined(HT_COUNTERS)
   HT_FIRST_LANES(counter, COUNTERS) fetch_add(shared.counters + counter, wave.counters[counter]);
 #endif

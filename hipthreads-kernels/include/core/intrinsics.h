@@ -15,15 +15,8 @@ HT_INLINE void request(Lane& lane, Action action, const void* subject, u32 locat
   this_wave().values[lane_index()] = u64(subject);
 }
 
-// If there is no block, remembers the size for `frame_unavailable`.
-HT_INLINE void* allocate_for_thread(u32 size_class) {
-  void* block = allocate(size_class);
-  if (HT_UNLIKELY(!block)) this_wave().values[lane_index()] = size_class;
-  return block;
-}
-
 HT_INLINE void* allocate_child(Lane& lane, u32 size_class) {
-  return HT_LIKELY(lane.spawns < SPAWNS_PER_TURN) ? allocate_for_thread(size_class) : nullptr;
+  return HT_LIKELY(lane.spawns < SPAWNS_PER_TURN) ? allocate(size_class) : nullptr;
 }
 
 HT_INLINE Job* allocate_job(Lane& lane, u32 size_class) {
@@ -81,11 +74,11 @@ HT_INLINE void prepare_waiter(Lane& lane, Waiter* waiter, const u32* address, u3
 
 namespace ht::intrinsic {
 
-// ---- Memory: frames of recursive calls, and boxes ----
+// ---- Memory: frames of recursive calls ----
 
 HT_INLINE void* allocate_frame(Lane&, u32 bytes) {
   using namespace scheduler;
-  u8* block = (u8*)allocate_for_thread(class_for(u64(bytes) + DATA_HEADER));
+  u8* block = (u8*)allocate(class_for(u64(bytes) + DATA_HEADER));
   if (!block) return nullptr;
   *(u32*)block = 0;
   return block + DATA_HEADER;
@@ -101,7 +94,7 @@ HT_INLINE void prepare_yield(Lane& lane) { scheduler::request(lane, scheduler::Y
 // After an allocation gave null: 0 to try again, or the error. A suspension must follow.
 HT_INLINE u64 frame_unavailable(Lane& lane) {
   using namespace scheduler;
-  const u64 error = lane.spawns < SPAWNS_PER_TURN ? refusal(this_wave().values[lane_index()] % SIZE_CLASSES) : 0;
+  const u64 error = lane.spawns < SPAWNS_PER_TURN ? root().out_of_memory : 0;
   prepare_yield(lane);
   return error;
 }
@@ -268,7 +261,7 @@ HT_INLINE void stop_scope(u64 scope) {
 
 HT_INLINE bool atomic_stop_requested(Lane& lane) {
   using namespace scheduler;
-  return (!lane.blocks && lane.job && load(&lane.job->group.stop_requested, ACQUIRE)) || is_stopped(lane.self);
+  return (lane.frames != OWN_FRAMES && lane.job && load(&lane.job->group.stop_requested, ACQUIRE)) || is_stopped(lane.self);
 }
 
 HT_INLINE u64 thread_index(Lane& lane) { return lane.index; }

@@ -168,16 +168,19 @@ HT_INLINE void take_back_frames(u32 first, u32 end) {
   }
 }
 
-// Fails the job, unless the arena is still growing.
-HT_NOINLINE void note_shortage(Job* job, u32 size_class) {
-  const u64 error = refusal(size_class);
-  if (!error || fetch_max(&job->next, job->plan.count) >= job->plan.count) return;
-  record_error(&job->group, error);
-  store(&job->group.stop_requested, 1);
-  announce_stop(u64(&job->group));
+// Follows a lack of memory for the wave's claim. It fails the job, unless all its indices have been claimed.
+HT_NOINLINE void starve_job(Job* job) {
+  Wave& wave = this_wave();
+  HT_ONE_LANE {
+    wave.claimed = wave.plan.count;
+    if (fetch_max(&job->next, wave.plan.count) >= wave.plan.count) continue;
+    record_error(&job->group, root().out_of_memory);
+    store(&job->group.stop_requested, 1);
+    announce_stop(u64(&job->group));
+  }
 }
 
-// Gives each lane a block for all its claims on the wave's job. False if there are none now.
+// Gives each lane a block for all its claims on the wave's job. False if there are none.
 HT_NOINLINE bool lend_spare_frames() {
   Wave& wave = this_wave();
   const u64 short_of = ballot(LANES, [&](u32 lane) -> bool {
@@ -188,20 +191,11 @@ HT_NOINLINE bool lend_spare_frames() {
   return !short_of;
 }
 
-HT_NOINLINE bool prepare_for_pauses(Job* job) {
-  Wave& wave = this_wave();
-  if (lend_spare_frames()) return true;
-  HT_ONE_LANE {
-    note_shortage(job, wave.plan.thread_class);
-    if (load(&job->next) >= wave.plan.count) wave.claimed = wave.plan.count;
-  }
-  return false;
-}
-
-// Makes a claim for a body that cannot block. False if there is none now.
+// Makes a claim for a body that cannot block. False if there is none.
 HT_INLINE bool claim_indices(Job* job) {
   const Wave& wave = this_wave();
-  return (!wave.plan.frames || wave.has_spare_frames || prepare_for_pauses(job)) && claim(job) < wave.plan.count;
+  if (wave.plan.frames && !wave.has_spare_frames && !lend_spare_frames()) return starve_job(job), false;
+  return claim(job) < wave.plan.count;
 }
 
 // Makes a claim and puts its threads in the lanes, as `read_header` would. Returns how many. Memory
@@ -221,8 +215,7 @@ HT_INLINE u32 lend_frames(Job* job) {
   const u64 first = short_of ? count : claim(job);
   const u32 made = u32(least<u64>(plan.claim, count - least(first, count))) * width;
   if (made < wanted) take_back_frames(made, wanted);
-  if (short_of) HT_ONE_LANE note_shortage(job, size_class);
-  if (!made && once([&]() -> u64 { return load(&job->next) >= count; })) HT_ONE_LANE wave.claimed = count;
+  if (short_of) starve_job(job);
 
   HT_FIRST_LANES(lane, made) {
     Thread* thread = (Thread*)wave.items[lane];

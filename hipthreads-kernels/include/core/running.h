@@ -60,7 +60,7 @@ HT_INLINE void note_team(Lane& lane) {
 }
 
 template <class E> HT_INLINE Lane lane_for(const Turn& turn, Thread* self) {
-  return {self, E::blocks, E::only_pauses, turn.job, turn.index, turn.fiber, turn.width, first_poll<POLLS_PER_TURN>()};
+  return {self, shape<E>().frames, turn.job, turn.index, turn.fiber, turn.width, first_poll<POLLS_PER_TURN>()};
 }
 
 template <class E> HT_INLINE u64 run_thread(const Turn& turn) {

@@ -236,7 +236,7 @@ HT_INLINE void step(Source source) {
   if (job) {
     if (wave.group) keep_count_of(nullptr);
     count = has_threads ? lend_frames(job) : claim_indices(job) ? LANES : 0;
-    if (!count) return wave.claimed >= wave.plan.count ? drop_job() : void();
+    if (!count) return drop_job();
     HT_ONE_LANE wave.is_together = 1;
   } else {
     count = gather(source);

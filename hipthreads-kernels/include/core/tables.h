@@ -27,11 +27,10 @@ struct Outbox {
 };
 static_assert(sizeof(Outbox) == OUTBOX_BYTES);
 
-// A wave's free blocks. It starts as zeros, and is kept between launches.
-struct WaveCache : FreeCounts {
-  u64 lists[LISTED_CLASSES][LANES];
+// The lists of a wave's free blocks. It is zeros while the kernel is out.
+struct WaveCache {
+  u64 lists[LISTED_BINS][LANES];
 };
-static_assert(sizeof(WaveCache) == sizeof(FreeCounts) + 8 * LISTED_CLASSES * LANES);
 
 // The lists of a wave's FIFO. An empty one has no last item.
 struct FifoEnds {

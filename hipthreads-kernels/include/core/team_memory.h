@@ -50,11 +50,11 @@ namespace ht::intrinsic {
 
 // ---- For fiber 0. `bytes` is a multiple of 16 ----
 
-// 0 if there is no memory now.
+// 0 if there is no memory.
 HT_INLINE u64 open_team_memory(Lane& lane, u32 bytes) {
   using namespace scheduler;
   TeamMemory* memory = (TeamMemory*)allocate(memory_class(bytes));
-  if (!memory) return this_wave().values[lane_index()] = memory_class(bytes), 0;
+  if (!memory) return 0;
   TeamMemory* below = lane.width > 1 ? ((Team*)lane.self->owner)->memory : nullptr;
   const u32 start = below ? below->end : 0;
   *memory = {below, start, start + bytes};

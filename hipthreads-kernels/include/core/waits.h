@@ -57,7 +57,7 @@ HT_INLINE u32 add_unordered(const u32* address, u32 count) {
   if (shards == 1) return 0;
   fetch_or(unordered, u64(shards) << 32);
   fence(SEQUENTIAL);
-  return some_shard() % shards;
+  return lane_noise() % shards;
 }
 
 HT_NOINLINE void remove_unordered(const u32* address) {

@@ -68,6 +68,11 @@ struct Wave {
   Job* spare_job;  // the block of the last job that ended in place
 
   u32 free_counts[STACKED_CLASSES];
+  u8 list_uses[LANES];
+  bool is_frugal;     // its lanes do without their lists
+  u32 closing_lanes;  // how many are emptying its caches
+  u64 has_closed_caches;
+
   u32 counters[COUNTERS];
 
 #if HT_WAVE_HAS_ROOM
@@ -121,7 +126,7 @@ namespace ht {
 // The running thread, as generated code passes it to intrinsics.
 struct Lane {
   scheduler::Thread* self;  // the Job, for an index that has no frame
-  bool blocks, only_pauses;  // constants of its body
+  scheduler::Frames frames;  // a constant of its body
   scheduler::Job* job;      // null for a thread that is not part of one
   u64 index;
   u32 fiber, width;

@@ -19,16 +19,10 @@ HT_INLINE u32 command_entry(u64 head) { return head >> HEAD_ENTRY_SHIFT & 0xffff
 
 HT_INLINE u64 lap_bit(u64 position) { return ~(position / COMMAND_SLOTS) & 1; }
 
-// A command cannot be put back, so this waits for the host to grow the arena.
 HT_NOINLINE void* allocate_for_host(u32 size_class, u64& error) {
-  constexpr u32 PATIENCE = 100000;
-  for (u32 tries = 0; tries < PATIENCE; tries++) {
-    if (void* block = allocate(size_class)) return block;
-    if ((error = refusal(size_class))) return nullptr;
-    pause(50000);
-  }
-  error = root().out_of_memory;
-  return nullptr;
+  void* const block = allocate(size_class);
+  if (!block) error = root().out_of_memory;
+  return block;
 }
 
 HT_INLINE void open_gate(Gate* gate, Command command, u32 sources, Node* node) {

@@ -12,7 +12,7 @@ HT_INLINE void copy_arguments(void* to, u64 from, u32 bytes) {
 
 // An index that has not suspended runs in a claim, so its wave has a copy.
 HT_INLINE const Plan& plan_of(const Lane& lane) {
-  return lane.blocks || (lane.only_pauses && lane.job != this_wave().job) ? lane.job->plan : this_wave().plan;
+  return lane.frames == OWN_FRAMES || (lane.frames == SPARE_FRAMES && lane.job != this_wave().job) ? lane.job->plan : this_wave().plan;
 }
 
 template <class T> HT_INLINE void move_as(u64 to, u64 from) { *(volatile T*)to = *(const volatile T*)from; }
@@ -50,10 +50,10 @@ HT_INLINE u64 grid_rows(Lane& lane) { return lane.job ? scheduler::plan_of(lane)
 
 // ---- Signals ----
 
-// A gate whose flag is raised when a node completes, or 0 if there is no memory now.
+// A gate whose flag is raised when a node completes, or 0 if there is no memory.
 HT_INLINE u64 open_watch(Lane&, u64 node) {
   using namespace scheduler;
-  Gate* gate = (Gate*)allocate_for_thread(gate_class(1));
+  Gate* gate = (Gate*)allocate(gate_class(1));
   if (!gate) return 0;
   *gate = {0, WATCH, 1, 2, nullptr, 0, 0, 0};
   attach_edge(gate, 0, node);

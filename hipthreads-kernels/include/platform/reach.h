@@ -67,6 +67,7 @@ HT_INLINE void host_store(u64* at, u64 value) {
 HT_INLINE u64 host_poll(const u64* at) { return host_load(at); }
 HT_INLINE void acquire_polled() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
 
+HT_INLINE void block_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup"); }
 HT_INLINE u64 block_load(const u64* at) {
   return __hip_atomic_load(at, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
 }
@@ -103,6 +104,7 @@ HT_INLINE void acquire_polled() {
 }
 
 // A block is one wave.
+HT_INLINE void block_fence() { compiler_barrier(); }
 HT_INLINE u64 block_load(const u64* at) { return *at; }
 HT_INLINE void block_store(u64* at, u64 value) { *at = value; }
 HT_INLINE u64 block_add(u64* at, u64 value) { return (*at += value) - value; }
@@ -170,15 +172,5 @@ HT_INLINE void host_store_after_reads(u64* at, u64 value) {
   if constexpr (!ON_GPU) host_fence();
   host_store(at, value);
 }
-
-// Reads memory that another wave may be using for something else. The caller must then find that
-// out, and drop the value.
-#if defined(HT_CPU)
-__attribute__((noinline, no_sanitize("thread"))) inline u64 speculative_load(const u64* at) {
-  return *(const volatile u64*)at;
-}
-#else
-HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
-#endif
 
 }  // namespace ht::scheduler

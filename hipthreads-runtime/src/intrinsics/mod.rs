@@ -24,8 +24,6 @@ pub fn create_job<B: Body, A>(arguments: A, count: usize, width: u32, results: u
 pub fn try_base_case<B: Body, A>(arguments: A, output: *mut u8) -> bool;
 
 intrinsics! {
-    fn allocate_frame(bytes: u32) -> *mut u8;
-    fn free_frame(frame: *mut u8, bytes: u32);
     fn frame_unavailable() -> u64;
     fn keep_apart();
     fn prepare_yield();
@@ -103,7 +101,8 @@ pub fn run_child(child: u64, is_job: bool, output: *mut u8) -> u64 {
     fork_error()
 }
 
-/// Follows an allocation that failed, and lets others run, which may free memory. Returns 0 when it is worth another try, or else the error.
+/// Follows a thread or a record that could not be made, and lets others run. Returns 0 if the
+/// caller had only spawned too many in a row, or else the error.
 #[library]
 pub fn await_memory() -> u64 {
     let error = frame_unavailable();

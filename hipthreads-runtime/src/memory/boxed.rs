@@ -70,14 +70,14 @@ impl<T: Capture> DeviceBox<T> {
 #[library]
 impl<T: Capture> DeviceBox<T> {
     pub fn new(value: T) -> Result<Self> {
-        let data: *const T = builtin::cast(heap::allocate(heap_bytes::<T>())?);
+        let data = heap::allocate::<T>()?;
         builtin::write(data, value);
         Ok(DeviceBox { data, storage: 0, owned: PhantomData })
     }
 
     pub fn into_inner(self) -> Result<T> {
         let value = builtin::read(self.data);
-        heap::free(builtin::cast(self.data), heap_bytes::<T>());
+        heap::free(self.data);
         builtin::forget(self);
         Ok(value)
     }
@@ -89,16 +89,6 @@ impl<T: Capture> DeviceBox<T> {
         let data = self.data;
         builtin::forget(self);
         Ref { data, borrow: PhantomData }
-    }
-}
-
-/// Never 0, and never wrapped: a size beyond `u32` must fail to allocate.
-#[library]
-fn heap_bytes<T>() -> u32 {
-    match builtin::size_of::<T>() {
-        0 => 1,
-        bytes if bytes > u32::MAX as usize => u32::MAX,
-        bytes => bytes as u32,
     }
 }
 
@@ -122,16 +112,16 @@ impl<T> Drop for DeviceBox<T> {
 #[library]
 impl<T> Drop for DeviceBox<T> {
     fn drop(&mut self) {
-        let (data, bytes) = (self.data, heap_bytes::<T>());
+        let data = self.data;
         if builtin::needs_drop::<T>() {
             builtin::assume_needs_drop::<T>();
             let dropped = builtin::catch_unwind(|| builtin::drop_in_place(builtin::deref(data)));
             if let Err(panic) = dropped {
-                heap::free(builtin::cast(data), bytes);
+                heap::free(data);
                 builtin::resume_unwind(panic);
             }
         }
-        heap::free(builtin::cast(data), bytes);
+        heap::free(data);
     }
 }
 

@@ -1,27 +1,33 @@
-//! Memory that device code allocates.
+//! Memory that device code allocates. `arena/heap.h` defines the intrinsics.
 
 use hipthreads_abi::error::{Error, Result};
-use hipthreads_macros::library;
+use hipthreads_core::library::builtin;
+use hipthreads_macros::{intrinsic, library};
 
-use crate::intrinsics;
+#[intrinsic]
+fn heap_allocate(bytes: usize, align: usize) -> *mut u8;
 
-/// Aligned to 16. It waits while the arena grows, and fails at the memory limit.
+#[intrinsic]
+fn heap_free(block: *mut u8, bytes: usize, align: usize);
+
+#[intrinsic]
+fn heap_refusal() -> u64;
+
+/// Even a value of no size gets an address of its own.
 #[library]
-pub(crate) fn allocate(bytes: u32) -> Result<*mut u8> {
-    loop {
-        let memory = intrinsics::allocate_frame(bytes);
-        if memory as usize != 0 {
-            return Ok(memory);
-        }
-        let error = intrinsics::await_memory();
-        if error != 0 {
-            return Err(Error(error));
-        }
-    }
+fn bytes_for<T>() -> usize {
+    if builtin::size_of::<T>() == 0 { 1 } else { builtin::size_of::<T>() }
 }
 
-/// `bytes` is what it was allocated with. Any thread may free it.
+/// Room for one value. It fails at the memory limit.
 #[library]
-pub(crate) fn free(memory: *mut u8, bytes: u32) {
-    intrinsics::free_frame(memory, bytes);
+pub(crate) fn allocate<T>() -> Result<*const T> {
+    let block = heap_allocate(bytes_for::<T>(), builtin::align_of::<T>());
+    if block as usize == 0 { Err(Error(heap_refusal())) } else { Ok(builtin::cast(block)) }
+}
+
+/// Any thread may free it.
+#[library]
+pub(crate) fn free<T>(value: *const T) {
+    heap_free(builtin::cast(value), bytes_for::<T>(), builtin::align_of::<T>());
 }

@@ -63,6 +63,7 @@ fn digits(mut list: Option<Ref<'static, Link>>) -> u64 {
 fn a_type_can_hold_a_view_of_its_own_kind() {
     let _watchdog = crate::watchdog();
     let next = build_list::task(4).run().unwrap();
+    crate::watchdog::expect_leak(4);
     let head = DeviceBox::new(Link { value: 9, next }).unwrap().leak();
     assert_eq!(digits::task(Some(head)).run(), Ok(94321));
 }

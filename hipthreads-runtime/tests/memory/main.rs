@@ -5,13 +5,26 @@ mod aligned;
 mod alone;
 mod boxes;
 mod buffers;
+mod heap;
+mod limit;
+mod raw;
 mod team;
 mod views;
 #[path = "../support/watchdog.rs"]
 mod watchdog;
 
 use hipthreads::prelude::*;
+use hipthreads::{Backend, Device};
 use watchdog::watchdog;
+
+/// A size that suits the backend.
+fn scaled(interpreted: usize, on_cpu: usize, on_gpu: usize) -> usize {
+    match Device::current().unwrap().backend() {
+        _ if std::env::var_os("HIP_DOUBLE_TARGET").is_some() => interpreted,
+        Backend::Cpu => on_cpu,
+        _ => on_gpu,
+    }
+}
 
 /// Has another layout on the device than on the host, where the tag hides in the `bool`.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]

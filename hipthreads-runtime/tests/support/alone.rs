@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::watchdog::watchdog;
+use crate::watchdog::{assert_no_leak, watchdog};
 
 /// Runs the calling test again in a new process, where this calls `body`. In the first process it
 /// gives what that one printed, with its standard error last.
@@ -11,6 +11,7 @@ pub fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<String> 
         // It also covers the exit.
         std::mem::forget(watchdog());
         body();
+        assert_no_leak();
         return None;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());

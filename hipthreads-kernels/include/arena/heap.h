@@ -1,0 +1,66 @@
+// The heap: blocks with no header, whose owner knows their size and alignment. They share no slab with frames,
+// so a thread dump never looks at them.
+
+namespace ht::scheduler {
+
+// A block's size is a multiple of each alignment that leads to its bin, and so is its address.
+HT_INLINE u32 heap_bin(u64 bytes, u64 align) {
+  const u64 last = (bytes - 1) | (align - 1);
+  if (last >= LARGEST_SMALL) return LARGE | OF_HEAP;
+  if (last < 128) return u32(last) / 16 * 2 | OF_HEAP;
+  const u32 power = highest_bit(last);
+  return (2 * power - 6 + (u32(last) >> (power - 1) & 1)) * 2 | OF_HEAP;
+}
+
+HT_NOINLINE void* allocate_small(u32 bin) {
+  void* const block = take_listed(bin);
+  return HT_LIKELY(block) ? block : obtain(bin, 1, 1);
+}
+
+HT_NOINLINE void release_small(void* block, u32 bin) { release_listed(block, bin); }
+
+HT_NOINLINE bool resize_large(void* block, u32 pages, u32 new_pages) {
+  const Region& region = region_at(u64(block));
+  const u32 first = page_in(region, u64(block)), more = new_pages - pages;
+  if (new_pages < pages) {
+    give_pages(first + new_pages, -more, OF_HEAP);
+  } else if (first + new_pages > region.first_page + region.pages || !charge_pages(more)) {
+    return false;
+  } else if (!mark_taken(first + pages, first + new_pages)) {
+    fetch_add(&root().pages_used, -u64(more));
+    return false;
+  }
+  fetch_add(state_of(first), i64(i32(more)));
+  return true;
+}
+
+}  // namespace ht::scheduler
+
+namespace ht::intrinsic {
+
+// `bytes` is not 0, and `align` is a power of two. Null if there is no room.
+HT_INLINE u8* heap_allocate(u64 bytes, u64 align) {
+  using namespace scheduler;
+  const u32 bin = heap_bin(bytes, align);
+  return (u8*)(bin < LARGE ? allocate_small(bin) : obtain(bin, pages_for(bytes), pages_for(align)));
+}
+
+// With what it was asked for with. Any lane may free it.
+HT_INLINE void heap_free(u8* block, u64 bytes, u64 align) {
+  using namespace scheduler;
+  const u32 bin = heap_bin(bytes, align);
+  compiler_barrier();
+  bin < LARGE ? release_small(block, bin) : release_large(block, bin, pages_for(bytes));
+}
+
+// True if the block can stay where it is. It then counts as having `new_bytes`, which is not 0.
+HT_INLINE bool heap_resize(u8* block, u64 bytes, u64 new_bytes, u64 align) {
+  using namespace scheduler;
+  const u32 bin = heap_bin(bytes, align), pages = pages_for(bytes), new_pages = pages_for(new_bytes);
+  return bin == heap_bin(new_bytes, align) && (pages == new_pages || resize_large(block, pages, new_pages));
+}
+
+// The error for a null block.
+HT_INLINE u64 heap_refusal() { return scheduler::root().out_of_memory; }
+
+}  // namespace ht::intrinsic
