@@ -23,11 +23,11 @@ macro_rules! words {
 
 words! {
     // How a function is implemented.
-    Code Intrinsic Builtin
+    Code Intrinsic Builtin Virtual Owning
     // Expressions.
     At Scoped ByEdition Literal Item Variable Copies Tuple Array Repeat Construct Field Index Deref Borrow
     Unary Binary Compound And Or Assign Cast Call Method Drop Invoke Closure Block Labelled If Let
-    Match Loop Break Continue Return Message
+    Match Loop Break Continue Return Message Unsized
     // A statement other than `Let`.
     Expr
     // Where a literal's type or a variant's name comes from.

@@ -182,5 +182,5 @@ builtins! {
     Unreachable = unreachable, Attempt = attempt, RunBody = run_body, WrappingAdd = wrapping_add,
     WrappingSub = wrapping_sub, WrappingMul = wrapping_mul, WrappingShl = wrapping_shl,
     WrappingShr = wrapping_shr, AddOverflows = add_overflows, SubOverflows = sub_overflows,
-    MulOverflows = mul_overflows,
+    MulOverflows = mul_overflows, SizeOfValue = size_of_value, WithAddress = with_address,
 }

@@ -11,9 +11,14 @@ pub use typeid::of as type_id;
 pub use crate::bridge::asking::{Absent, Reading, source};
 pub use crate::bridge::body::{Body, Call};
 pub use crate::bridge::codec::{Decoder, Encoder};
+pub use crate::bridge::coercion::coercion;
 pub use crate::bridge::conversion::{Decided, NoConversion, conversions};
 pub use crate::bridge::device_type::{
-    Capture, DeviceType, Mirror, Mirrored, Opaque, ancestor, descendant, discriminants, has_layout,
+    Capture, DeviceType, Mirror, Mirrored, Opaque, WhenSized, ancestor, descendant, discriminants,
+    has_layout,
+};
+pub use crate::bridge::dynamic::{
+    Dynamic, ImplementedBy, NoProxy, Proxied, Reaches, Receiving, Table, Virtual, decode_dynamic,
 };
 pub use crate::bridge::gate::{Gate, Opens, no_static};
 pub use crate::bridge::lookup::{Ends, OwnResults, no_other_method};
@@ -33,7 +38,7 @@ pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice}
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};
 pub use crate::{
-    __mirror as mirror, __not_a_device_trait as not_a_device_trait,
+    __dynamic as dynamic, __mirror as mirror, __not_a_device_trait as not_a_device_trait,
     __register_at_start as register_at_start, __sized_referent as sized_referent,
 };
 
@@ -41,8 +46,8 @@ pub use crate::{
 pub mod methods {
     pub use super::{
         Decided as _, Ends as _, HostConstructors as _, Indexed as _, Moves as _,
-        NoConversion as _, NoIndexMut as _, NoVariantTest as _, Otherwise as _, OwnResults as _,
-        Rejects as _, Uncontested as _,
+        NoConversion as _, NoIndexMut as _, NoProxy as _, NoVariantTest as _, Otherwise as _,
+        OwnResults as _, Rejects as _, Uncontested as _,
     };
     pub use crate::library::methods::*;
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use crate::collections::IdMap;
+use crate::pointers::{Erased, Implementation, Owner, Structure};
 use crate::types::{Field, Scalar, Type, TypeRef, Types, Variant};
 
 /// One instance of one device function.
@@ -88,6 +89,10 @@ pub enum Fact {
     Operator { left: TypeRef, right: TypeRef, callee: Callee },
     /// The types in `base[index]`, and the implementation of `Index` or `IndexMut`.
     Index { base: TypeRef, index: TypeRef, callee: Callee },
+    /// A pointer of type `from` becomes one to a `dyn`, of type `to`.
+    Unsizing { from: TypeRef, to: TypeRef, implementation: Box<Implementation> },
+    /// A kind of owning pointer.
+    Owner(Owner),
     /// A thread body.
     Body(Callee),
     /// A message's host half.
@@ -128,6 +133,8 @@ pub struct Behaviour {
     pub moves: bool,
     /// Whether it can change behind a shared reference.
     pub interior_mutability: bool,
+    /// Whether other threads can change it then.
+    pub is_lock: bool,
     /// Whether its fields are never dropped, as in `ManuallyDrop`.
     pub forgets_fields: bool,
     /// Whether it is a raw pointer, which a message does not follow.
@@ -140,6 +147,12 @@ pub struct Behaviour {
     pub private_to: Vec<&'static str>,
     /// What a struct's `repr(align)` asks for, or 0.
     pub align: usize,
+    /// Its kind, if it is an owning pointer.
+    pub owner: Option<Owner>,
+    /// What it is, if it is a `dyn` or a function pointer.
+    pub erased: Option<Erased>,
+    /// The value of a cell that is unsized.
+    pub tail: Option<TypeRef>,
 }
 
 /// A field's name, and how to describe its type.
@@ -153,6 +166,7 @@ pub struct Describer {
     /// For each struct and enum.
     pub behaviours: IdMap<TypeRef, Behaviour>,
     nominal: HashMap<TypeId, TypeRef>,
+    pub(crate) structured: HashMap<Structure, TypeRef>,
     /// Closure types whose captures are not known yet.
     pub undefined: std::collections::HashSet<TypeRef>,
 }
@@ -228,12 +242,12 @@ impl Describer {
             ty
         });
         for (id, mutable) in [(shared, false), (unique, true)] {
-            self.nominal.insert(id, self.types.pointer(ty, mutable));
+            self.nominal.entry(id).or_insert(self.types.pointer(ty, mutable));
         }
         ty
     }
 
-    fn nominal(
+    pub(crate) fn nominal(
         &mut self,
         id: TypeId,
         behaviour: Behaviour,
@@ -276,8 +290,8 @@ impl Describer {
     pub fn needs_drop(&self, ty: TypeRef) -> bool {
         self.contains(ty, &|ty| {
             let behaviour = self.behaviours.get(&ty)?;
-            (behaviour.drop.is_some() || behaviour.forgets_fields)
-                .then_some(behaviour.drop.is_some())
+            let drops = behaviour.drop.is_some() || behaviour.owner.is_some() || self.is_opaque(ty);
+            (drops || behaviour.forgets_fields).then_some(drops)
         })
     }
 
@@ -292,7 +306,9 @@ impl Describer {
     /// What a reference points to, and whether it is `&mut`.
     pub fn referent(&self, ty: TypeRef) -> Option<(TypeRef, bool)> {
         match self.types[ty] {
-            Type::Pointer { to, mutable } if !self.is(ty, |it| it.raw_pointer) => {
+            Type::Pointer { to, mutable }
+                if !self.is(ty, |it| it.raw_pointer || it.owner.is_some()) =>
+            {
                 Some((to, mutable))
             }
             _ => None,

@@ -113,7 +113,7 @@ pub enum Type {
         /// Matters only while callees are resolved: both kinds are one C++ type.
         mutable: bool,
     },
-    /// `[T]` or `str`. Only ever behind a pointer.
+    /// `[T]`, `str` or a `dyn`. Only ever behind a pointer.
     Slice(TypeRef),
     /// `[T; N]`.
     Array(TypeRef, u64),

@@ -19,8 +19,9 @@ pub enum Fault {
     ReferenceCapture(String),
     PointerCapture,
     FunctionPointerCapture,
-    FunctionChoice,
     Dyn,
+    /// What in the trait prevents it.
+    NotDyn(&'static str),
     Unsafe,
     Extern,
     Static,
@@ -69,11 +70,11 @@ impl Display for Fault {
                 "a function pointer cannot cross to or from a device thread, because it points to host code; \
                  use an enum to choose between `#[device]` functions"
             }
-            Self::FunctionChoice => {
-                "a value that may be either of two functions is a function pointer, which device code does not have; \
-                 choose inside one closure: `|x| if first { f(x) } else { g(x) }`"
+            Self::Dyn => {
+                "a `dyn` cannot cross to or from a device thread, because it points to code of one side; \
+                 use an enum or a type parameter"
             }
-            Self::Dyn => "device code has no dynamic dispatch, so `dyn` is not available; use an enum or a type parameter",
+            Self::NotDyn(why) => return write!(f, "this trait cannot be a `dyn`, because of {why}"),
             Self::Unsafe => "device code cannot be `unsafe`; use the safe form, such as `slice[i]`",
             Self::Extern => "a device function cannot be `extern` or variadic; remove the ABI",
             Self::Static => {

@@ -52,7 +52,7 @@ pub fn build(
     if is_real {
         body.reject_attributes(|search| search.visit_expr(&closure.body));
     }
-    let code = body.code(&Default::default(), |body| body.expression(&closure.body));
+    let code = body.code(&Default::default(), |body| body.coerced(&closure.body));
     let captured = body.take_captured();
     let captures: Vec<Ident> = captured.iter().map(|(name, _)| name.clone()).collect();
     let locals: Vec<Ident> = captures.iter().map(Body::shadow_name).collect();

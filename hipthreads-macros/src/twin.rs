@@ -8,7 +8,7 @@ use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, parse_quote};
 
-use crate::body::{Body, Calling, Enclosing, list, read, ties};
+use crate::body::{Body, Calling, Enclosing, is_plain, list, read, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
 use crate::{names, outlives};
@@ -165,7 +165,14 @@ impl Function<'_> {
         let tracks_caller =
             tracks_caller.map(|it| body.plain_fact(quote!(Number((#(#it)||*) as u64))));
         let calling = Calling { tracks_caller, path, call_bounds, inferred };
-        let code = body.code(&calling, |body| body.block(block));
+        let code = body.code(&calling, |body| {
+            let block = if is_plain(&self.output()) {
+                body.block(block)
+            } else {
+                body.yielding_block(block)
+            };
+            body.settled(block)
+        });
         let (hoisted, shadow, prologue) = (body.take_hoisted(), code.shadow, &extras.prologue);
         let result = body.gated(quote!(#result));
         let (tree, slots) = (format!("{tree} {}", code.tree), &prelude.inside);
@@ -293,11 +300,6 @@ impl Function<'_> {
                 let slot = names::hidden(&format!("parameter{index}"), ty.span());
                 prelude.declare(&slot, ty, argument);
                 let check = checks.get(index).copied().unwrap_or(Check::DeviceType);
-                let check = if check != Check::Rejected && body.reject_dyn(ty) {
-                    Check::Rejected
-                } else {
-                    check
-                };
                 let kind = kinds.kind_of_type(ty);
                 let described = match argument.is_none() && self.diverges() {
                     true => quote!(__ht::Slot::<::core::convert::Infallible>::NEW),
@@ -342,7 +344,7 @@ struct Header {
 
 /// Whether a type of the signature is one that [`Function::gate_copy`] reports.
 fn is_checked_by_copy(ty: &Type) -> bool {
-    !bounds::mentions(ty, |part| matches!(part, Type::ImplTrait(_) | Type::TraitObject(_)))
+    !bounds::is_opaque(ty)
 }
 
 fn self_pattern(receiver: &syn::Receiver) -> Pat {

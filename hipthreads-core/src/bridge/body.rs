@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use hipthreads_describe::Callee;
-use hipthreads_describe::describe::{Behaviour, Describer};
+use hipthreads_describe::describe::{Behaviour, Describer, Source};
 use hipthreads_describe::types::{Layout, TypeRef};
 
 use super::codec::{Decoder, Encoder};
@@ -57,7 +57,7 @@ impl<B: Body, A, R> Call<B, A, R> {
     }
 }
 
-impl<C: Describe, A, R> Call<ClosureBody<C>, A, R> {
+impl<C: Fn() -> Source, A, R> Call<ClosureBody<C>, A, R> {
     #[doc(hidden)]
     pub fn from_closure(arguments: A, _: Slot<R>, _: C) -> Self {
         Self::of(arguments)

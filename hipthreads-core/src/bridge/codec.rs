@@ -1,6 +1,6 @@
 //! Conversion between host values and the device's layout.
 //!
-//! What references point to follows the value, depth first. Only constants and messages have any.
+//! What references and owners point to follows the value, depth first.
 
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
@@ -8,7 +8,7 @@ use std::ptr;
 use hipthreads_abi::error::Result;
 use hipthreads_describe::types::{Layout, Scalar};
 
-use super::shown::{Copies, Reach, SHOWN, refuse_shown};
+use super::shown::{Copies, Reach, SHOWN, allocate, refuse_shown};
 use super::{Capture, DeviceType};
 
 /// A type's size and alignment on the device.
@@ -111,7 +111,8 @@ impl<'a> Encoder<'a> {
         self.put(at, &variant.to_le_bytes()[..Scalar::tag_for(count).size()]);
     }
 
-    pub(crate) fn reference<T: DeviceType + ?Sized>(&mut self, at: usize, referent: &T) {
+    /// Writes a reference or an owner, and adds what it points to.
+    pub fn reference<T: DeviceType + ?Sized>(&mut self, at: usize, referent: &T) {
         if T::__POINTER == Layout::SLICE_POINTER {
             self.put(at + Layout::POINTER.size, &referent.__length().to_le_bytes());
         }
@@ -127,6 +128,12 @@ pub struct Decoder<'a> {
     is_message: bool,
     reach: Reach,
     copies: Copies,
+    /// Whether the next referent's memory goes to a `Box`.
+    gives_away: bool,
+    /// How many boxes are being decoded.
+    depth: usize,
+    /// Whether the referent that is being decoded has a destructor that only the device may run.
+    has_destructor: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -138,7 +145,38 @@ impl<'a> Decoder<'a> {
             is_message: false,
             reach: Reach::Argument,
             copies: Copies::default(),
+            gives_away: false,
+            depth: 0,
+            has_destructor: false,
         }
+    }
+
+    /// Says whether the type that is being decoded has `Drop`.
+    #[inline]
+    pub fn note_destructor(&mut self, has_one: bool) {
+        self.has_destructor |= has_one;
+    }
+
+    /// Says that the copy can change, or has no one encoding, so that it cannot stand for a later one.
+    #[inline]
+    pub fn never_keep(&mut self) {
+        self.copies.has_cell = true;
+    }
+
+    /// Decodes what the owner at `at` points to.
+    ///
+    /// # Safety
+    ///
+    /// It must be an owner of a `T`, whose referent is the next.
+    pub unsafe fn boxed<T: DeviceType + ?Sized>(&mut self, at: usize) -> Box<T> {
+        /// Formatting recurses as deep as decoding does.
+        const DEEPEST_MESSAGE: usize = 256;
+        assert!(!self.is_message || self.depth < DEEPEST_MESSAGE, "a message is nested too deeply");
+        (self.gives_away, self.depth) = (true, self.depth + 1);
+        // SAFETY: the caller's promise. `referents` then allocates as a box does, and keeps nothing.
+        let value = unsafe { Box::from_raw(T::__decode_referent(self, at)) };
+        self.depth -= 1;
+        value
     }
 
     /// Starts on the fields of a user's type. The result is for [`leave`](Self::leave).
@@ -214,7 +252,7 @@ impl<'a> Decoder<'a> {
         panic!("the device returned an enum with the invalid tag {tag}")
     }
 
-    /// Decodes the next referent as `count` values, which are never dropped.
+    /// Decodes the next referent as `count` values.
     ///
     /// # Safety
     ///
@@ -223,10 +261,19 @@ impl<'a> Decoder<'a> {
         let start = self.claimed;
         self.claimed += T::__LAYOUT.size * count;
         assert!(self.claimed <= self.bytes.len(), "a message is shorter than its arguments");
-        let memory = self.copies.allocate::<T>(count);
+        let memory = allocate::<T>(count);
+        let block = (!mem::take(&mut self.gives_away))
+            .then(|| (self.copies.adopt(memory, count), mem::take(&mut self.has_destructor)));
         for index in 0..count {
             // SAFETY: the caller vouches for the bytes, and the allocation holds `count` values.
             unsafe { memory.add(index).write(T::__decode(self, start + index * T::__LAYOUT.size)) };
+        }
+        if let Some((block, outer)) = block
+            && !mem::replace(&mut self.has_destructor, outer)
+            && mem::needs_drop::<T>()
+        {
+            // SAFETY: the values are whole, and all that dropping them does is free the host's memory.
+            unsafe { self.copies.drop_values::<T>(block) };
         }
         ptr::slice_from_raw_parts_mut(memory.as_ptr(), count)
     }

@@ -9,8 +9,8 @@ use super::codec::{Decoder, Encoder};
 
 /// A type that device code may use.
 ///
-/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option`, `Result`, the views and
-/// the locks are. Use `#[derive(DeviceType)]` for your own structs and enums.
+/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option`, `Result`, `Box`, `Vec` and the other
+/// collections, the views and the locks are. Use `#[derive(DeviceType)]` for your own structs and enums.
 ///
 /// # Safety
 ///
@@ -21,16 +21,16 @@ use super::codec::{Decoder, Encoder};
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
     note = "in place of another crate's type, declare one of your own and convert on the host",
     note = "`hipthreads::sync` has the device's locks, and `hipthreads::thread_local!` its thread-local values",
-    note = "the device has no heap and no dynamic dispatch: use an array, a `Slice` or an enum in place of `String`, `Vec`, `Box` or `dyn`",
+    note = "a `dyn` needs `#[device]` on its trait, or `#[device(dyn)]` if a supertrait is declared later or in another crate",
     note = "a closure needs a type parameter with an `Fn` bound, and an associated type may need a `DeviceType` bound"
 )]
 pub unsafe trait DeviceType {
     /// On the device. For a slice, that of one element.
     #[doc(hidden)]
-    const __LAYOUT: Layout;
+    const __LAYOUT: Layout = Layout::EMPTY;
     /// Whether the host's bytes are the device's.
     #[doc(hidden)]
-    const __PLAIN: bool;
+    const __PLAIN: bool = false;
     /// Whether it holds a device address. Only a plain type has to say.
     #[doc(hidden)]
     const __HAS_ADDRESS: bool = false;
@@ -47,8 +47,9 @@ pub unsafe trait DeviceType {
     #[doc(hidden)]
     fn __describe(describer: &mut Describer) -> TypeRef;
 
+    /// A type that holds code writes nothing, and the translator refuses a constant of it.
     #[doc(hidden)]
-    fn __encode(&self, encoder: &mut Encoder<'_>, at: usize);
+    fn __encode(&self, _encoder: &mut Encoder<'_>, _at: usize) {}
 
     /// How many times `__LAYOUT` it takes.
     #[doc(hidden)]
@@ -59,13 +60,39 @@ pub unsafe trait DeviceType {
     /// The bytes at `at` must be a value of this type, which nothing else will use as one.
     /// If it panics it drops no part of the value, because those of a message are only copies.
     #[doc(hidden)]
-    unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self
+    unsafe fn __decode(_decoder: &mut Decoder<'_>, _at: usize) -> Self
     where
-        Self: Sized;
+        Self: Sized,
+    {
+        stays_on_device::<Self>()
+    }
 
     /// Decodes what the reference at `at` points to, into memory that the decoder owns.
     #[doc(hidden)]
-    unsafe fn __decode_referent(decoder: &mut Decoder<'_>, at: usize) -> *mut Self;
+    unsafe fn __decode_referent(_decoder: &mut Decoder<'_>, _at: usize) -> *mut Self {
+        stays_on_device::<Self>()
+    }
+
+    /// Does what only a sized type can, for code that does not know whether this is one.
+    #[doc(hidden)]
+    fn __when_sized<W: WhenSized<Self>>(_work: W) -> W::Output {
+        stays_on_device::<Self>()
+    }
+}
+
+fn stays_on_device<T: ?Sized>() -> ! {
+    panic!("a `{}` cannot leave the device", std::any::type_name::<T>())
+}
+
+/// Work for [`DeviceType::__when_sized`].
+pub trait WhenSized<T: ?Sized> {
+    /// What it gives.
+    type Output;
+
+    /// Does it.
+    fn run(self) -> Self::Output
+    where
+        T: Sized;
 }
 
 /// A type that can cross to another thread as plain bytes: a thread's parameter or result, or what
@@ -102,7 +129,7 @@ pub trait Mirror {
     type Real;
 }
 
-/// The one `__decode_referent` of every sized type.
+/// The items that are the same for every sized type.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __sized_referent {
@@ -113,6 +140,10 @@ macro_rules! __sized_referent {
         ) -> *mut Self {
             // SAFETY: the caller vouches for the bytes.
             unsafe { decoder.referents::<Self>(1).cast() }
+        }
+
+        fn __when_sized<__W: $crate::__private::WhenSized<Self>>(work: __W) -> __W::Output {
+            work.run()
         }
     };
 }

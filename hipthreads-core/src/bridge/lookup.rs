@@ -136,6 +136,8 @@ slice_searches! {
 pub trait Takes<A> {
     /// What it returns.
     type Output;
+    /// A function pointer with those parameters.
+    type Returning<R>;
 }
 
 macro_rules! arities {
@@ -143,6 +145,7 @@ macro_rules! arities {
     ($first:ident $($parameter:ident)*) => {
         impl<F: FnOnce($($parameter),*) -> R, R, $($parameter),*> Takes<($($parameter,)*)> for F {
             type Output = R;
+            type Returning<Other> = fn($($parameter),*) -> Other;
         }
 
         arities!($($parameter)*);
@@ -151,12 +154,17 @@ macro_rules! arities {
 
 arities!(A A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20 A21 A22 A23 A24);
 
-/// The twin `G` that a path led to, what it returns, and what the function of that path returns.
-pub struct Beside<G, R, Real>(PhantomData<(G, R, Real)>);
+/// The function `F` that a path names and its twin `G`, their parameters, and what each returns.
+pub struct Beside<F, G, A, R, Real>(PhantomData<(F, G, A, R, Real)>);
 
 impl<F, C> Slot<(F, C)> {
     /// Gives a function and its twin the same parameters.
-    pub fn beside<A, G, R, P: ?Sized, O>(self, _: F, _: G, _: Slot<A>) -> Beside<G, R, F::Output>
+    pub fn beside<A, G, R, P: ?Sized, O>(
+        self,
+        _: F,
+        _: G,
+        _: Slot<A>,
+    ) -> Beside<F, G, A, R, F::Output>
     where
         F: Takes<A>,
         G: Takes<A, Output = Twin<C, R, P, O>>,
@@ -165,19 +173,19 @@ impl<F, C> Slot<(F, C)> {
     }
 }
 
-impl<G, R> Beside<G, R, R> {
-    /// Gives them the same result too.
-    pub fn twin(self) -> Slot<G> {
+impl<F, G, A, R> Beside<F, G, A, R, R> {
+    /// Gives them the same result too, and says what the shadow calls.
+    pub fn function(self) -> Slot<F> {
         Slot::NEW
     }
 }
 
 /// Gives way to the inherent method, unless the two return a different `impl Trait`.
-pub trait OwnResults<G> {
-    /// The twin.
-    fn twin(&self) -> Slot<G> {
+pub trait OwnResults<Called> {
+    /// A function that returns what the twin does.
+    fn function(&self) -> Slot<Called> {
         Slot::NEW
     }
 }
 
-impl<G, R, Real> OwnResults<G> for Beside<G, R, Real> {}
+impl<F: Takes<A>, G, A, R, Real> OwnResults<F::Returning<R>> for Beside<F, G, A, R, Real> {}

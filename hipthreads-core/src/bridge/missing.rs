@@ -24,12 +24,13 @@ pub struct Unavailable<T>(PhantomData<T>);
 
 impl<T, A> Takes<A> for Unavailable<T> {
     type Output = Twin<fn() -> Source, Self>;
+    type Returning<R> = Self;
 }
 
 /// Reports such a type.
 pub trait Rejects<T>: Sized {
     /// Gives an unknown type, about which rustc reports nothing more.
-    fn twin<Unknown>(self) -> Slot<Unknown>
+    fn function<Unknown>(self) -> Slot<Unknown>
     where
         T: DeviceType,
     {
@@ -37,10 +38,10 @@ pub trait Rejects<T>: Sized {
     }
 }
 
-impl<T, R> Rejects<T> for Beside<Unavailable<T>, Unavailable<T>, R> {}
+impl<T, F, A, R> Rejects<T> for Beside<F, Unavailable<T>, A, Unavailable<T>, R> {}
 
 /// rustc ignores the error of [`HasItOnDevice`] while a type's arguments are unknown, as they are
-/// in `Vec::new()`. The usual such types get that of `DeviceType`.
+/// in `OnceCell::new()`. The usual such types get that of `DeviceType`.
 #[expect(missing_docs, non_upper_case_globals, reason = "they take the place of twins")]
 pub trait HostConstructors: Sized {
     const new__with_device_attribute: Unavailable<Self> = Unavailable(PhantomData);
@@ -54,10 +55,7 @@ macro_rules! host_types {
 }
 
 host_types! {
-    vec::Vec<T> boxed::Box<T> rc::Rc<T> cell::RefCell<T> cell::OnceCell<T>
-    sync::Arc<T> sync::Mutex<T> sync::RwLock<T> sync::OnceLock<T>
-    collections::VecDeque<T> collections::BinaryHeap<T> collections::BTreeSet<T>
-    collections::HashSet<T> collections::BTreeMap<K, V> collections::HashMap<K, V>
+    cell::OnceCell<T> collections::LinkedList<T> sync::Mutex<T> sync::RwLock<T> sync::OnceLock<T>
 }
 
 /// Takes the place of a trait's own macro, for a trait without `#[device]`.

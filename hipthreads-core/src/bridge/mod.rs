@@ -3,8 +3,11 @@
 pub(crate) mod asking;
 pub(crate) mod body;
 pub(crate) mod codec;
+pub(crate) mod coercion;
 pub(crate) mod conversion;
 pub(crate) mod device_type;
+pub(crate) mod dynamic;
+mod function_types;
 pub(crate) mod gate;
 mod host_only;
 pub(crate) mod lookup;

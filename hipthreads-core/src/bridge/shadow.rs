@@ -47,16 +47,23 @@ impl<T: ?Sized> Clone for Slot<T> {
 
 impl<T: ?Sized> Copy for Slot<T> {}
 
-/// A closure without state that describes one instance of one function.
-pub trait Describe: Fn() -> Source {}
+/// Stands for one instance of one function. Most are closures without state.
+pub trait Describe {
+    /// The function's description.
+    fn source() -> Source;
+}
 
-impl<F: Fn() -> Source> Describe for F {}
+impl<F: Fn() -> Source> Describe for F {
+    fn source() -> Source {
+        conjure::<F>()()
+    }
+}
 
 /// What a twin returns: `C` describes the function, `R` is what that returns, `P` is the type of
 /// its `self`, and `O` says what kind of trait it is from.
 pub struct Twin<C, R, P: ?Sized = (), O = ()>(Slot<C>, Slot<R>, Slot<P>, Slot<O>);
 
-impl<C: Describe, R, P: ?Sized, O> Twin<C, R, P, O> {
+impl<C: Fn() -> Source, R, P: ?Sized, O> Twin<C, R, P, O> {
     /// Ties a description to its function's return type.
     pub fn new(_: Slot<R>, _: C) -> Self {
         any()
@@ -83,7 +90,14 @@ pub(crate) fn conjure<'a, F>() -> &'a F {
 }
 
 pub(crate) fn callee<C: Describe>() -> Callee {
-    Callee { id: typeid::of::<C>(), source: || conjure::<C>()() }
+    Callee { id: typeid::of::<C>(), source: C::source }
+}
+
+impl<C: Describe> Slot<C> {
+    /// The function that its type stands for.
+    pub fn callee(self) -> Callee {
+        callee::<C>()
+    }
 }
 
 /// The function whose twin a closure would call.

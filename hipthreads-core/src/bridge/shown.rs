@@ -66,20 +66,40 @@ impl Reach {
     }
 }
 
-/// Memory for values that are never dropped, as the device drops the real ones.
+/// Memory for values whose destructors never run, as the device drops the real ones.
 struct Block {
     start: NonNull<u8>,
     layout: Layout,
     is_leaked: bool,
+    /// Frees the host's heap memory in it, given its start and size.
+    drop_values: unsafe fn(NonNull<u8>, usize),
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if !self.is_leaked {
-            // SAFETY: `allocate` made it with this layout.
-            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
+        if !self.is_leaked && self.layout.size() != 0 {
+            // SAFETY: `allocate` made it with this layout, and `drop_values` was chosen for what it holds.
+            unsafe {
+                (self.drop_values)(self.start, self.layout.size());
+                alloc::dealloc(self.start.as_ptr(), self.layout);
+            }
         }
     }
+}
+
+fn layout_of<T>(count: usize) -> Layout {
+    Layout::array::<T>(count).expect("values are no larger than their message")
+}
+
+/// Room for `count` values, as a `Box` would have it.
+pub(crate) fn allocate<T>(count: usize) -> NonNull<T> {
+    let layout = layout_of::<T>(count);
+    if layout.size() == 0 {
+        return NonNull::dangling();
+    }
+    // SAFETY: the size is not zero.
+    let start = NonNull::new(unsafe { alloc::alloc(layout) });
+    start.unwrap_or_else(|| alloc::handle_alloc_error(layout)).cast()
 }
 
 /// All that one value's references point to.
@@ -100,7 +120,7 @@ struct Kept {
     copies: Copies,
 }
 
-// SAFETY: it has no cell, so threads only read it, and its values are never dropped.
+// SAFETY: it has no cell, so threads only read it, and dropping its values only frees memory.
 unsafe impl Send for Kept {}
 // SAFETY: as above.
 unsafe impl Sync for Kept {}
@@ -118,17 +138,23 @@ impl Kept {
 }
 
 impl Copies {
-    /// Room for `count` values, for as long as this lives.
-    pub(crate) fn allocate<T>(&mut self, count: usize) -> NonNull<T> {
-        let layout = Layout::array::<T>(count).expect("values are no larger than their message");
-        if layout.size() == 0 {
-            return NonNull::dangling();
-        }
-        // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) });
-        let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        self.blocks.push(Block { start, layout, is_leaked: false });
-        start.cast()
+    /// Takes what [`allocate`] gave, and says which block that is.
+    pub(crate) fn adopt<T>(&mut self, start: NonNull<T>, count: usize) -> usize {
+        let (start, layout) = (start.cast(), layout_of::<T>(count));
+        self.blocks.push(Block { start, layout, is_leaked: false, drop_values: |_, _| {} });
+        self.blocks.len() - 1
+    }
+
+    /// Has a block drop its values before it is freed.
+    ///
+    /// # Safety
+    /// It is full of values of `T`, which the host may drop.
+    pub(crate) unsafe fn drop_values<T>(&mut self, block: usize) {
+        self.blocks[block].drop_values = |start, bytes| {
+            let values = NonNull::slice_from_raw_parts(start.cast::<T>(), bytes / size_of::<T>());
+            // SAFETY: the caller's promise.
+            unsafe { values.drop_in_place() };
+        };
     }
 
     /// Takes over `copies` for good, which suits what may be written to.

@@ -75,19 +75,21 @@ impl<A: Primitive, B: Primitive> Pair<A, B> {
     }
 }
 
-/// A struct or enum that the code knows by name, behind any number of references.
+/// A struct or enum that the code knows by name, behind any number of references and owners.
 pub trait Named {
     /// That struct or enum.
     type Itself: ?Sized;
 }
 
-impl<T: Named + ?Sized> Named for &T {
-    type Itself = T::Itself;
+macro_rules! pointers {
+    ($($ty:ty),*) => {$(
+        impl<T: Named + ?Sized> Named for $ty {
+            type Itself = T::Itself;
+        }
+    )*};
 }
 
-impl<T: Named + ?Sized> Named for &mut T {
-    type Itself = T::Itself;
-}
+pointers!(&T, &mut T, Box<T>, std::rc::Rc<T>, std::sync::Arc<T>);
 
 impl<T: ?Sized> Named for Slot<T> {
     type Itself = Self;

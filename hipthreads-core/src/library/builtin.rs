@@ -155,3 +155,11 @@ pub fn into_mirror<T: Mirrored>(real: T) -> T::Mirror {
 pub fn from_mirror<M: Mirror>(mirror: M) -> M::Real {
     transmute(mirror)
 }
+
+/// How many bytes a value takes on the device. It may be unsized.
+#[intrinsic(builtin)]
+pub fn size_of_value<T: ?Sized>(value: &T) -> usize;
+
+/// A reference to another address, with the length or the `dyn`'s number that `like` has.
+#[intrinsic(builtin)]
+pub fn with_address<'a, T: ?Sized, U: ?Sized>(like: &T, address: *mut u8) -> &'a mut U;

@@ -13,6 +13,7 @@
 //! | `mirrors = Path` | struct, enum | Stands for a type of `core` whose fields are private: see `builtin::mirror`. |
 //! | `no_capture` | struct, enum | Leaves `Capture` out, or to an `impl` of your own. |
 //! | `interior_mutability`, `forgets_fields` | struct | As `UnsafeCell` and `ManuallyDrop`. |
+//! | `lock` | struct | Other threads can change it, so a message cannot follow the owners in it. |
 //!
 //! On a struct or enum it also derives `DeviceType`. Mark a closure's parameter there `#[callable]`.
 
@@ -31,12 +32,13 @@ mod float;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
+mod heap;
 mod instant;
 mod integer;
 mod iterator;
 mod math;
 mod memory;
-mod number;
+pub(crate) mod number;
 mod operators;
 mod option;
 mod range;
@@ -94,6 +96,7 @@ pub mod methods {
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
+    pub use super::heap::owners::OwnerConstructors as _;
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{

@@ -17,6 +17,7 @@ pub struct Probe<T>(PhantomData<T>);
 pub trait Lacking {
     const IS_COPY: bool = false;
     const CAPTURES_DESTRUCTOR: bool = false;
+    const HAS_DESTRUCTOR: bool = false;
 
     fn destructor() -> Option<Callee> {
         None
@@ -45,6 +46,9 @@ impl<T: Capture> Probe<T> {
 
 #[expect(drop_bounds, reason = "the question is whether the type itself implements `Drop`")]
 impl<T: Drop> Probe<T> {
+    /// Whether it has `Drop` itself.
+    pub const HAS_DESTRUCTOR: bool = true;
+
     /// Its `Drop::drop`. One that is for the host only is an error, as it would silently not run.
     pub fn destructor() -> Option<Callee>
     where

@@ -51,6 +51,10 @@ impl<'a> StaticNames<'a> {
         let types = &self.module.types;
         match (value, &types[ty]) {
             (Value::Bits(bits), _) => image.put(offset, types.layout(ty).size.min(16), *bits),
+            (Value::Erased(target, number), _) => {
+                self.write(image, offset, ty, &Value::Pointer(*target));
+                image.put(offset + 8, 8, (*number).into());
+            }
             (Value::Pointer(target), _) => {
                 let pointee = self.module.statics[target.index()].ty;
                 if types.layout(pointee).size == 0 {

@@ -101,6 +101,8 @@ pub enum Value {
     Repeat(Box<Value>, u64),
     /// The address of an earlier static. For a slice, that static is an array of its length.
     Pointer(StaticId),
+    /// The same as a pointer to a `dyn`, with the number of its type.
+    Erased(StaticId, u64),
 }
 
 /// One instance of one function.

@@ -257,6 +257,7 @@ impl<'t> Builder<'t> {
     /// The element type of an array or slice.
     pub fn element_type(&self, ty: TypeRef) -> Option<TypeRef> {
         match self.shape(ty) {
+            _ if self.translator.describer.is_opaque(ty) => None,
             Type::Array(element, _) | Type::Slice(element) => Some(*element),
             _ => None,
         }

@@ -6,7 +6,7 @@ use super::builder::{Builder, Value, number, read};
 use super::syntax::FactId;
 use super::{Flow, Instance, fail, type_in, unexpected};
 use crate::describe::Fact;
-use crate::ir::types::Scalar;
+use crate::ir::types::{Layout, Scalar};
 use crate::ir::{BinaryOp, Operand, Rvalue, Terminator};
 
 impl Builder<'_> {
@@ -29,6 +29,17 @@ impl Builder<'_> {
             }
             Builtin::AlignOf => {
                 Rvalue::Use(number(self.types().layout(type_in(generic()?)?).align as u64))
+            }
+            Builtin::SizeOfValue => {
+                let value = self.pointee(arguments[0].clone())?;
+                Rvalue::Use(self.size_of_value(&value)?)
+            }
+            Builtin::WithAddress if self.types().layout(output) == Layout::POINTER => {
+                Rvalue::Cast(operand(1))
+            }
+            Builtin::WithAddress => {
+                let length = self.scalar_local(Scalar::U64, Rvalue::Length(operand(0)));
+                Rvalue::SlicePointer(operand(1), read(length))
             }
             Builtin::TypeNumber => {
                 Rvalue::Use(Operand::Scalar(Scalar::U32, type_in(generic()?)?.0.into()))

@@ -5,7 +5,7 @@ use hipthreads_abi::intrinsics::Declaration;
 use super::builder::{Builder, TypedPlace, Value};
 use super::scope::Hint;
 use super::syntax::{Expr, FactId, Implementation};
-use super::{Flow, Instance, Stop, fail, unexpected, without_generics};
+use super::{Flow, Instance, Stop, fail, type_in, unexpected, without_generics};
 use crate::describe::{Callee, Fact, is_of_a_trait};
 use crate::ir::types::{Type, TypeRef};
 use crate::ir::{
@@ -19,6 +19,7 @@ impl Builder<'_> {
         has_turbofish: bool,
         arguments: &[Expr],
         is_method: bool,
+        hint: Hint,
     ) -> Flow<Value> {
         let callee = match self.fact(fact) {
             Fact::Callee(callee) => callee,
@@ -26,6 +27,13 @@ impl Builder<'_> {
             other => return unexpected(&other),
         };
         let instance = self.translator.instance(callee)?;
+        if let (Implementation::Owning(_), [argument]) =
+            (&instance.definition.implementation, arguments)
+        {
+            let values =
+                self.operands(1, |this, _| this.value(argument, this.hint_inside(hint)))?;
+            return self.call_values(callee, values);
+        }
         let inferred =
             instance.code().filter(|_| !has_turbofish).map_or(&[][..], |it| &it.inferred);
         let values =
@@ -34,7 +42,8 @@ impl Builder<'_> {
                 match is_method && at == 0 {
                     true => this.receiver(argument, ty),
                     false if inferred.contains(&at) && argument.is_place() => {
-                        this.value(argument, Hint::UNCOERCED)
+                        // That may give its type a second name.
+                        this.value(argument, Hint::UNCOERCED).and_then(|it| this.coerce(it, ty))
                     }
                     false => this.value(argument, Hint::of(ty)),
                 }
@@ -89,6 +98,14 @@ impl Builder<'_> {
                 Ok(self.temporary(instance.output, Rvalue::Intrinsic(intrinsic)))
             }
             Implementation::Builtin(generics) => self.builtin(&instance, generics, arguments),
+            &Implementation::Virtual(_, of, index) => {
+                let &Fact::Number(index) = instance.fact(index) else { return unexpected(&index) };
+                self.call_method(type_in(instance.fact(of))?, index as usize, arguments, &instance)
+            }
+            Implementation::Owning(owner) => match (instance.fact(*owner), &arguments[..]) {
+                (&Fact::Owner(owner), [value]) => self.new_owner(owner, value.clone()),
+                other => unexpected(&other),
+            },
         }
     }
 

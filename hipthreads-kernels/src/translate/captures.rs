@@ -118,11 +118,17 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Whether the first `end` steps of a place lead to a `Box`.
+    pub fn is_box_at(&self, place: &Place, end: usize) -> bool {
+        self.translator.describer.is_box(self.type_of(&start(place, end)))
+    }
+
     /// Whether reading a place leaves it as it is. `to` is the local that its value goes to.
     fn is_copy(&self, place: &Place, to: Option<Local>) -> bool {
         let copies = &self.outer_variables.copies;
         let is_within_copy = (0..place.path.len()).any(|end| {
-            place.path[end] == Step::Deref || copies.get(&start(place, end)) == Some(&true)
+            place.path[end] == Step::Deref && !self.is_box_at(place, end)
+                || copies.get(&start(place, end)) == Some(&true)
         });
         let known = copies.get(place).or_else(|| copies.get(&to?.into())).copied();
         is_within_copy
@@ -191,6 +197,7 @@ impl Builder<'_> {
             match (place.path[*end], self.shape(ty)) {
                 (Step::Field { .. }, Type::Enum { variants, .. }) => variants.len() == 1,
                 (Step::Field { .. }, _) => true,
+                (Step::Deref, _) if describer.is_box(ty) => !is_move && need < Need::Ownership,
                 (Step::Deref, _) => !is_move && describer.referent(ty).is_some(),
                 _ => false,
             }
@@ -203,8 +210,9 @@ impl Builder<'_> {
             };
             end = (0..end).find(has_destructor).unwrap_or(end);
         }
-        if place.path[end..].contains(&Step::Deref) || end < place.path.len() && need == Need::Value
-        {
+        let is_behind = (end..place.path.len())
+            .any(|at| place.path[at] == Step::Deref && !self.is_box_at(&place, at));
+        if is_behind || end < place.path.len() && need == Need::Value {
             need = Need::Part;
         }
         Use { place: start(&place, end), need, mutates }
@@ -219,10 +227,12 @@ impl Builder<'_> {
             mode,
         };
         // What is borrowed through a reference is held by a copy of that reference.
-        if let Some(end) = root.path.iter().rposition(|step| *step == Step::Deref) {
+        let last = root.path.iter().rposition(|step| *step == Step::Deref);
+        if let Some(end) = last.filter(|end| !self.is_box_at(root, *end)) {
             return capture(start(root, end), Mode::Copy);
         }
-        let direct = || uses.iter().filter(|it| !it.place.path.contains(&Step::Deref));
+        let direct =
+            || uses.iter().filter(|it| !it.place.path[root.path.len()..].contains(&Step::Deref));
         let (describer, ty) = (&self.translator.describer, self.type_of(root));
         let can_be_copied = || {
             let is_read_whole = direct().any(|it| it.need == Need::Value && it.place == *root);

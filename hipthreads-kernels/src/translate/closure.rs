@@ -8,7 +8,7 @@ use super::captures::{Capture, Mode};
 use super::invocation::Callable;
 use super::scope::{Hint, ScopeKind};
 use super::syntax::{CallKind, Closure};
-use super::{Flow, Stop, reached, unexpected};
+use super::{Flow, Stop, Translator, reached, unexpected};
 use crate::describe::Fact;
 use crate::ir::types::{Field, Type, TypeRef};
 use crate::ir::{Local, Operand, Place, Rvalue, Statement, Step};
@@ -34,15 +34,29 @@ impl Builder<'_> {
         Ok(Value { operand: Operand::Undefined(ty), ty })
     }
 
+    /// Where a function pointer is expected, rustc gives that type and not the closure's. The
+    /// closure then gets a new one, as it does when nothing names its type.
+    fn closure_type(&mut self, closure: &Closure, hint: Hint) -> Flow<TypeRef> {
+        let named = closure.ty.map(|it| self.type_fact(it)).transpose()?.or(hint.ty);
+        let Translator { describer, closures, .. } = &mut *self.translator;
+        let origin = std::ptr::from_ref(closure).addr();
+        let is_pointer = hint.ty.is_some_and(|ty| describer.erased(ty).is_some());
+        let own =
+            named.filter(|ty| !is_pointer && *closures.entry(*ty).or_insert(origin) == origin);
+        Ok(own.unwrap_or_else(|| {
+            let ty = describer.types.reserve();
+            describer.undefined.insert(ty);
+            ty
+        }))
+    }
+
     fn define_callable(&mut self, ty: TypeRef, fields: Vec<Field>) {
         self.types().define(ty, Type::Struct { name: "closure".into(), fields, align: 0 });
         self.translator.describer.undefined.remove(&ty);
     }
 
     pub fn closure(&mut self, closure: &Closure, hint: Hint) -> Flow<Value> {
-        let Some(ty) = closure.ty.map(|it| self.type_fact(it)).transpose()?.or(hint.ty) else {
-            return unexpected(closure);
-        };
+        let ty = self.closure_type(closure, hint)?;
         let parameters: Vec<_> =
             closure.parameters.iter().map(|it| self.type_fact(it.ty)).collect::<Flow<_>>()?;
         let output = closure.output.map(|it| self.type_fact(it)).transpose()?;

@@ -125,12 +125,20 @@ impl Translator {
 
     fn parse_at(&mut self, ty: TypeRef, at: usize, reader: &mut Reader) -> Flow<ir::Value> {
         let variant = match self.describer.types[ty] {
+            _ if self.describer.erased(ty).is_some() => {
+                return super::fail(
+                    "a constant cannot hold a function pointer or a `dyn`: return it from a `#[device]` function",
+                );
+            }
             Type::Scalar(scalar) => return Ok(ir::Value::Bits(reader.bits(at, scalar.size()))),
             Type::Pointer { .. } => {
-                let Some((mut to, _)) = self.describer.referent(ty) else {
-                    return super::fail("a constant cannot hold a raw pointer or a view");
+                // The only owner that a constant can have is that of an empty vector.
+                let Some(mut to) = self.describer.followed(ty) else {
+                    return super::fail("a constant cannot hold a raw pointer, a view or a `Weak`");
                 };
-                if let Type::Slice(element) = self.describer.types[to] {
+                if let Type::Slice(element) = self.describer.types[to]
+                    && !self.describer.is_opaque(to)
+                {
                     to = self
                         .describer
                         .structural(Type::Array(element, reader.bits(at + 8, 8) as u64));

@@ -121,7 +121,7 @@ impl Builder<'_> {
         if value.is_place() && !ty.is_some_and(|ty| self.is_unique_reference(ty)) {
             let typed = self.place(value, false, Extension::NONE)?;
             let Some(ty) = ty.filter(|ty| *ty != typed.ty) else { return Ok(typed) };
-            let value = self.peek(&typed);
+            let value = if self.needs_drop(ty) { self.take(&typed)? } else { self.peek(&typed) };
             let value = self.coerce(value, ty)?;
             return Ok(self.materialize(value, None));
         }
@@ -233,7 +233,7 @@ impl Builder<'_> {
         no: Option<&Expr>,
         hint: Hint,
     ) -> Flow<Value> {
-        let (mut merge, hint) = (self.new_merge(), Hint { is_uncoerced: false, ..hint });
+        let (mut merge, hint) = (self.new_merge(), self.hint_for_branch(hint));
         let enter = |this: &mut Self, otherwise| this.condition(condition, otherwise);
         self.branch(self.scope_by_edition(edition)?, &mut merge, enter, yes, hint)?;
         let otherwise =
@@ -247,7 +247,7 @@ impl Builder<'_> {
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], hint: Hint) -> Flow<Value> {
         let subject = self.subject(subject, arms.iter().map(|it| &it.pattern), Extension::NONE)?;
         let mut subject = subject.into();
-        let (mut merge, hint) = (self.new_merge(), Hint { is_uncoerced: false, ..hint });
+        let (mut merge, hint) = (self.new_merge(), self.hint_for_branch(hint));
         for Arm { pattern, guard, body } in arms {
             let enter = |this: &mut Self, otherwise| {
                 this.bind(pattern, &mut subject, guard.as_ref(), otherwise, this.scopes.len() - 1)
@@ -255,6 +255,12 @@ impl Builder<'_> {
             self.branch(ScopeKind::Temporaries, &mut merge, enter, body, hint)?;
         }
         self.finish_merge(merge)
+    }
+
+    /// The type of a parameter with an `Fn` bound is not known until the branches have met.
+    fn hint_for_branch(&self, hint: Hint) -> Hint {
+        let ty = hint.ty.filter(|ty| !self.translator.describer.undefined.contains(ty));
+        Hint { ty, is_uncoerced: false, ..hint }
     }
 
     fn new_merge(&mut self) -> Merge {
@@ -275,7 +281,7 @@ impl Builder<'_> {
         let result = self.new_local(ty);
         for Path { end, value, next } in paths {
             self.current = end;
-            let value = self.coerce(value, ty)?;
+            let value = self.coerce_released(value, ty)?;
             self.assign(result.into(), Rvalue::Use(value.operand));
             self.continue_in(Terminator::Goto(next), after.block);
         }
@@ -289,7 +295,7 @@ impl Builder<'_> {
         hint: Hint,
         body: impl FnOnce(&mut Self, BlockId) -> Flow<Value>,
     ) -> Flow<Value> {
-        let (head, exits) = (self.new_exit(), self.new_merge());
+        let (head, exits, hint) = (self.new_exit(), self.new_merge(), self.hint_for_branch(hint));
         self.continue_in(Terminator::Goto(head.block), head.block);
         self.targets.push(Target { label, head, hint: Hint::NONE.with_type(hint.ty), exits });
         let end = body(self, head.block);
@@ -301,9 +307,7 @@ impl Builder<'_> {
     }
 
     pub fn labelled(&mut self, label: Label, body: &Expr, hint: Hint) -> Flow<Value> {
-        self.breakable(label, hint, |this, _| {
-            this.value(body, Hint { is_uncoerced: false, ..hint })
-        })
+        self.breakable(label, hint, |this, _| this.value(body, this.hint_for_branch(hint)))
     }
 
     pub fn repeat(&mut self, label: Label, body: &Expr, hint: Hint) -> Flow<Value> {

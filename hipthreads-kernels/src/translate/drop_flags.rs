@@ -3,7 +3,7 @@
 
 use super::Flow;
 use super::builder::{Builder, DropSite, Instruction, OnPanic, TypedPlace, number, read};
-use super::ownership::{Parts, State, is_owned};
+use super::ownership::{Parts, State};
 use crate::ir::types::{Scalar, Type};
 use crate::ir::{BinaryOp, Block, BlockId, Local, Operand, Place, Rvalue, Step, Terminator};
 
@@ -15,7 +15,7 @@ struct Flags {
 
 impl Builder<'_> {
     pub fn elaborate_drops(&mut self) -> Flow<Vec<Block>> {
-        let parts = Parts::of(&self.blocks);
+        let parts = Parts::of(&self.blocks, |place| self.is_owned(place));
         let states = parts.analyse(&self.blocks);
         let flags = self.allocate_flags(parts, &states);
         for (index, mut state) in states.into_iter().enumerate() {
@@ -52,6 +52,15 @@ impl Builder<'_> {
         Ok(blocks.collect())
     }
 
+    /// Whether a place is part of its local or of a box there, and not at a computed index.
+    fn is_owned(&self, place: &Place) -> bool {
+        (0..place.path.len()).all(|end| match place.path[end] {
+            Step::Field { .. } | Step::Element(_) => true,
+            Step::Deref => self.is_box_at(place, end),
+            Step::Index(_) => false,
+        })
+    }
+
     fn allocate_flags(&mut self, parts: Parts, states: &[State]) -> Flags {
         let mut needed = vec![false; parts.count()];
         for (block, state) in self.blocks.iter().zip(states) {
@@ -86,7 +95,7 @@ impl Builder<'_> {
         known @ (flags, state): (&Flags, &State),
         site: &DropSite,
     ) -> Flow<()> {
-        if !is_owned(&typed.place) {
+        if !self.is_owned(&typed.place) {
             return self.call_destructor(typed, site);
         }
         if flags.parts.is_empty(&typed.place, state) {
@@ -117,6 +126,10 @@ impl Builder<'_> {
         }
         let drop_all = |this: &mut Self| match *this.shape(typed.ty) {
             _ if within.len() == 1 => this.drop_despite_panic(typed, caller, error),
+            Type::Pointer { to, .. } => {
+                this.drop_part(&typed.then(Step::Deref, to), known, caller, error)?;
+                this.free_owner(typed, caller)
+            }
             Type::Array(element, length) => {
                 let elements: Vec<_> =
                     (0..length).map(|it| typed.then(Step::Element(it), element)).collect();

@@ -1,9 +1,9 @@
 //! The function that drops a value of a given type: its destructor, then its parts in order.
 
 use super::builder::{Builder, TypedPlace, number, read};
-use super::{Flow, Glue, Translator};
+use super::{Flow, Glue, Translator, unexpected};
 use crate::ir::types::{Scalar, TypeRef};
-use crate::ir::{BinaryOp, BlockId, FunctionId, Local, Operand, Rvalue, Terminator};
+use crate::ir::{BinaryOp, BlockId, FunctionId, Local, Operand, Rvalue, Step, Terminator};
 
 const CALLER: Local = Local(2);
 
@@ -40,29 +40,55 @@ impl Translator {
 impl Builder<'_> {
     fn drop_value(&mut self) -> Flow<()> {
         let value = self.deref(&self.typed_place(Local(1)), true)?;
+        let error = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
+        let describer = &self.translator.describer;
+        if describer.owned(value.ty).is_some() {
+            self.drop_owner(&value, &read(CALLER), error)?;
+        } else if describer.is_opaque(value.ty) {
+            self.drop_opaque(&value, &read(CALLER), error)?;
+        } else {
+            self.drop_parts(&value, read(Local(1)), error, |this, part, _| {
+                this.drop_despite_panic(part, &read(CALLER), error)
+            })?;
+        }
+        let failed = self.compare(BinaryOp::Ne, read(error), number(0));
+        self.when(failed, |this| this.end_block(Terminator::Unwind(read(error))))?;
+        self.end_block(Terminator::Return)
+    }
+
+    /// Runs the destructor of the value at `pointer`, and then `drop_part` on each part that has one.
+    /// That is told which is the last. Only in drop glue.
+    pub fn drop_parts(
+        &mut self,
+        value: &TypedPlace,
+        pointer: Operand,
+        error: Local,
+        drop_part: impl Fn(&mut Self, &TypedPlace, bool) -> Flow<()>,
+    ) -> Flow<()> {
         let behaviour =
             self.translator.describer.behaviours.get(&value.ty).cloned().unwrap_or_default();
-        let error = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
         if let Some(destructor) = behaviour.drop {
             let function = self.translator.function(destructor)?;
             let instance = self.translator.instance(destructor)?;
-            let mut arguments = vec![read(Local(1))];
+            let mut arguments = vec![pointer];
             arguments.extend(instance.tracks_caller().then(|| read(CALLER)));
             self.despite_panic(error, |this, edge| {
                 this.emit_call(function, arguments, instance.output, Some(edge));
             })?;
         }
-        let drop_part = |this: &mut Self, part: TypedPlace| {
-            this.drop_despite_panic(&part, &read(CALLER), error)
-        };
         if self.element_type(value.ty).is_some() {
-            self.for_each_element(&value, drop_part)?;
-        } else if !behaviour.forgets_fields {
-            self.for_each_field(&value, Self::needs_drop, drop_part)?;
+            self.for_each_element(value, |this, element| drop_part(this, &element, false))
+        } else if behaviour.forgets_fields {
+            Ok(())
+        } else {
+            self.for_each_field(value, Self::needs_drop, |this, field| {
+                let Some(&Step::Field { variant, index }) = field.place.path.last() else {
+                    return unexpected(&field);
+                };
+                let later = this.fields(value, variant).split_off(index as usize + 1);
+                drop_part(this, &field, !later.iter().any(|it| this.needs_drop(it.ty)))
+            })
         }
-        let failed = self.compare(BinaryOp::Ne, read(error), number(0));
-        self.when(failed, |this| this.end_block(Terminator::Unwind(read(error))))?;
-        self.end_block(Terminator::Return)
     }
 
     /// Drops the whole of a value, and goes to `edge` if that panics.
@@ -89,7 +115,7 @@ impl Builder<'_> {
     }
 
     /// Makes a call, and goes on even if it panics. `error` keeps the code of the first panic.
-    fn despite_panic(
+    pub fn despite_panic(
         &mut self,
         error: Local,
         call: impl FnOnce(&mut Self, (Local, BlockId)),

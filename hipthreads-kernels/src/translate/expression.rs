@@ -94,8 +94,10 @@ impl Builder<'_> {
             Expr::And(..) | Expr::Or(..) => self.condition_value(expression),
             Expr::Assign(left, right) => self.assignment(left, right),
             Expr::Cast(ty, inner) => self.cast(inner, self.type_fact(*ty)?, hint),
-            Expr::Call(fact, written, arguments) => self.call(*fact, *written, arguments, false),
-            Expr::Method(fact, written, arguments) => self.call(*fact, *written, arguments, true),
+            Expr::Call(fact, written, arguments) | Expr::Method(fact, written, arguments) => {
+                self.call(*fact, *written, arguments, matches!(expression, Expr::Method(..)), hint)
+            }
+            Expr::Unsized(fact, inner) => self.unsized_value(*fact, inner, hint),
             Expr::Invoke(callee, arguments) => self.invoke(callee, arguments),
             Expr::Closure(closure) => self.closure(closure, hint),
             Expr::Block(edition, statements, tail) => {

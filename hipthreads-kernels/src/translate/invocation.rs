@@ -1,9 +1,11 @@
 //! Calls to closures, and to functions and constructors that are used as values.
 
-use super::builder::{Builder, Value};
+use hipthreads_describe::pointers::{Erased, Signature};
+
+use super::builder::{Builder, TypedPlace, Value};
 use super::place::Extension;
 use super::scope::Hint;
-use super::syntax::{CallKind, Expr, FactId};
+use super::syntax::{CallKind, Expr, FactId, Implementation};
 use super::{Flow, Instance, fail, type_in};
 use crate::describe::Callee;
 use crate::ir::FunctionId;
@@ -24,6 +26,8 @@ pub enum Callable {
         ty: TypeRef,
         variant: u32,
     },
+    /// A function pointer, or a `dyn Fn` or one of its kin.
+    Erased(CallKind, Signature),
 }
 
 impl Builder<'_> {
@@ -64,11 +68,45 @@ impl Builder<'_> {
         }
     }
 
+    fn callable(&self, ty: TypeRef) -> Option<Callable> {
+        match self.translator.describer.erased(ty) {
+            Some(Erased::Closure(kind, signature)) => {
+                Some(Callable::Erased(*kind, signature.clone()))
+            }
+            Some(Erased::Function(signature)) => {
+                Some(Callable::Erased(CallKind::Fn, signature.clone()))
+            }
+            _ => self.translator.callables.get(&ty).cloned(),
+        }
+    }
+
+    /// What a call takes and returns. `None` for `Box::new` and its kin, which take any type.
+    pub fn signature(&mut self, callable: &Callable) -> Flow<Option<Signature>> {
+        let (parameters, output) = match callable {
+            Callable::Function(callee) => {
+                let instance = self.translator.instance(*callee)?;
+                if matches!(instance.definition.implementation, Implementation::Owning(_)) {
+                    return Ok(None);
+                }
+                (instance.parameters.clone(), instance.output)
+            }
+            Callable::Constructor { ty, variant } => {
+                (self.types().fields(*ty, *variant).iter().map(|it| it.ty).collect(), *ty)
+            }
+            Callable::Closure { parameters, output, .. } => (parameters.clone(), *output),
+            Callable::Erased(_, signature) => return Ok(Some(signature.clone())),
+        };
+        Ok(Some(Signature { parameters, output }))
+    }
+
     /// How a value of this type is called, looking through references and `Deref` as Rust does.
     fn call_kind(&mut self, mut ty: TypeRef) -> CallKind {
         loop {
-            match (self.call_bounds.get(&ty), self.translator.callables.get(&ty)) {
-                (Some(kind), _) | (None, Some(Callable::Closure { kind, .. })) => return *kind,
+            match (self.call_bounds.get(&ty), self.callable(ty)) {
+                (Some(&kind), _)
+                | (None, Some(Callable::Closure { kind, .. } | Callable::Erased(kind, _))) => {
+                    return kind;
+                }
                 (None, Some(_)) => return CallKind::Fn,
                 (None, None) => match self.deref_target(ty) {
                     Some(target) => ty = target,
@@ -82,11 +120,24 @@ impl Builder<'_> {
     pub fn invoke(&mut self, callee: &Expr, arguments: &[Expr]) -> Flow<Value> {
         let known = if callee.is_place() { self.place_type(callee)? } else { None };
         let is_mutable = known.is_some_and(|ty| self.call_kind(ty) == CallKind::FnMut);
-        let mut typed = self.place(callee, is_mutable, Extension::NONE)?;
-        let mut kind = self.call_kind(typed.ty);
+        let typed = self.place(callee, is_mutable, Extension::NONE)?;
+        let kind = self.call_kind(typed.ty);
+        self.invoke_place(typed, kind, arguments.len(), |this, at, hint| {
+            this.value(&arguments[at], hint)
+        })
+    }
+
+    /// Calls what is in a place through a trait, with `count` arguments.
+    pub fn invoke_place(
+        &mut self,
+        mut typed: TypedPlace,
+        mut kind: CallKind,
+        count: usize,
+        mut argument: impl FnMut(&mut Self, usize, Hint) -> Flow<Value>,
+    ) -> Flow<Value> {
         let callable = loop {
-            if let Some(callable) = self.translator.callables.get(&typed.ty) {
-                break callable.clone();
+            if let Some(callable) = self.callable(typed.ty) {
+                break callable;
             }
             if self.translator.describer.undefined.contains(&typed.ty) {
                 return fail(
@@ -94,28 +145,33 @@ impl Builder<'_> {
                 );
             }
             // A reference may be passed as `FnOnce`, but what it points to stays where it is.
-            kind = kind.min(CallKind::FnMut);
+            if !self.translator.describer.is_box(typed.ty) {
+                kind = kind.min(CallKind::FnMut);
+            }
             typed = self.deref(&typed, kind == CallKind::FnMut)?;
         };
-        let parameters = match &callable {
-            Callable::Function(callee) => self.translator.instance(*callee)?.parameters.clone(),
-            Callable::Constructor { ty, variant } => {
-                self.types().fields(*ty, *variant).iter().map(|it| it.ty).collect()
-            }
-            Callable::Closure { parameters, .. } => parameters.clone(),
-        };
+        let parameters = self.signature(&callable)?.map(|it| it.parameters).unwrap_or_default();
         let consumes = matches!(callable, Callable::Closure { kind: CallKind::FnOnce, .. });
-        let takes = consumes || kind == CallKind::FnOnce;
-        let count = 1 + arguments.len().min(parameters.len());
-        let mut values = self.operands(count, |this, at| match at {
+        // A `dyn` is taken where it is, by the call itself.
+        let is_dyn = self.translator.describer.is_opaque(typed.ty);
+        let takes = !is_dyn && (consumes || kind == CallKind::FnOnce);
+        let mut values = self.operands(1 + count, |this, at| match at {
             0 if takes => this.take(&typed),
-            0 => Ok(this.borrow(&typed, kind == CallKind::FnMut)),
-            _ => this.value(&arguments[at - 1], Hint::of(parameters[at - 1])),
+            0 if !is_dyn && matches!(callable, Callable::Erased(..)) => this.take(&typed),
+            0 => Ok(this.borrow(&typed, kind != CallKind::Fn)),
+            _ => argument(this, at - 1, Hint::NONE.with_type(parameters.get(at - 1).copied())),
         })?;
         let closure = values.remove(0);
         match callable {
             Callable::Function(callee) => self.call_values(callee, values),
             Callable::Constructor { ty, variant } => Ok(self.aggregate(ty, variant, values)),
+            Callable::Erased(own, signature) => {
+                let kind = if kind == CallKind::FnOnce && is_dyn { kind } else { own };
+                if kind == CallKind::FnOnce {
+                    self.mark_moved(&typed.place, typed.ty);
+                }
+                self.call_erased(closure, kind, values, signature.output)
+            }
             Callable::Closure { function, output, .. } => {
                 let taken = takes.then(|| self.materialize(closure.clone(), None));
                 let environment = taken.as_ref().map_or(closure, |it| self.borrow(it, true));

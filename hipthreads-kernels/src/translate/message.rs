@@ -6,11 +6,14 @@
 use std::cell::RefCell;
 
 use hipthreads_abi::intrinsics::Declaration;
+use hipthreads_abi::records::messages::MAX_PAYLOAD;
 
 use super::builder::{Builder, RETURN_VALUE, TypedPlace, Value, number, read};
+use super::dispatch::Operation;
 use super::place::Extension;
 use super::syntax::{Expr, FactId};
 use super::{Flow, Glue, unexpected};
+use crate::collections::BitSet;
 use crate::describe::{Fact, Formatter};
 use crate::ir::types::{Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Intrinsic, Local, Operand, Rvalue, Terminator};
@@ -20,6 +23,9 @@ const MESSAGE_BEGIN: Declaration = Declaration::named("message_begin");
 const MESSAGE_PUT: Declaration = Declaration::named("message_put");
 const MESSAGE_END: Declaration = Declaration::named("message_end");
 const THREAD_ID: Declaration = Declaration::named("thread_id");
+
+const UNSHOWABLE: &str =
+    "<a message that shows heap data behind a lock, or a `RefCell` of a `dyn` or a slice>\n";
 
 /// Set in the id of a site that panics.
 pub const PANIC_SITE: u32 = 1 << 31;
@@ -45,8 +51,8 @@ pub enum Site {
 }
 
 /// A walk over what a value's references point to, which threads a `u64` through.
-#[derive(Clone, Copy)]
-enum Pass {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pass {
     /// Adds up its bytes.
     Measure,
     /// Sends it, and moves the message's cursor.
@@ -79,11 +85,12 @@ impl Builder<'_> {
     }
 
     pub fn panic_if(&mut self, condition: Operand, text: &str) -> Flow<()> {
-        self.when(condition, |this| {
-            let code =
-                this.report(Site::Text(MessageKind::Panic, text.into()), number(0), number(0));
-            this.unwind(code)
-        })
+        self.when(condition, |this| this.panic(text))
+    }
+
+    pub fn panic<T>(&mut self, text: &str) -> Flow<T> {
+        let code = self.report(Site::Text(MessageKind::Panic, text.into()), number(0), number(0));
+        self.unwind(code)
     }
 
     pub fn panic_out_of_bounds(&mut self, index: Operand, length: Operand) -> Flow<()> {
@@ -96,7 +103,10 @@ impl Builder<'_> {
             Fact::Text(text) => self.report(Site::Text(kind, text.into()), number(0), number(0)),
             Fact::Formatter(formatter) => {
                 let payload = self.payload(arguments)?;
-                self.send(Site::Formatted(kind, formatter), &payload)?
+                match self.reaches_unshowable(payload.ty) {
+                    true => self.report(Site::Text(kind, UNSHOWABLE.into()), number(0), number(0)),
+                    false => self.send(Site::Formatted(kind, formatter), &payload)?,
+                }
             }
             other => return unexpected(&other),
         };
@@ -131,7 +141,7 @@ impl Builder<'_> {
 
     fn send(&mut self, site: Site, payload: &TypedPlace) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
-        let thread_id = self.reaches_cell(payload.ty, &RefCell::default()).then(|| {
+        let thread_id = self.reaches_cell(payload.ty).then(|| {
             let call = Intrinsic { callee: THREAD_ID, generics: Vec::new(), arguments: Vec::new() };
             let id = self.scalar_local(Scalar::U64, Rvalue::Intrinsic(call));
             self.typed_place(id)
@@ -141,14 +151,24 @@ impl Builder<'_> {
         self.walk_referent(Pass::Measure, pointer.clone(), state);
         let arguments = vec![self.site(site), self.reported_location(), read(state)];
         let cursor = self.intrinsic(MESSAGE_BEGIN, arguments);
+        // Owners can form a cycle, which only the measuring gives up on.
+        let fits = self.reaches(payload.ty, &|ty| self.is_on_heap(ty));
+        let fits = fits.then(|| self.compare(BinaryOp::Le, read(state), number(MAX_PAYLOAD)));
         self.assign(state.into(), Rvalue::Use(cursor));
-        self.walk_referent(Pass::Send, pointer, state);
+        let walk = |this: &mut Self| {
+            this.walk_referent(Pass::Send, pointer, state);
+            Ok(())
+        };
+        match fits {
+            Some(fits) => self.when(fits, walk)?,
+            None => walk(self)?,
+        }
         thread_id.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
         Ok(self.intrinsic(MESSAGE_END, vec![read(state)]))
     }
 
     /// Passes over what `pointer` points to, and then over what that refers to.
-    fn walk_referent(&mut self, pass: Pass, pointer: Value, state: Local) {
+    pub fn walk_referent(&mut self, pass: Pass, pointer: Value, state: Local) {
         let (key, name) = match pass {
             Pass::Measure => (Glue::MeasureReferents(pointer.ty), "measure_message"),
             Pass::Send => (Glue::SendReferents(pointer.ty), "send_message"),
@@ -157,10 +177,26 @@ impl Builder<'_> {
         let function = self.translator.glue(key, name, &[pointer.ty, word], word, |builder| {
             let (referent, state) =
                 (builder.deref(&builder.typed_place(Local(1)), false)?, Local(2));
-            builder.pass_bytes(pass, &referent, state);
-            builder.walk_references(pass, &referent, state)?;
-            builder.assign(RETURN_VALUE.into(), Rvalue::Use(read(state)));
-            builder.end_block(Terminator::Return)
+            let finish = |builder: &mut Builder| {
+                builder.assign(RETURN_VALUE.into(), Rvalue::Use(read(state)));
+                builder.end_block(Terminator::Return)
+            };
+            if pass == Pass::Measure && builder.translator.describer.owned(pointer.ty).is_some() {
+                let is_over = builder.compare(BinaryOp::Gt, read(state), number(MAX_PAYLOAD));
+                builder.when(is_over, finish)?;
+            }
+            if builder.translator.describer.is_opaque(referent.ty) {
+                let rest = vec![Value { operand: read(state), ty: word }];
+                let end = builder.dispatch_on(&referent, Operation::Walk(pass), rest, word, None);
+                builder.assign(state.into(), Rvalue::Use(read(end)));
+            } else if !builder.reaches_unshowable(referent.ty) {
+                builder.pass_bytes(pass, &referent, state);
+                builder.walk_references(pass, &referent, state)?;
+            } else if pass == Pass::Measure {
+                // It is behind a `dyn`, so only now is it known. The host is told that it is too long.
+                builder.assign(state.into(), Rvalue::Use(number(MAX_PAYLOAD + 1)));
+            }
+            finish(builder)
         });
         let result = self.emit_call(function, vec![pointer.operand, read(state)], word, None);
         self.assign(state.into(), Rvalue::Use(read(result)));
@@ -186,7 +222,7 @@ impl Builder<'_> {
 
     fn walk_references(&mut self, pass: Pass, typed: &TypedPlace, state: Local) -> Flow<()> {
         let walk = |this: &mut Self, part: TypedPlace| this.walk_references(pass, &part, state);
-        if self.translator.describer.referent(typed.ty).is_some() {
+        if self.translator.describer.followed(typed.ty).is_some() {
             self.walk_referent(pass, Value { operand: typed.operand(), ty: typed.ty }, state);
             Ok(())
         } else if !self.holds_references(typed.ty) {
@@ -198,21 +234,40 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a value or its referents have interior mutability. `seen` ends a recursive type.
-    fn reaches_cell(&self, ty: TypeRef, seen: &RefCell<Vec<TypeRef>>) -> bool {
-        if seen.borrow().contains(&ty) {
-            return false;
-        }
-        seen.borrow_mut().push(ty);
+    /// Whether `test` holds for a type, a part of it, or anything that a message follows it to.
+    fn reaches(&self, ty: TypeRef, test: &dyn Fn(TypeRef) -> bool) -> bool {
         let describer = &self.translator.describer;
-        describer.contains(ty, &|ty| match describer.referent(ty) {
-            Some((referent, _)) => Some(self.reaches_cell(referent, seen)),
-            None => describer.is(ty, |it| it.interior_mutability).then_some(true),
+        let (pending, mut seen) = (RefCell::new(vec![ty]), BitSet::default());
+        let look = |part| {
+            pending.borrow_mut().extend(describer.followed(part));
+            test(part).then_some(true)
+        };
+        std::iter::from_fn(|| pending.borrow_mut().pop())
+            .any(|ty| seen.insert(ty.0 as usize) && describer.contains(ty, &look))
+    }
+
+    fn reaches_cell(&self, ty: TypeRef) -> bool {
+        let describer = &self.translator.describer;
+        self.reaches(ty, &|ty| {
+            describer.is(ty, |it| it.interior_mutability) || describer.is_opaque(ty)
+        })
+    }
+
+    fn is_on_heap(&self, ty: TypeRef) -> bool {
+        self.translator.describer.owned(ty).is_some() || self.translator.describer.is_opaque(ty)
+    }
+
+    /// Another thread could free what is behind a lock while it is sent.
+    fn reaches_unshowable(&self, ty: TypeRef) -> bool {
+        let describer = &self.translator.describer;
+        self.reaches(ty, &|ty| {
+            let is_lock = describer.is(ty, |it| it.is_lock);
+            describer.tail(ty).is_some() || is_lock && self.reaches(ty, &|ty| self.is_on_heap(ty))
         })
     }
 
     fn holds_references(&self, ty: TypeRef) -> bool {
         let describer = &self.translator.describer;
-        describer.contains(ty, &|ty| describer.referent(ty).map(|_| true))
+        describer.contains(ty, &|ty| describer.followed(ty).map(|_| true))
     }
 }

@@ -10,14 +10,17 @@ mod builtin;
 mod call;
 mod captures;
 mod closure;
+mod coercion;
 mod constant;
 mod control;
+mod dispatch;
 mod drop_flags;
 mod drop_glue;
 mod expression;
 mod invocation;
 mod message;
 mod operator;
+mod owners;
 mod ownership;
 mod pattern;
 mod place;
@@ -31,6 +34,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::builder::Builder;
+use self::dispatch::Dispatch;
 use self::invocation::Callable;
 pub use self::message::MessageKind;
 pub(crate) use self::message::{PANIC_SITE, Site};
@@ -118,6 +122,11 @@ pub(crate) struct Translator {
     /// Each entry's function, whether or not it could be translated.
     entry_functions: Vec<FunctionId>,
     callables: IdMap<TypeRef, Callable>,
+    /// The address of the syntax that defines each closure type.
+    closures: HashMap<TypeRef, usize>,
+    /// For a type parameter with an `Fn` bound that no closure defines, the type that it stands for.
+    aliases: IdMap<TypeRef, TypeRef>,
+    dispatch: Dispatch,
     statics: HashMap<Static, StaticId>,
     locations: HashMap<Location, LocationId>,
     thread_locals: Vec<thread_local::Key>,
@@ -128,14 +137,16 @@ pub(crate) struct Translator {
 impl Translator {
     /// Translates a thread body and everything that it reaches.
     pub(crate) fn add_entry(&mut self, body: Callee) -> Result<EntryId, String> {
+        if !self.entries.contains_key(&body) {
+            self.unseal();
+        }
         let known = self.module.entries.len();
         let entry = self.entry(body).map_err(|stop| match stop {
             Stop::Error(reason) => reason,
             Stop::Diverged => "its description is incomplete".into(),
         });
-        while let Some((function, instance)) = self.untranslated.pop() {
-            self.translate(function, &instance);
-        }
+        self.translate_pending();
+        self.complete_dispatchers();
         for index in known..self.module.entries.len() {
             let function = self.entry_functions[index];
             self.module.entries[index].function =
@@ -150,6 +161,12 @@ impl Translator {
         }
     }
 
+    fn translate_pending(&mut self) {
+        while let Some((function, instance)) = self.untranslated.pop() {
+            self.translate(function, &instance);
+        }
+    }
+
     pub(crate) fn entries(&self) -> &[Entry] {
         &self.module.entries
     }
@@ -158,8 +175,9 @@ impl Translator {
         &self.module.locations
     }
 
-    /// A copy of everything translated so far.
-    pub(crate) fn module(&self) -> Module {
+    /// A copy of everything translated so far, none of which changes afterwards.
+    pub(crate) fn module(&mut self) -> Module {
+        self.dispatch.is_sealed = true;
         let mut module = Module { types: self.describer.types.clone(), ..self.module.clone() };
         thread_local::lower(&mut module, &self.thread_locals);
         module
@@ -186,20 +204,27 @@ impl Translator {
             return Ok(instance.clone());
         }
         let source = (callee.source)();
-        let Some(definition) = Definition::parse(source.syntax) else {
-            return fail(format!("the description of `{}` is malformed", source.header.name));
-        };
+        let malformed = format!("the description of `{}` is malformed", source.header.name);
         let mut answer = |query: &Query| match *query {
             Query::Ask(ask) => ask(&mut self.describer),
             Query::Text(text) => Fact::Text(text),
             Query::Number(number) => Fact::Number(number),
         };
-        for callable in &definition.callables {
+        for callable in Definition::callables(source.syntax).unwrap_or_default() {
             answer(&source.facts[callable.0]);
         }
         let facts: Vec<Fact> = source.facts.iter().map(answer).collect();
+        let is_absent = |id: FactId| matches!(facts[id.0], Fact::Absent);
+        let Some(definition) = Definition::parse(source.syntax, &is_absent) else {
+            return fail(malformed);
+        };
         let ty = |id: FactId| type_in(&facts[id.0]);
-        let parameters = definition.parameters.iter().map(|it| ty(it.ty)).collect::<Flow<_>>()?;
+        let parameters = match definition.implementation {
+            Implementation::Virtual(tuple, ..) => {
+                self.describer.types.fields(ty(tuple)?, 0).iter().map(|it| it.ty).collect()
+            }
+            _ => definition.parameters.iter().map(|it| ty(it.ty)).collect::<Flow<_>>()?,
+        };
         let output = ty(definition.output)?;
         let instance =
             Arc::new(Instance { header: source.header, definition, facts, parameters, output });

@@ -208,22 +208,20 @@ impl Builder<'_> {
     }
 
     pub fn cast(&mut self, inner: &Expr, ty: TypeRef, hint: Hint) -> Flow<Value> {
-        let value = self.cast_operand(
-            inner,
-            self.as_scalar(ty),
-            Hint { extend_to: hint.extend_to, ..Hint::NONE },
-            false,
-        )?;
         let describer = &self.translator.describer;
+        let wanted =
+            (describer.owned(ty).is_some() || describer.erased(ty).is_some()).then_some(ty);
+        let hint = Hint { ty: wanted, extend_to: hint.extend_to, ..Hint::NONE };
+        let value = self.cast_operand(inner, self.as_scalar(ty), hint, false)?;
+        let describer = &self.translator.describer;
+        let is_raw = describer.is(value.ty, |it| it.raw_pointer);
         match self.shape(value.ty) {
             _ if value.ty == ty => Ok(value),
             Type::Enum { .. } => {
                 let subject = self.materialize(value, None);
                 self.discriminant(&subject, ty)
             }
-            Type::Pointer { .. } if describer.referent(value.ty).is_some() => {
-                self.coerce(value, ty)
-            }
+            Type::Pointer { .. } | Type::Struct { .. } if !is_raw => self.coerce(value, ty),
             _ => Ok(self.temporary(ty, Rvalue::Cast(value.operand))),
         }
     }

@@ -45,13 +45,8 @@ impl State {
     }
 }
 
-/// Whether a place is part of its local, and not behind a pointer or at a computed index.
-pub fn is_owned(place: &Place) -> bool {
-    place.path.iter().all(|step| matches!(step, Step::Field { .. } | Step::Element(_)))
-}
-
 impl Parts {
-    pub fn of(blocks: &[DraftBlock]) -> Self {
+    pub fn of(blocks: &[DraftBlock], is_owned: impl Fn(&Place) -> bool) -> Self {
         let mut parts = Self::default();
         for instruction in reachable(blocks).iter().flat_map(|at| &blocks[at].instructions) {
             match instruction {

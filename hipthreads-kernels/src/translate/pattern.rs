@@ -199,7 +199,7 @@ impl Builder<'_> {
                 self.require(equal, true, mismatch);
                 Ok(())
             }
-            ir::Value::Pointer(id) => {
+            ir::Value::Pointer(id) | ir::Value::Erased(id, _) => {
                 let target = self.translator.module.statics[id.index()].value.clone();
                 self.test_constant(subject, &target, mismatch)
             }

@@ -1,4 +1,4 @@
-//! Places, and the dereferences, borrows and coercions that Rust leaves unwritten.
+//! Places, and the dereferences and borrows that Rust leaves unwritten.
 
 use super::builder::{Builder, TypedPlace, Value, number, read};
 use super::scope::Hint;
@@ -27,7 +27,7 @@ impl Extension {
 }
 
 /// Rust gives up on a cycle of `Deref` impls at this depth.
-const MOST_DEREFS: usize = 128;
+pub const MOST_DEREFS: usize = 128;
 
 impl Builder<'_> {
     /// Evaluates an expression as a place. One that is a value goes in a temporary.
@@ -248,7 +248,7 @@ impl Builder<'_> {
     }
 
     /// Dereferences a place until it has type `wanted`, or is an array that is seen as that slice.
-    fn deref_until(
+    pub fn deref_until(
         &mut self,
         typed: &TypedPlace,
         wanted: TypeRef,
@@ -257,6 +257,7 @@ impl Builder<'_> {
         let mut typed = typed.clone();
         while typed.ty != wanted {
             typed = match (self.shape(typed.ty), self.shape(wanted)) {
+                _ if self.is_alias(typed.ty, wanted) => return Ok(self.seen_as(&typed, wanted)),
                 (&Type::Array(element, length), Type::Slice(_)) => {
                     let first = self.first_element(&typed, element);
                     let ty = self.types().pointer(wanted, mutable);
@@ -289,50 +290,6 @@ impl Builder<'_> {
             }
             typed = self.deref(&typed, mutable)?;
         }
-    }
-
-    /// Converts a value as Rust does without being asked.
-    pub fn coerce(&mut self, value: Value, wanted: TypeRef) -> Flow<Value> {
-        if value.ty == wanted {
-            return Ok(value);
-        }
-        match (self.shape(value.ty), self.shape(wanted)) {
-            (Type::Pointer { .. }, &Type::Pointer { to, mutable }) => {
-                let pointee = self.pointee(value)?;
-                let target = self.deref_until(&pointee, to, mutable)?;
-                Ok(self.temporary(wanted, Rvalue::AddressOf(target.place)))
-            }
-            _ if self.translator.callables.contains_key(&value.ty) => fail(
-                "this makes a function pointer: choose between the functions inside one closure",
-            ),
-            (from, to) => unexpected(&(from, to)),
-        }
-    }
-
-    /// The type that two branches of an `if` or `match` are both coerced to.
-    pub fn common_type(&mut self, first: TypeRef, second: TypeRef) -> TypeRef {
-        let describer = &self.translator.describer;
-        let (Some((a, a_mutable)), Some((b, b_mutable))) =
-            (describer.referent(first), describer.referent(second))
-        else {
-            return first;
-        };
-        let to = if self.dereferences_to(b, a) { a } else { b };
-        self.types().pointer(to, a_mutable && b_mutable)
-    }
-
-    fn dereferences_to(&mut self, mut ty: TypeRef, wanted: TypeRef) -> bool {
-        for _ in 0..MOST_DEREFS {
-            if ty == wanted {
-                return true;
-            }
-            ty = match (self.deref_target(ty), self.shape(ty)) {
-                (Some(target), _) => target,
-                (None, &Type::Array(element, _)) => self.types().intern(Type::Slice(element)),
-                _ => break,
-            };
-        }
-        false
     }
 
     /// The type of `*value`.

@@ -3,6 +3,7 @@
 
 use super::builder::{Builder, TypedPlace};
 use super::constant::truncate;
+use super::scope::Hint;
 use super::syntax::{Expr, FactId};
 use crate::describe::Fact;
 use crate::ir::types::{Scalar, Type, TypeRef};
@@ -32,12 +33,18 @@ impl Builder<'_> {
             Expr::Block(_, statements, Some(tail)) if statements.is_empty() => {
                 return self.evaluate(tail, wanted);
             }
-            Expr::Item(fact) => match self.fact(*fact) {
-                Fact::Constant { ty, bytes } => {
-                    (ty, self.translator.parse_constant(ty, &bytes).ok()?)
-                }
-                _ => return None,
-            },
+            Expr::Item(fact) if matches!(self.fact(*fact), Fact::Constant { .. }) => {
+                let Fact::Constant { ty, bytes } = self.fact(*fact) else { return None };
+                (ty, self.translator.parse_constant(ty, &bytes).ok()?)
+            }
+            Expr::Item(_) | Expr::Closure(_) => self.evaluate_callable(expression, wanted?)?,
+            Expr::Unsized(fact, inner) => {
+                let Fact::Unsizing { to, implementation, .. } = self.fact(*fact) else {
+                    return None;
+                };
+                let (_, Value::Pointer(id)) = self.evaluate(inner, None)? else { return None };
+                (to, Value::Erased(id, self.translator.add_implementation(*implementation)))
+            }
             Expr::Tuple(elements) => {
                 let (mut types, mut values) = (Vec::new(), Vec::new());
                 for (index, element) in elements.iter().enumerate() {
@@ -92,12 +99,20 @@ impl Builder<'_> {
                 (ty, value)
             }
             Expr::Borrow(false, inner) => {
-                let (ty, value) = self.evaluate(inner, None)?;
+                let describer = &self.translator.describer;
+                let erased = wanted.and_then(|ty| describer.followed(ty));
+                let erased = erased.filter(|to| describer.erased(*to).is_some());
+                let (ty, value) = self.evaluate(inner, erased)?;
                 self.translator.is_shareable(ty, &value).then_some(())?;
                 let id = self.translator.intern_static(Static { ty, value });
-                (self.types().pointer(ty, false), Value::Pointer(id))
+                match erased.filter(|to| *to != ty) {
+                    Some(to) => {
+                        (wanted?, Value::Erased(id, self.translator.add_callable(ty, to).into()))
+                    }
+                    None => (self.types().pointer(ty, false), Value::Pointer(id)),
+                }
             }
-            Expr::Cast(ty, inner) if self.as_scalar(self.type_fact(*ty).ok()?).is_none() => {
+            Expr::Cast(ty, inner) if !self.is_number(self.type_fact(*ty).ok()?) => {
                 self.evaluate(inner, self.type_fact(*ty).ok())?
             }
             Expr::Literal(_) | Expr::Unary(..) | Expr::Binary(..) | Expr::Cast(..) => {
@@ -109,12 +124,27 @@ impl Builder<'_> {
         // A pointer to an array is one to a slice too.
         let describer = &self.translator.describer;
         let pointee = |ty| describer.referent(ty).and_then(|(to, _)| self.element_type(to));
-        match wanted {
+        match wanted.filter(|it| !describer.is_opaque(*it)) {
             Some(wanted) if wanted != ty => {
                 (pointee(ty)? == pointee(wanted)?).then_some((wanted, value))
             }
             _ => Some((ty, value)),
         }
+    }
+
+    fn is_number(&self, ty: TypeRef) -> bool {
+        self.as_scalar(ty).is_some() && self.translator.describer.erased(ty).is_none()
+    }
+
+    /// A function, or a closure that captures nothing, which becomes a function pointer or a `dyn`.
+    fn evaluate_callable(&mut self, expression: &Expr, wanted: TypeRef) -> Option<Known> {
+        self.translator.describer.erased(wanted)?;
+        let ty = self.unreached(|this| this.value(expression, Hint::NONE)).ok()??.ty;
+        self.types().fields(ty, 0).is_empty().then_some(())?;
+        Some(match self.translator.describer.is_opaque(wanted) {
+            true => (ty, Value::Aggregate(0, Vec::new())),
+            false => (wanted, Value::Bits(self.translator.add_callable(ty, wanted).into())),
+        })
     }
 
     /// A call to one of the few functions of `core` that Rust promotes.

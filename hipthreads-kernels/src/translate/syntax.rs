@@ -6,6 +6,8 @@ use std::str::SplitAsciiWhitespace;
 
 use hipthreads_abi::description::Word;
 
+pub use hipthreads_describe::pointers::CallKind;
+
 use super::MessageKind;
 use crate::ir::types::Scalar;
 use crate::ir::{BinaryOp, UnaryOp};
@@ -23,19 +25,30 @@ pub struct VariableId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
 
-/// The trait through which a value is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum CallKind {
-    Fn,
-    FnMut,
-    FnOnce,
-}
-
 trait Read: Sized {
     fn read(words: &mut Words) -> Option<Self>;
 }
 
-type Words = SplitAsciiWhitespace<'static>;
+struct Words<'a> {
+    rest: SplitAsciiWhitespace<'static>,
+    is_absent: &'a dyn Fn(FactId) -> bool,
+}
+
+impl Words<'_> {
+    fn next(&mut self) -> Option<Name> {
+        self.rest.next()
+    }
+
+    /// The word that starts a node. Where nothing is unsized, the operand stands for the whole.
+    fn node(&mut self) -> Option<Name> {
+        let (word, start) = (self.next()?, self.rest.clone());
+        if word == Word::Unsized.text() && (self.is_absent)(FactId::read(self)?) {
+            return self.node();
+        }
+        self.rest = start;
+        Some(word)
+    }
+}
 
 /// Declares the nodes, and reads the fields of each in order.
 macro_rules! nodes {
@@ -59,7 +72,7 @@ macro_rules! nodes {
 
         impl Read for $name {
             fn read(words: &mut Words) -> Option<Self> {
-                let word = words.next()?;
+                let word = words.node()?;
                 $(if word == Word::$variant.text() {
                     return Some(Self::$variant $(($(<$ty>::read(words)?),*))?);
                 })*
@@ -74,7 +87,7 @@ nodes! {
     /// A whole function.
     struct Definition {
         /// Closure types, which are described before any type that mentions them.
-        callables: Vec<FactId>,
+        _callables: Vec<FactId>,
         parameters: Vec<Parameter>,
         output: FactId,
         implementation: Implementation,
@@ -91,6 +104,10 @@ nodes! {
         Intrinsic(Vec<FactId>),
         /// An operation of the translator's own, and its generic arguments.
         Builtin(Vec<FactId>),
+        /// A method of a `dyn`: the tuple of its parameters, its trait's `dyn`, and its position there.
+        Virtual(FactId, FactId, FactId),
+        /// The `new` of a kind of owning pointer, for a value of any type.
+        Owning(FactId),
     }
 
     struct Code {
@@ -163,6 +180,8 @@ nodes! {
         Return(Option<Child>),
         /// A panic or a print: its text or formatter, and its arguments.
         Message(MessageKind, FactId, Vec<Expr>),
+        /// A pointer that Rust turns into one to a `dyn`.
+        Unsized(FactId, Child),
     }
 
     /// A number as written in decimal, which may have a sign, or a `bool` or `char` as a number.
@@ -246,9 +265,14 @@ nodes! {
 }
 
 impl Definition {
+    /// The facts that must be worked out before the others.
+    pub fn callables(text: &'static str) -> Option<Vec<FactId>> {
+        Vec::read(&mut Words { rest: text.split_ascii_whitespace(), is_absent: &|_| false })
+    }
+
     /// Reads a function's tree. `None` means that the macros and this crate disagree.
-    pub fn parse(text: &'static str) -> Option<Self> {
-        let mut words = text.split_ascii_whitespace();
+    pub fn parse(text: &'static str, is_absent: &dyn Fn(FactId) -> bool) -> Option<Self> {
+        let mut words = Words { rest: text.split_ascii_whitespace(), is_absent };
         Self::read(&mut words).filter(|_| words.next().is_none())
     }
 }

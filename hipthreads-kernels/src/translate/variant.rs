@@ -128,10 +128,12 @@ impl Builder<'_> {
             return None;
         }
         match *self.shape(ty) {
+            _ if describer.erased(ty).is_some() => None,
             Type::Scalar(_) | Type::Slice(_) => Some(()),
             Type::Never | Type::Body(_) => None,
-            Type::Pointer { .. } => match describer.referent(ty) {
-                Some((to, _)) if !matches!(self.shape(to), Type::Slice(_)) => {
+            Type::Pointer { .. } => match describer.followed(ty) {
+                Some(to) if describer.is_opaque(to) => None,
+                Some(to) if !matches!(self.shape(to), Type::Slice(_)) => {
                     let start = bytes.len();
                     bytes.resize(start + describer.types.layout(to).size, 0);
                     self.fill(to, start, bytes, open)

@@ -8,9 +8,11 @@ use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, Path, PathArguments, PathSegment, Token, Type,
 };
 
+use super::closure::Position;
+use super::coercion::is_desugared;
 use super::expression::unwrapped;
 use super::variant::written_variant;
-use super::{Body, Lowered, list, through};
+use super::{Body, Look, Lowered, list, through};
 use crate::{names, numbers};
 
 /// What a path that is no variable names, going by how it is written.
@@ -32,6 +34,26 @@ fn classify(path: &ExprPath) -> Item<'_> {
         (Some(last), Some(_)) if last.ident == "task" => Item::Task(owner_of(&path.path)),
         (Some(last), _) => Item::Free(last),
         (None, _) => Item::Capitalised,
+    }
+}
+
+/// What a callee's path says of how its arguments are checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Context {
+    /// Nothing is coerced.
+    Desugared,
+    /// It may be `Box::new` or one of its kin.
+    Owner,
+    Other,
+}
+
+impl Context {
+    fn of(path: &Path) -> Self {
+        match path.segments.iter().nth_back(1) {
+            _ if is_desugared(path) => Self::Desugared,
+            Some(owner) if names::listed("Box Rc Arc", &owner.ident) => Self::Owner,
+            _ => Self::Other,
+        }
     }
 }
 
@@ -103,8 +125,7 @@ impl Body<'_> {
         let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
         let variable = self.resolve(name, is_called)?;
         let (shadow, tree) = (Self::shadow_name(name), tree![Word::Variable, variable]);
-        let function = self.functions.contains(&variable).then(|| name.span());
-        Some(Lowered::new(shadow.to_token_stream(), tree).yielding(function))
+        Some(Lowered::new(shadow.to_token_stream(), tree))
     }
 
     /// The function in a slot. Passed on bare it would get new type variables, and a closure given
@@ -137,25 +158,38 @@ impl Body<'_> {
                 return Lowered::new(shadow, format!("{head} 0 0"));
             }
             Item::Capitalised => return self.constant(path, span),
-            Item::Associated | Item::Task(_) => function_value(associated_twin(path)),
+            // In a slot, because where a function pointer is expected it would become one too soon.
+            Item::Associated | Item::Task(_) => {
+                let (inner, tree) = function_value(associated_twin(path));
+                (self.function(quote!(__ht::slot_of(&#inner))), tree)
+            }
             Item::Free(last) => {
                 let (inner, tree) = function_value(free_twin(last));
                 (self.function(self.with_carrier(&path.path, &last.ident, inner)), tree)
             }
         };
-        Lowered::new(shadow, tree).yielding(Some(span))
+        Lowered::new(shadow, tree)
     }
 
-    fn arguments(&mut self, arguments: &Punctuated<Expr, Token![,]>) -> Vec<Lowered> {
-        let argument = |argument: &Expr| match unwrapped(argument) {
-            Expr::Closure(closure) => self.closure(closure, true),
-            _ => self.value_or_constructor(argument),
+    fn arguments(
+        &mut self,
+        arguments: &Punctuated<Expr, Token![,]>,
+        context: Context,
+    ) -> Vec<Lowered> {
+        let last_value =
+            arguments.iter().rposition(|it| !matches!(unwrapped(it), Expr::Closure(_)));
+        let argument = |(at, argument)| match unwrapped(argument) {
+            Expr::Closure(closure) if Some(at) < last_value || context == Context::Owner => {
+                self.closure(closure, Position::BareArgument)
+            }
+            Expr::Closure(closure) => self.closure(closure, Position::Argument),
+            _ => self.value_or_constructor(argument, context != Context::Desugared),
         };
-        arguments.iter().map(argument).collect()
+        arguments.iter().enumerate().map(argument).collect()
     }
 
     /// An expression that may be a constructor used as a function, as in `.map(Some)`.
-    pub(super) fn value_or_constructor(&mut self, value: &Expr) -> Lowered {
+    pub(super) fn value_or_constructor(&mut self, value: &Expr, is_coerced: bool) -> Lowered {
         match unwrapped(value) {
             Expr::Path(path)
                 if !path.path.is_ident("None")
@@ -169,17 +203,33 @@ impl Body<'_> {
                 self.variable(path, false)
                     .unwrap_or_else(|| self.evaluated("item_fact", path, span))
             }
+            _ if is_coerced => self.coerced(value),
             _ => self.expression(value),
         }
     }
 
-    pub(super) fn call(&mut self, call: &ExprCall) -> Lowered {
+    /// The type of the result goes in `result`, if that is given.
+    pub(super) fn call(&mut self, call: &ExprCall, result: Option<&Ident>) -> Lowered {
         let parentheses = call.paren_token.span.join();
+        let noted = |shadow: TokenStream| match result {
+            Some(slot) => {
+                let reference = Look::Reference.tie(slot, &shadow);
+                quote!((*#reference))
+            }
+            None => shadow,
+        };
+        // The function itself is called, so that the expected type reaches its arguments.
+        let returning = |function: TokenStream| {
+            let parameters = call.args.iter().map(|_| quote!(_));
+            let arguments = quote!(#function, __ht::Slot::<(#(#parameters,)*)>::NEW);
+            result.map_or(function, |slot| through(slot, "returned_from", arguments))
+        };
         let path = match unwrapped(&call.func) {
             Expr::Path(path) if self.variable(path, true).is_none() => path,
             value => {
-                let (callee, arguments) = (self.expression(value), self.arguments(&call.args));
-                let shadow = quote_spanned!(parentheses=> (#callee)(#(#arguments),*));
+                let (callee, arguments) =
+                    (self.expression(value), self.arguments(&call.args, Context::Other));
+                let shadow = noted(quote_spanned!(parentheses=> (#callee)(#(#arguments),*)));
                 return Lowered::new(shadow, tree![Word::Invoke, callee, list(&arguments)]);
             }
         };
@@ -189,12 +239,12 @@ impl Body<'_> {
             && call.args.len() == 1
         {
             let (dropped, same) =
-                (self.value_or_constructor(&call.args[0]), quote!(__ht::same_function));
+                (self.value_or_constructor(&call.args[0], false), quote!(__ht::same_function));
             let function = names::respan(quote!(#same(::core::mem::drop, #path)), span);
             let passed = quote_spanned!(parentheses=> (#dropped));
-            return Lowered::new(quote!(#function #passed), tree![Word::Drop, dropped]);
+            return Lowered::new(noted(quote!(#function #passed)), tree![Word::Drop, dropped]);
         }
-        let arguments = self.arguments(&call.args);
+        let arguments = self.arguments(&call.args, Context::of(&path.path));
         let passed = quote_spanned!(parentheses=> (#(#arguments),*));
         let (shadow, fact) = match classify(path) {
             Item::Capitalised => return self.construct(path, &arguments, passed),
@@ -214,19 +264,30 @@ impl Body<'_> {
                 ];
                 let (check, path) =
                     (self.gated(quote!(#body::#check)), self.gated_function(quote!(#path)));
-                return Lowered::new(quote!(#check(#slot, #path #passed)), tree);
+                return Lowered::new(noted(quote!(#check(#slot, #path #passed))), tree);
             }
-            Item::Associated => self.associated_call(path, arguments.len(), passed),
+            Item::Associated if self.names_one_function(path) => {
+                let (shadow, fact) =
+                    self.called(self.gated_function(associated_twin(path)), passed, span);
+                (noted(shadow), fact)
+            }
+            Item::Associated => {
+                let (function, fact) = self.associated_function(path, arguments.len());
+                let (function, take) = (returning(function), names::respan(quote!(.take()), span));
+                (quote!(#function #take #passed), fact)
+            }
             // Many of the library's functions exist only on the device.
-            Item::Free(last) if self.library => self.called(
-                self.function(self.with_carrier(&path.path, &last.ident, free_twin(last))),
-                passed,
-                span,
-            ),
+            Item::Free(last) if self.library => {
+                let twin =
+                    self.function(self.with_carrier(&path.path, &last.ident, free_twin(last)));
+                let (shadow, fact) = self.called(twin, passed, span);
+                (noted(shadow), fact)
+            }
             Item::Free(last) => {
                 let ((slot, fact), twin) = (self.read_slot("function_fact", span), free_twin(last));
                 let paired = names::respan(quote!(__Callee::paired(#slot, #path, #twin)), span);
-                let callee = self.function(self.with_carrier(&path.path, &last.ident, paired));
+                let callee =
+                    self.function(returning(self.with_carrier(&path.path, &last.ident, paired)));
                 (quote!(#callee #passed), fact)
             }
         };
@@ -242,30 +303,25 @@ impl Body<'_> {
         }
     }
 
-    /// A call by a type's path. The translator checks that the twin is of the function it names.
-    fn associated_call(
-        &mut self,
-        path: &ExprPath,
-        arity: usize,
-        passed: TokenStream,
-    ) -> (TokenStream, usize) {
-        let (span, twin) = (last_span(&path.path), associated_twin(path));
-        let names_one_function = self.library
+    /// Whether nothing can hide the function that a type's path names.
+    fn names_one_function(&self, path: &ExprPath) -> bool {
+        self.library
             || path.path.segments[0].ident == "__ht"
             || path.qself.as_ref().is_some_and(|it| it.position > 0)
             || names::device_trait(&owner_of(&path.path)).is_some()
-            || numbers::twin(path).is_some();
-        if names_one_function {
-            return self.called(self.gated_function(twin), passed, span);
-        }
+            || numbers::twin(path).is_some()
+    }
+
+    /// The slot of the function that a type's path names. The translator checks that the twin is its own.
+    fn associated_function(&mut self, path: &ExprPath, arity: usize) -> (TokenStream, usize) {
+        let (span, twin) = (last_span(&path.path), associated_twin(path));
         self.expect_twin(path);
         let ((slot, fact), parameters) =
             (self.read_slot("function_fact", span), vec![quote!(_); arity]);
         let paired =
             through(&slot, "beside", quote!(#path, #twin, __ht::Slot::<(#(#parameters,)*)>::NEW));
-        let [twin, result] = [quote!(.twin().take()), quote!(.result(__ht::Slot::NEW))]
-            .map(|it| names::respan(it, span));
-        (quote!(#paired #twin #passed #result), fact)
+        let function = names::respan(quote!(.function()), span);
+        (quote!(#paired #function), fact)
     }
 
     /// A call to a twin. A method unwraps it, so that the expected type cannot reach inside.
@@ -301,7 +357,8 @@ impl Body<'_> {
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Lowered {
-        let (receiver, arguments) = (self.expression(&call.receiver), self.arguments(&call.args));
+        let (receiver, arguments) =
+            (self.expression(&call.receiver), self.arguments(&call.args, Context::Other));
         let (dot, twin, turbofish) =
             (call.dot_token, names::twin_of(&call.method), &call.turbofish);
         let passed = quote_spanned!(call.paren_token.span.join()=> (#(#arguments),*));
@@ -311,13 +368,10 @@ impl Body<'_> {
         } else {
             self.check_static(&call.receiver, method);
             self.lookups.expect(&twin, false);
-            let subject = numbers::receiver(&receiver, method);
+            let subject = (numbers::receiver(&receiver, method), self.look_at(&call.receiver));
             match self.is_first_lookup(&call.receiver, method) {
-                true => {
-                    let look = self.look_at(&call.receiver);
-                    self.unless_hidden((subject, look), rest, call)
-                }
-                false => self.called(subject, rest, method.span()),
+                true => self.unless_hidden(subject, rest, call),
+                false => self.called_again(subject, rest, method.span()),
             }
         };
         Lowered::new(

@@ -1,13 +1,14 @@
 //! Blocks, statements and control flow.
 
 use hipthreads_abi::description::Word;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
     BinOp, Block, Expr, Item, Label, Lifetime, Local, Pat, Stmt, parse_quote, parse_quote_spanned,
 };
 
+use super::coercion::is_plain;
 use super::expression::start_of;
 use super::pattern::with_capitals_bound;
 use super::{Binding, Body, Look, Loop, Lowered, list, ties};
@@ -15,8 +16,14 @@ use crate::errors::Fault;
 use crate::names;
 
 impl Body<'_> {
+    /// A block whose value is no pointer.
     pub fn block(&mut self, block: &Block) -> Lowered {
         self.block_ending_in(block, &mut Self::expression)
+    }
+
+    /// Any other block, with its sources.
+    pub fn yielding_block(&mut self, block: &Block) -> Lowered {
+        self.block_ending_in(block, &mut Self::source_of)
     }
 
     pub(super) fn block_ending_in(
@@ -36,7 +43,7 @@ impl Body<'_> {
             self.lookups.check_again();
         }
         let (mut shadow, mut statements, mut tail) = (TokenStream::new(), Vec::new(), None);
-        let mut function = None;
+        let mut sources = Vec::new();
         for (index, statement) in block.stmts.iter().enumerate() {
             let (value, semicolon) = match statement {
                 Stmt::Item(item) => {
@@ -58,7 +65,7 @@ impl Body<'_> {
             shadow.extend(self.take_hoisted());
             if semicolon.is_none() && index + 1 == block.stmts.len() {
                 shadow.extend(value.shadow);
-                (tail, function) = (Some(value.tree), value.function);
+                (tail, sources) = (Some(value.tree), value.sources);
             } else {
                 // A block without a semicolon must be `()`, which may decide a type inside it.
                 shadow.extend(if semicolon.is_some() {
@@ -77,7 +84,7 @@ impl Body<'_> {
         let tree = tree![Word::Block, edition, list(statements), list(tail)];
         let checks = self.still_variables(block, &tree);
         Lowered::new(quote_spanned!(block.brace_token.span=> { #checks #shadow }), tree)
-            .yielding(function)
+            .yielding(sources)
     }
 
     /// Has rustc reject a block in which an import or a constant hides a variable that it names.
@@ -117,25 +124,21 @@ impl Body<'_> {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
-        let value = local.init.as_ref().map(|init| self.value_or_constructor(&init.expr));
+        let is_coerced = ty.is_some_and(|ty| !is_plain(ty));
+        let value = local.init.as_ref().map(|it| self.value_or_constructor(&it.expr, is_coerced));
         let otherwise = local
             .init
             .as_ref()
             .and_then(|init| init.diverge.as_ref())
-            .map(|(_, it)| self.expression(it));
-        let holds_function = matches!(pattern, Pat::Ident(_))
-            && value.as_ref().is_some_and(|it| it.function.is_some());
+            .map(|(_, it)| self.branching(it));
         let first = self.bindings.len();
         let (pattern, ties) = match otherwise {
             Some(_) => self.refutable(pattern),
             None => self.declaring(pattern),
         };
-        if holds_function {
-            self.functions.extend(self.bindings.last().and_then(|it| it.variable));
-        }
         let (keyword, else_shadow) = (local.let_token, otherwise.iter());
         let (mut typing, mut subject, mut fact) = (None, quote!(#value), None);
-        if ty.map_or(value.is_none(), |ty| !self.reject_dyn(ty)) {
+        if ty.is_some() || value.is_none() {
             let span = ty.map_or(keyword.span, |ty| ty.span());
             let (whole, (slot, known)) = (self.fresh_name(span), self.read_slot("type_fact", span));
             let (ty, value) = (ty.iter(), value.iter());
@@ -174,27 +177,32 @@ impl Body<'_> {
     }
 
     /// A condition and the block that it guards.
-    fn guarded(&mut self, keyword: Span, condition: &Expr, block: &Block) -> Lowered {
+    fn guarded(&mut self, keyword: Span, condition: &Expr, block: &Block, yields: bool) -> Lowered {
         let (edition, first) = (self.edition(keyword), self.bindings.len());
         let (condition, parts, block) = self.scoped(|this| {
             let condition = this.condition(condition);
             let parts = this.bound_parts(first, &condition);
-            (condition, parts, this.block(block))
+            (condition, parts, if yields { this.yielding_block(block) } else { this.block(block) })
         });
         let shadow = match parts.is_empty() {
             true => quote!(#condition #block),
             false => quote!(#condition { #parts #block }),
         };
-        Lowered::new(shadow, tree![Word::If, edition, condition, block]).yielding(block.function)
+        Lowered::new(shadow, tree![Word::If, edition, condition, block]).yielding(block.sources)
     }
 
     pub(super) fn if_else(&mut self, branch: &syn::ExprIf) -> Lowered {
-        let yes = self.guarded(branch.if_token.span, &branch.cond, &branch.then_branch);
-        let no = branch.else_branch.as_ref().map(|(_, no)| self.expression(no));
+        let yes = self.guarded(
+            branch.if_token.span,
+            &branch.cond,
+            &branch.then_branch,
+            branch.else_branch.is_some(),
+        );
+        let no = branch.else_branch.as_ref().map(|(_, no)| self.branching(no));
         let (keyword, no_shadow) = (branch.if_token, no.iter());
         let shadow = quote_spanned!(keyword.span=> (#keyword #yes #(else { #no_shadow })*));
         let whole = Lowered::new(shadow, format!("{yes} {}", list(&no)));
-        Self::unified(whole, [&yes].into_iter().chain(&no).filter_map(|it| it.function))
+        whole.yielding([yes].into_iter().chain(no).flat_map(|it| it.sources).collect())
     }
 
     pub(super) fn match_arms(&mut self, choice: &syn::ExprMatch) -> Lowered {
@@ -206,17 +214,17 @@ impl Body<'_> {
             let (mut parts, first) = (this.bound_parts(first, &subject), this.bindings.len());
             let guard = arm.guard.as_ref().map(|(_, guard)| this.condition(guard));
             parts.extend(guard.as_ref().map(|guard| this.bound_parts(first, guard)));
-            let (guard_shadow, body) = (guard.iter(), this.expression(&arm.body));
+            let (guard_shadow, body) = (guard.iter(), this.source_of(&arm.body));
             let shadow = quote!(#pattern #(if #guard_shadow)* => { #parts #body });
             Lowered::new(shadow, format!("{pattern} {} {body}", list(&guard)))
-                .yielding(body.function)
+                .yielding(body.sources)
         };
         let arms: Vec<Lowered> =
             choice.arms.iter().map(|it| self.scoped(|this| arm(this, it))).collect();
         let place = ties::around(&subject, self.look_at(&choice.expr), ties);
         let shadow = quote_spanned!(keyword.span=> (#keyword #place { #(#arms)* }));
         let whole = Lowered::new(shadow, tree![Word::Match, subject, list(&arms)]);
-        Self::unified(whole, arms.iter().filter_map(|it| it.function))
+        whole.yielding(arms.into_iter().flat_map(|it| it.sources).collect())
     }
 
     /// Walks something that `break` can leave, and gives its label in the tree.
@@ -231,35 +239,35 @@ impl Body<'_> {
             label: label.map(|it| it.name.clone()),
             id,
             is_block,
-            functions: Vec::new(),
+            sources: Vec::new(),
         });
-        let inner = self.scoped(walk);
-        let functions = self.loops.pop().into_iter().flat_map(|it| it.functions);
-        if let Some(second) = functions.chain(inner.function).nth(1) {
-            self.errors.report(Ident::new("function", second), Fault::FunctionChoice);
-        }
+        let mut inner = self.scoped(walk);
+        inner.sources.extend(self.loops.pop().into_iter().flat_map(|it| it.sources));
         (id, inner)
     }
 
     pub(super) fn block_expression(&mut self, block: &syn::ExprBlock) -> Lowered {
         let Some(label) = &block.label else {
-            let block = self.block(&block.block);
-            return Lowered::new(quote!((#block)), block.tree).yielding(block.function);
+            let block = self.yielding_block(&block.block);
+            return Lowered::new(quote!((#block)), block.tree).yielding(block.sources);
         };
-        let (id, body) = self.breakable(Some(label), true, |this| this.block(&block.block));
-        Lowered::new(quote!((#label #body)), tree![Word::Labelled, id, body])
+        let (id, body) =
+            self.breakable(Some(label), true, |this| this.yielding_block(&block.block));
+        Lowered::new(quote!((#label #body)), tree![Word::Labelled, id, body]).yielding(body.sources)
     }
 
     pub(super) fn plain_loop(&mut self, repeat: &syn::ExprLoop) -> Lowered {
         let (label, keyword) = (repeat.label.as_ref(), repeat.loop_token);
         let (id, body) = self.breakable(label, false, |this| this.block(&repeat.body));
         Lowered::new(quote!((#label #keyword #body)), tree![Word::Loop, id, body])
+            .yielding(body.sources)
     }
 
     pub(super) fn while_loop(&mut self, repeat: &syn::ExprWhile) -> Lowered {
         let (label, keyword) = (repeat.label.as_ref(), repeat.while_token);
-        let (id, body) = self
-            .breakable(label, false, |this| this.guarded(keyword.span, &repeat.cond, &repeat.body));
+        let (id, body) = self.breakable(label, false, |this| {
+            this.guarded(keyword.span, &repeat.cond, &repeat.body, false)
+        });
         Lowered::new(
             quote!((#label #keyword #body)),
             tree![Word::Loop, id, body, 1, Word::Break, id, 0],
@@ -292,7 +300,7 @@ impl Body<'_> {
         let value = self.fresh_name(span);
         let branch: Expr = parse_quote_spanned!(span=> __ht::Try::branch(#inner));
         let leave: Expr = parse_quote_spanned!(span=> __ht::FromResidual::from_residual(#value));
-        self.expression(&parse_quote! {
+        self.branching(&parse_quote! {
             match #branch {
                 ::core::result::Result::Ok(#value) => #value,
                 ::core::result::Result::Err(#value) => return #leave,
@@ -316,10 +324,10 @@ impl Body<'_> {
 
     pub(super) fn break_out(&mut self, jump: &syn::ExprBreak) -> Lowered {
         let (keyword, label) = (jump.break_token, jump.label.as_ref());
-        let value = jump.expr.as_ref().map(|value| self.expression(value));
+        let value = jump.expr.as_ref().map(|value| self.source_of(value));
         let id = self.target(label);
         if let Some(target) = self.loops.iter_mut().find(|it| it.id == id) {
-            target.functions.extend(value.as_ref().and_then(|it| it.function));
+            target.sources.extend(value.iter().flat_map(|it| it.sources.clone()));
         }
         Lowered::new(quote!((#keyword #label #value)), tree![Word::Break, id, list(&value)])
     }

@@ -4,13 +4,11 @@ use hipthreads_abi::description::Word;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    Expr, ExprClosure, ExprRange, Member, Pat, RangeLimits, ReturnType, Stmt, parse_quote_spanned,
-};
+use syn::{Expr, ExprRange, Member, RangeLimits, parse_quote_spanned};
 
+use super::closure::Position;
 use super::literal::Typing;
-use super::place::OpenClosure;
-use super::{Body, Lowered, list, ties};
+use super::{Body, Lowered, list};
 use crate::errors::Fault;
 use crate::names;
 
@@ -75,10 +73,14 @@ impl Body<'_> {
                 self.constant(it, it.bracket_token.span.join())
             }
             Expr::Array(it) => {
-                let (elements, span) = (self.expressions(&it.elems), it.bracket_token.span.join());
+                let elements: Vec<_> = it.elems.iter().map(|it| self.source_of(it)).collect();
+                let span = it.bracket_token.span.join();
                 let (shadow, ty) = self.typed_array(quote_spanned!(span=> [#(#elements),*]), span);
-                let array = Lowered::new(shadow, tree![Word::Array, ty, list(&elements)]);
-                Self::unified(array, elements.iter().filter_map(|it| it.function)).yielding(None)
+                let (array, tree) =
+                    (self.slots.last().cloned(), tree![Word::Array, ty, list(&elements)]);
+                let sources = elements.into_iter().flat_map(|it| it.sources).collect();
+                self.settle(sources, quote!(#array.element()));
+                Lowered::new(shadow, tree)
             }
             Expr::Repeat(it) => self.repeat(it),
             Expr::Struct(it) => self.structure(it),
@@ -86,7 +88,10 @@ impl Body<'_> {
             Expr::Index(it) => self.index(it).at(start_of(expression)),
             Expr::Reference(it) => {
                 let (and, mutability) = (it.and_token, it.mutability);
-                let inner = self.expression(&it.expr);
+                let inner = match unwrapped(&it.expr) {
+                    Expr::Closure(closure) => self.closure(closure, Position::Borrowed),
+                    other => self.expression(other),
+                };
                 let tree = tree![Word::Borrow, mutability.is_some(), inner];
                 Lowered::new(quote_spanned!(and.span=> (#and #mutability #inner)), tree)
             }
@@ -94,29 +99,40 @@ impl Body<'_> {
             Expr::Binary(it) => self.binary(it).at(start_of(expression)),
             Expr::Assign(it) => self.assignment(it),
             Expr::Cast(it) => self.cast(it),
-            Expr::Call(it) => self.call(it).at(start_of(expression)),
+            Expr::Call(it) => self.call(it, None).at(start_of(expression)),
             Expr::MethodCall(it) => self.method_call(it).at(it.method.span()),
-            Expr::Closure(it) => self.closure(it, false).yielding(Some(it.or1_token.span)),
+            Expr::Closure(it) => self.closure(it, Position::Free),
             Expr::Macro(it) => self.macro_call(&it.mac),
-            Expr::Block(it) => self.block_expression(it),
-            Expr::If(it) => self.if_else(it),
-            Expr::Match(it) => self.match_arms(it),
-            Expr::Loop(it) => self.plain_loop(it),
+            Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) | Expr::Try(_) => {
+                let lowered = self.branching(expression);
+                self.settled(lowered)
+            }
             Expr::While(it) => self.while_loop(it),
             Expr::ForLoop(it) => self.for_loop(it),
             Expr::Break(it) => self.break_out(it),
             Expr::Continue(it) => self.continue_loop(it),
             Expr::Return(it) => {
                 let (keyword, value) =
-                    (it.return_token, it.expr.as_ref().map(|it| self.expression(it)));
+                    (it.return_token, it.expr.as_ref().map(|it| self.coerced(it)));
                 Lowered::new(quote!((#keyword #value)), tree![Word::Return, list(&value)])
             }
-            Expr::Try(it) => self.question_mark(it),
             Expr::Async(it) => self.reject(it.async_token, Fault::Async),
             Expr::Await(it) => self.reject(it.await_token, Fault::Async),
             Expr::Unsafe(it) => self.reject(it.unsafe_token, Fault::Unsafe),
             Expr::RawAddr(it) => self.reject(it, Fault::RawBorrow),
             _ => self.reject(expression, Fault::Syntax("this kind of expression")),
+        }
+    }
+
+    /// An expression that yields the values of others, with their sources.
+    pub(super) fn branching(&mut self, expression: &Expr) -> Lowered {
+        match expression {
+            Expr::Block(it) => self.block_expression(it),
+            Expr::If(it) => self.if_else(it),
+            Expr::Match(it) => self.match_arms(it),
+            Expr::Loop(it) => self.plain_loop(it),
+            Expr::Try(it) => self.question_mark(it),
+            _ => self.expression(expression),
         }
     }
 
@@ -137,7 +153,7 @@ impl Body<'_> {
         let span = repeat.bracket_token.span.join();
         // Only a constant may be repeated without being `Copy`, and a slot would hide that it is one.
         let is_constant = matches!(unwrapped(&repeat.expr), Expr::Path(_) | Expr::Const(_));
-        let (element, length) = (self.expression(&repeat.expr), &repeat.len);
+        let (element, length) = (self.coerced(&repeat.expr), &repeat.len);
         let array = match is_constant {
             true => quote!(__ht::repeated(#element, [(); #length])),
             false => quote_spanned!(span=> [#element; #length]),
@@ -176,79 +192,4 @@ impl Body<'_> {
             tree![Word::Index, shared, unique, base, position],
         )
     }
-
-    /// rustc checks an argument that is a closure after the others, so it must stay a bare one.
-    pub(super) fn closure(&mut self, closure: &ExprClosure, is_argument: bool) -> Lowered {
-        if let Some(token) = closure.asyncness {
-            return self.reject(token, Fault::Async);
-        }
-        let (span, outer_loops) = (closure.or1_token.span, std::mem::take(&mut self.loops));
-        let (mut inputs, mut ties, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
-        let edition = self.edition(span);
-        let open = OpenClosure { outside: self.bindings.len(), parts: Vec::new() };
-        let outer_closure = self.closure.replace(open);
-        let outer_hoisted = self.take_hoisted();
-        let body = self.scoped(|this| {
-            for input in &closure.inputs {
-                let (pattern, ty) = match input {
-                    Pat::Type(typed) => (&*typed.pat, Some(&typed.ty).map(|ty| quote!(: #ty))),
-                    _ => (input, None),
-                };
-                let (whole, (slot, fact)) =
-                    (this.fresh_name(span), this.read_slot("type_fact", pattern.span()));
-                let (pattern, arms) = this.declaring(pattern);
-                let value = ties::around(quote!(#slot.take()), super::Look::Reference, arms);
-                // The pattern waits until after the `loop {}`, where its moves are not checked.
-                inputs.push(quote!(#whole #ty));
-                ties.push(quote!(#slot.tie(&#whole); let #pattern = #value;));
-                parameters.push(format!("{fact} {pattern}"));
-            }
-            this.expression(&closure.body)
-        });
-        self.loops = outer_loops;
-        let parts =
-            std::mem::replace(&mut self.closure, outer_closure).into_iter().flat_map(|it| it.parts);
-        let hoisted = std::mem::replace(&mut self.hoisted, outer_hoisted);
-        let output = (!returns_closure(closure)).then(|| self.read_slot("type_fact", span));
-        let early_return = output.iter().map(|(slot, _)| quote!(return #slot.take();));
-        let ExprClosure { capture, or1_token, or2_token, output: written, .. } = closure;
-        let mut shadow = quote!((#capture #or1_token #(#inputs),* #or2_token #written {
-            loop {} #(#ties)* #(#early_return)* #hoisted #body
-        }));
-        let mut ty = None;
-        if !is_argument {
-            // Unlike a call, a labelled block passes on the signature that its context expects.
-            let (slot, fact) = self.read_slot("callable_fact", span);
-            (shadow, ty) = (
-                quote!(('closure: { if false { break 'closure #slot.take(); } #shadow })),
-                Some(fact),
-            );
-        }
-        let (moves, output) = (capture.is_some(), list(output.map(|(_, fact)| fact)));
-        Lowered::new(
-            shadow,
-            tree![
-                Word::Closure,
-                edition,
-                list(ty),
-                moves,
-                list(parameters),
-                output,
-                body,
-                list(parts)
-            ],
-        )
-    }
-}
-
-fn returns_closure(closure: &ExprClosure) -> bool {
-    fn ends_in_closure(expression: &Expr) -> bool {
-        match unwrapped(expression) {
-            Expr::Block(it) => {
-                matches!(it.block.stmts.last(), Some(Stmt::Expr(tail, None)) if ends_in_closure(tail))
-            }
-            other => matches!(other, Expr::Closure(_)),
-        }
-    }
-    matches!(closure.output, ReturnType::Default) && ends_in_closure(&closure.body)
 }

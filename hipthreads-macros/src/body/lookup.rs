@@ -12,7 +12,7 @@ use syn::{Expr, ExprMethodCall, Index};
 use super::decoys::{Decoys, decoy_trait};
 use super::expression::unwrapped;
 use super::place::PlaceKey;
-use super::{Body, Look, same_receiver, through};
+use super::{Body, Look, same_receiver};
 use crate::names;
 
 /// With those that start with `fetch_`, the methods by which threads share a value.
@@ -60,7 +60,23 @@ impl ToTokens for Lookups {
     }
 }
 
+/// A reference to a receiver. If that leads to a `dyn`, it has its twins by way of a proxy.
+fn or_proxy(reference: TokenStream, span: Span) -> TokenStream {
+    names::respan(quote!(__ht::Receiving(#reference).or_proxy()), span)
+}
+
 impl Body<'_> {
+    /// The call of a twin that has been checked on this receiver before.
+    pub(super) fn called_again(
+        &mut self,
+        (receiver, look): (TokenStream, Look),
+        call: TokenStream,
+        span: Span,
+    ) -> (TokenStream, usize) {
+        let reference = or_proxy(look.tie(&self.slot(span), &receiver), span);
+        self.called(quote!((*#reference)), call, span)
+    }
+
     /// The call of a twin on a receiver, which is an error if another method comes first.
     pub(super) fn unless_hidden(
         &mut self,
@@ -71,11 +87,7 @@ impl Body<'_> {
         let (method, span) = (&written.method, written.method.span());
         let (module, arity) = self.lookups.decoys.add(method, written.args.len());
         let slot = self.slot(span);
-        let reference = match look {
-            Look::Reference => through(&slot, "tie", quote!(&#receiver)),
-            Look::Address => through(&slot, "at", quote!(&raw const #receiver)),
-            Look::Value => through(&slot, "tie", quote!(&{ #receiver })),
-        };
+        let reference = or_proxy(look.tie(&slot, &receiver), span);
         let [twin, passed, last, taken, how, way] =
             ["twin", "passed", "last", "taken", "how", "way"].map(|it| names::hidden(it, span));
         let (arguments, decoy) = (vec![quote!(loop {}); arity], decoy_trait());

@@ -5,6 +5,8 @@
 //! refers to facts by position; `hipthreads_abi::description` defines its notation.
 
 mod call;
+mod closure;
+mod coercion;
 mod control;
 mod decoys;
 mod expression;
@@ -26,31 +28,33 @@ use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::Visit;
-use syn::{Attribute, Lifetime, Type};
+use syn::{Attribute, Lifetime};
 
+use self::coercion::Source;
+pub use self::coercion::is_plain;
 pub use self::place::Look;
 
 use crate::compiler::hygiene;
 use crate::errors::{Errors, Fault};
-use crate::{bounds, compiler, names};
+use crate::{compiler, names};
 
 /// One piece of syntax, in both forms.
 pub struct Lowered {
     pub shadow: TokenStream,
     pub tree: String,
-    /// Where the function or closure is written that this plainly evaluates to.
-    function: Option<Span>,
+    /// The values that it may yield, which its context may yet make into a `dyn`.
+    sources: Vec<Source>,
     /// Whether it is a place that a closure captures, or a condition that matches one.
     is_capture: bool,
 }
 
 impl Lowered {
     fn new(shadow: TokenStream, tree: impl Into<String>) -> Self {
-        Self { shadow, tree: tree.into(), function: None, is_capture: false }
+        Self { shadow, tree: tree.into(), sources: Vec::new(), is_capture: false }
     }
 
-    fn yielding(self, function: Option<Span>) -> Self {
-        Self { function, ..self }
+    fn yielding(self, sources: Vec<Source>) -> Self {
+        Self { sources, ..self }
     }
 
     /// Gives the tree the location of `span`.
@@ -106,8 +110,8 @@ struct Loop {
     label: Option<Lifetime>,
     id: usize,
     is_block: bool,
-    /// The functions and closures that its `break`s yield.
-    functions: Vec<Span>,
+    /// What its `break`s yield.
+    sources: Vec<Source>,
 }
 
 pub struct Body<'a> {
@@ -123,12 +127,12 @@ pub struct Body<'a> {
     /// How many of the bindings are parameters.
     parameters: usize,
     closure: Option<place::OpenClosure>,
+    /// The outermost binding that the open closure has named, counted from 1. A task's captures are 0.
+    outermost_used: usize,
     /// The fact of whether each captured place is `Copy`.
     copy_facts: HashMap<place::PlaceKey, usize>,
     /// For each macro expansion that tokens come from, the fact of its edition.
     editions: HashMap<Option<u32>, usize>,
-    /// The variables that plainly hold a function or closure.
-    functions: Vec<usize>,
     loops: Vec<Loop>,
     /// Numbers variables and labels.
     next_id: usize,
@@ -155,9 +159,9 @@ impl<'a> Body<'a> {
             bindings: Vec::new(),
             parameters: 0,
             closure: None,
+            outermost_used: usize::MAX,
             copy_facts: HashMap::new(),
             editions: HashMap::new(),
-            functions: Vec::new(),
             loops: Vec::new(),
             next_id: 0,
             slots: Vec::new(),
@@ -304,6 +308,13 @@ impl<'a> Body<'a> {
 
     /// The variable that a name means. `is_called` if it is followed by arguments.
     fn resolve(&mut self, name: &Ident, is_called: bool) -> Option<usize> {
+        let variable = self.find_variable(name, is_called)?;
+        let position = self.bindings.iter().position(|it| it.variable == Some(variable));
+        self.outermost_used = self.outermost_used.min(position.map_or(0, |at| at + 1));
+        Some(variable)
+    }
+
+    fn find_variable(&mut self, name: &Ident, is_called: bool) -> Option<usize> {
         let text = names::plain(name);
         let same: Vec<&Binding> =
             self.bindings.iter().rev().filter(|it| names::plain(&it.name) == text).collect();
@@ -346,28 +357,6 @@ impl<'a> Body<'a> {
         Lowered::new(quote!((#error)), tree![Word::Tuple, 0])
     }
 
-    /// An expression that gives its parts one type. Of two functions, rustc makes pointers.
-    fn unified(whole: Lowered, functions: impl IntoIterator<Item = Span>) -> Lowered {
-        match functions.into_iter().collect::<Vec<_>>()[..] {
-            [_, second, ..] => {
-                // In the shadow, the error has a type that rustc reports nothing more about.
-                let error = syn::Error::new(second, Fault::FunctionChoice).to_compile_error();
-                Lowered::new(quote!((#error)), tree![Word::Tuple, 0])
-            }
-            [only] => whole.yielding(Some(only)),
-            [] => whole,
-        }
-    }
-
-    /// Reports a type with `dyn` in it, and says whether it did.
-    pub fn reject_dyn(&mut self, ty: &Type) -> bool {
-        let found = bounds::mentions(ty, |part| matches!(part, Type::TraitObject(_)));
-        if found {
-            self.errors.report(ty, Fault::Dyn);
-        }
-        found
-    }
-
     /// Reports `#[cfg]`, which would make the tree and the code differ.
     pub fn reject_attributes(&mut self, search: impl FnOnce(&mut Conditionals)) {
         search(&mut Conditionals(self.errors));
@@ -406,25 +395,4 @@ fn nested(parts: &[TokenStream]) -> TokenStream {
 fn through(slot: &Ident, method: &str, arguments: TokenStream) -> TokenStream {
     let method = Ident::new(method, Span::call_site());
     names::respan(quote!(#slot.#method(#arguments)), slot.span())
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::item::{Role, expand};
-
-    #[test]
-    fn a_choice_between_functions_is_rejected() {
-        let is_rejected = |body: &str| {
-            let item = format!("fn choose(n: u32) {{ {body} }}").parse().unwrap();
-            expand(Role::Helper, Default::default(), item).to_string().contains("function pointer")
-        };
-        assert!(is_rejected("let f = if n > 1 { up } else { down };"));
-        assert!(is_rejected(
-            "let f = match n { 0 => u32::min, 1 => panic!(), _ => { |a, b| a } };"
-        ));
-        assert!(is_rejected("let f = up; let g = f; [f, g];"));
-        assert!(is_rejected("loop { if n > 1 { break up; } break down; };"));
-        assert!(!is_rejected("let f = if n > 1 { up } else { return };"));
-        assert!(!is_rejected("let up = up; let up = up(n); if n > 1 { up } else { n };"));
-    }
 }

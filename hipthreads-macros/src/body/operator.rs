@@ -12,6 +12,7 @@ use syn::{
     parse_quote_spanned,
 };
 
+use super::coercion::is_plain;
 use super::expression::{start_of, unwrapped};
 use super::literal::Typing;
 use super::{Body, Lowered, list, through};
@@ -153,16 +154,23 @@ impl Body<'_> {
     }
 
     pub(super) fn cast(&mut self, cast: &ExprCast) -> Lowered {
-        if self.reject_dyn(&cast.ty) {
-            return Lowered::new(quote!(#cast), tree![Word::Tuple, 0]);
-        }
         if let (Type::Ptr(pointer), false) = (&*cast.ty, self.library) {
             return self.reject(pointer, Fault::RawBorrow);
         }
         let typing =
             if matches!(*cast.ty, Type::Infer(_)) { Typing::Inferred } else { Typing::Context };
-        let (inner, keyword, ty) = (self.typed_by(&cast.expr, typing), cast.as_token, &cast.ty);
+        let (keyword, ty) = (cast.as_token, &cast.ty);
+        let has_dyn = crate::bounds::mentions(ty, |part| matches!(part, Type::TraitObject(_)));
+        let may_unsize =
+            has_dyn || !self.library && !is_plain(ty) && !is_plainly_scalar(&cast.expr);
+        let inner = if may_unsize {
+            self.with_sources(&cast.expr)
+        } else {
+            self.typed_by(&cast.expr, typing)
+        };
         let (shadow, fact) = self.typed(quote!(#inner #keyword #ty), ty.span());
+        let result = self.slots.last().cloned();
+        self.settle(inner.sources.clone(), quote!(#result));
         if typing == Typing::Inferred || !inverts_literal(&cast.expr, false) {
             return Lowered::new(shadow, tree![Word::Cast, fact, inner]);
         }
@@ -197,7 +205,7 @@ impl Body<'_> {
                 &parse_quote_spanned!(equals.span=> { let #pattern = #value; #(#assignments)* }),
             );
         }
-        let (left, right) = (self.expression(&assignment.left), self.expression(value));
+        let (left, right) = (self.expression(&assignment.left), self.coerced(value));
         Lowered::new(
             quote_spanned!(equals.span=> (#left #equals #right)),
             tree![Word::Assign, left, right],

@@ -8,13 +8,15 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{ExprPath, ExprStruct, Member, Path};
 
+use super::coercion::is_desugared;
 use super::expression::member_name;
 use super::{Body, Lowered, list, through};
 use crate::names;
 
 impl Body<'_> {
     pub(super) fn structure(&mut self, literal: &ExprStruct) -> Lowered {
-        let values = self.expressions(literal.fields.iter().map(|field| &field.expr));
+        let walk = if is_desugared(&literal.path) { Self::expression } else { Self::coerced };
+        let values: Vec<_> = literal.fields.iter().map(|field| walk(self, &field.expr)).collect();
         let base = literal.rest.as_ref().map(|base| self.expression(base));
         let members: Vec<&Member> = literal.fields.iter().map(|field| &field.member).collect();
         let (path, dots) = (

@@ -238,7 +238,7 @@ impl Shape<'_> {
                 )
             }
         };
-        let Options { interior_mutability, forgets_fields, .. } = options;
+        let Options { interior_mutability, is_lock, forgets_fields, .. } = options;
         // Whether a generic type is `Copy` may depend on its arguments.
         let moves = self
             .item
@@ -259,6 +259,7 @@ impl Shape<'_> {
                     deref_mut: #private::Probe::<Self>::deref_mut_callee(),
                     moves: #moves,
                     interior_mutability: #interior_mutability,
+                    is_lock: #is_lock,
                     forgets_fields: #forgets_fields,
                     #extra,
                     ..::core::default::Default::default()
@@ -346,6 +347,8 @@ impl Shape<'_> {
             }
 
             unsafe fn __decode(decoder: &mut #private::Decoder<'_>, at: usize) -> Self {
+                use #private::Lacking as _;
+                decoder.note_destructor(#private::Probe::<Self>::HAS_DESTRUCTOR);
                 let start = #start;
                 #decode
             }

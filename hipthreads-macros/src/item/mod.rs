@@ -3,6 +3,7 @@
 mod by_bound;
 mod derived;
 mod device_type;
+mod dynamic;
 mod function;
 mod implementation;
 mod thread;
@@ -43,10 +44,13 @@ struct Options {
     foreign: bool,
     mirrors: Option<Path>,
     interior_mutability: bool,
+    is_lock: bool,
     forgets_fields: bool,
     no_capture: bool,
     /// Whether a trait gives up `dyn`, so that device code can call it on slices and `str`.
     no_dyn: bool,
+    /// Whether a trait's supertraits are said to be device traits that can be a `dyn`.
+    has_dyn: bool,
 }
 
 /// Which copies of one function are emitted.
@@ -62,7 +66,8 @@ impl Options {
             Self { library: role == Role::Library, both: role != Role::Library, ..Self::default() };
         if role != Role::Library {
             options.no_dyn = role == Role::Helper && arguments.to_string() == "no_dyn";
-            if !arguments.is_empty() && !options.no_dyn {
+            options.has_dyn = role == Role::Helper && arguments.to_string() == "dyn";
+            if !arguments.is_empty() && !options.no_dyn && !options.has_dyn {
                 errors.report(arguments, Fault::Arguments);
             }
             return options;
@@ -76,6 +81,7 @@ impl Options {
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,
+                "lock" => options.is_lock = true,
                 "no_capture" => options.no_capture = true,
                 "forgets_fields" => options.forgets_fields = true,
                 _ => return Err(meta.error("unknown option")),
@@ -127,7 +133,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
     let Some(item) = errors.check(syn::parse2::<Item>(input.clone())) else {
         return quote!(#input #errors);
     };
-    if options.no_dyn && !matches!(item, Item::Trait(_)) {
+    if (options.no_dyn || options.has_dyn) && !matches!(item, Item::Trait(_)) {
         errors.report(arguments, Fault::Arguments);
     }
     let output = match (role, item) {

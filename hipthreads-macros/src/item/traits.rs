@@ -10,7 +10,7 @@ use syn::{
     FnArg, ItemTrait, ReturnType, TraitItem, TraitItemFn, Type, TypeParamBound, parse_quote,
 };
 
-use super::{Options, by_bound, conditions, trait_macro};
+use super::{Options, by_bound, conditions, dynamic, trait_macro};
 use crate::bounds::{self, Kind, Parameters};
 use crate::errors::Errors;
 use crate::names;
@@ -19,6 +19,7 @@ use crate::twin::{Extras, Function};
 pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> TokenStream {
     let declared = item.clone();
     let (mut twins, mut forwarded) = (TokenStream::new(), TokenStream::new());
+    let mut signatures = Vec::new();
     item.items.retain_mut(|member| match member {
         TraitItem::Fn(method) => {
             let sides = options.sides(&mut method.attrs);
@@ -28,6 +29,7 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
                 twins.extend(quote!(#conditions #silence #[doc(hidden)] #signature #body));
                 forwarded
                     .extend(options.calls.as_ref().map(|_| forward(&declared, method, &signature)));
+                signatures.push(signature);
             }
             sides.host
         }
@@ -47,7 +49,9 @@ pub fn expand(mut item: ItemTrait, options: &Options, errors: &mut Errors) -> To
     item.items.push(TraitItem::Verbatim(twins));
     let calls = options.calls.as_ref().map(|name| calls_trait(name, &declared, &forwarded));
     let own_macro = (!options.library).then(|| trait_macro::declare(&item));
-    quote!(#item #by_bound #calls #own_macro)
+    let dynamic =
+        (!options.library).then(|| dynamic::expand(&declared, &signatures, options, errors));
+    quote!(#item #by_bound #calls #own_macro #dynamic)
 }
 
 fn passes_self_by_value(signature: &syn::Signature) -> bool {

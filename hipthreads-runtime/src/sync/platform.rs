@@ -238,7 +238,7 @@ pub fn position<T>(object: &T) -> usize {
 ///
 /// `shared` and `exclusive` are unchecked, like `UnsafeCell`'s pointer. They are not `unsafe` only
 /// because device Rust has no such word, so this type must stay private to `sync`.
-#[library(no_capture)]
+#[library(lock, no_capture)]
 pub struct Guarded<T>(Cell<T>);
 
 // SAFETY: the primitive lets one thread at a time change it. One that lets several read it at once

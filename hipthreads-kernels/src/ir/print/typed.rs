@@ -68,6 +68,7 @@ fn value(it: &Value) -> String {
         Value::Bits(bits) => format!("{bits:#x}"),
         Value::Aggregate(variant, fields) => format!("make {variant} ({})", list(fields, &value)),
         Value::Repeat(element, count) => format!("[{}; {count}]", value(element)),
+        Value::Erased(id, number) => format!("&k{} as {number}", id.0),
         Value::Pointer(id) => format!("&k{}", id.0),
     }
 }

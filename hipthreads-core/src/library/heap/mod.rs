@@ -1,0 +1,8 @@
+//! The parts of `alloc` and of `std::collections`.
+
+mod counted;
+mod dynamic;
+pub mod owners;
+mod raw;
+mod ref_cell;
+mod vector;
