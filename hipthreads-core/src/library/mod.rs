@@ -14,6 +14,7 @@
 //! | `mirrors = Path` | struct, enum | Stands for a type of `core` whose fields are private: see `builtin::mirror`. |
 //! | `no_capture` | struct, enum | Leaves `Capture` out, or to an `impl` of your own. |
 //! | `interior_mutability`, `forgets_fields` | struct | As `UnsafeCell` and `ManuallyDrop`. |
+//! | `lock` | struct | Other threads can change it, so a message cannot follow the owners in it. |
 //!
 //! On a struct or enum it also derives `DeviceType`. Mark a closure's parameter there `#[callable]`.
 
@@ -34,12 +35,13 @@ pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
 mod hash;
+mod heap;
 mod instant;
 mod integer;
 mod iterator;
 mod math;
 mod memory;
-mod number;
+pub(crate) mod number;
 mod operators;
 mod option;
 mod range;
@@ -107,6 +109,7 @@ pub mod methods {
         BuildHasherCalls as _, BuildHasherDefaultMethods as _, DefaultHasherMethods as _,
         HasherCalls as _, RandomStateMethods as _,
     };
+    pub use super::heap::owners::OwnerConstructors as _;
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{
