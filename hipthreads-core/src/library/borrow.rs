@@ -45,6 +45,11 @@ lenders! {
     [T: ?Sized] &T => T;
     [T: ?Sized] &mut T => T;
     [T, const N: usize] [T; N] => [T];
+    [T] Vec<T> => [T];
+    [] String => str;
+    [T: ?Sized] Box<T> => T;
+    [T: ?Sized] Rc<T> => T;
+    [T: ?Sized] Arc<T> => T;
 }
 
 impl<T> Lends for [T] {}

@@ -16,7 +16,7 @@ use crate::same::same;
 /// A digest of each call and its argument.
 #[device]
 #[derive(Default, DeviceType)]
-pub struct Calls(u64);
+pub struct Calls(pub u64);
 
 #[device]
 impl Calls {

@@ -1,4 +1,4 @@
-use std::hash::Hasher;
+use std::borrow::BorrowMut;
 
 use hipthreads::prelude::*;
 
@@ -6,13 +6,15 @@ use hipthreads::prelude::*;
 struct Sum(u64);
 
 #[device]
-impl Hasher for Sum {
-    fn finish(&self) -> u64 {
-        self.0
+impl BorrowMut<u64> for Sum {
+    fn borrow_mut(&mut self) -> &mut u64 {
+        &mut self.0
     }
+}
 
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 += bytes.len() as u64;
+impl std::borrow::Borrow<u64> for Sum {
+    fn borrow(&self) -> &u64 {
+        &self.0
     }
 }
 

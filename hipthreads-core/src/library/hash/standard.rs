@@ -1,4 +1,4 @@
-//! `Hash` for the types of `core` that cannot derive it here.
+//! `Hash` for the types of `std` that cannot derive it here.
 
 use core::convert::Infallible;
 use core::hash::{Hash, Hasher};
@@ -6,6 +6,8 @@ use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::ops::RangeInclusive;
 use core::time::Duration;
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use hipthreads_macros::library;
@@ -37,7 +39,7 @@ pub fn bytes_of<T>(data: &[T]) -> &[u8] {
 /// Implements `Hash` as that of each of some parts.
 macro_rules! hash_by_parts {
     ($([$($generics:tt)*] $ty:ty: |$this:ident| $($part:expr),*;)*) => {$(
-        #[hipthreads_macros::library]
+        #[library]
         impl<$($generics)*> Hash for $ty {
             fn hash<__H: Hasher>(&self, state: &mut __H) {
                 let $this = self;
@@ -46,7 +48,6 @@ macro_rules! hash_by_parts {
         }
     )*};
 }
-pub(in crate::library) use hash_by_parts;
 
 hash_by_parts! {
     [] bool: |it| *it as u8;
@@ -55,6 +56,11 @@ hash_by_parts! {
     [#[callable] T: ?Sized] PhantomData<T>: |it|;
     [T: Hash + ?Sized] &T: |it| **it;
     [T: Hash + ?Sized] &mut T: |it| **it;
+    [T: Hash + ?Sized] Box<T>: |it| **it;
+    [T: Hash + ?Sized] Rc<T>: |it| **it;
+    [T: Hash + ?Sized] Arc<T>: |it| **it;
+    [T: Hash] Vec<T>: |it| *it.as_slice();
+    [] String: |it| *it.as_str();
     [T: Hash, const N: usize] [T; N]: |it| *it.as_slice();
     [T: Hash] ManuallyDrop<T>: |it| **it;
     [T: Hash] RangeInclusive<T>: |it| mirror(it).start, mirror(it).end, mirror(it).exhausted;

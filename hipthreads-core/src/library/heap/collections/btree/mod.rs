@@ -1,0 +1,4 @@
+//! `BTreeMap` and `BTreeSet`.
+
+pub mod map;
+pub mod set;

@@ -1,0 +1,4 @@
+//! `HashMap` and `HashSet`.
+
+pub mod map;
+pub mod set;
