@@ -24,6 +24,8 @@ pub enum Kind {
     Callable(Word),
     /// A thread body, in the library.
     Body,
+    /// What a `str` is searched for, in the library: data or a closure.
+    Needle,
 }
 
 pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind {
@@ -37,6 +39,7 @@ pub fn kind_of<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Kind
         Some(name) => Kind::Callable(name),
         // Users may have a trait of their own by this name.
         None if has("Body") && crate::compiler::is_building_library() => Kind::Body,
+        None if has("Needle") && crate::compiler::is_building_library() => Kind::Needle,
         None => Kind::Data,
     }
 }

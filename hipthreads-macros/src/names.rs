@@ -28,7 +28,7 @@ const STANDARD_MODULES: &str =
 /// Free functions of `core` that the library's `functions` module stands in for.
 const STANDARD_FUNCTIONS: &str = "drop forget swap replace take size_of align_of needs_drop \
     min max min_by max_by min_by_key max_by_key identity black_box spin_loop fence compiler_fence \
-    from_fn chain empty once repeat repeat_n repeat_with successors zip";
+    from_fn chain empty once repeat repeat_n repeat_with successors zip from_utf8";
 
 const PRIMITIVES: &str =
     "bool char str u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64";

@@ -53,7 +53,7 @@ const GROUPS: &[Group] = &[
             overflowing_rem_euclid checked_rem_euclid saturating_div div_euclid rem_euclid \
             wrapping_neg overflowing_neg checked_neg pow wrapping_pow overflowing_pow \
             checked_pow saturating_pow abs_diff midpoint isqrt checked_ilog checked_ilog2 \
-            checked_ilog10 ilog ilog2 ilog10 min_value max_value",
+            checked_ilog10 ilog ilog2 ilog10 min_value max_value from_str_radix",
     },
     Group {
         name: "SignedMethods",

@@ -363,6 +363,7 @@ fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
         (_, Kind::Data) => "type_fact",
         (_, Kind::Callable(_)) => "callable_fact",
         (_, Kind::Body) => "body_fact",
+        (_, Kind::Needle) => "needle_fact",
     };
     read(function, &slot, slot.span())
 }

@@ -2,7 +2,7 @@
 
 use hipthreads_macros::library;
 
-use super::builtin::cast;
+use super::builtin::{cast, transmute};
 
 pub trait Character: Copy {}
 
@@ -126,6 +126,20 @@ impl char {
             ..0x10000 => 3,
             _ => 4,
         }
+    }
+
+    fn encode_utf8(self, buffer: &mut [u8]) -> &mut str {
+        let (mut code, count, room) = (self as u32, self.len_utf8(), buffer.len());
+        assert!(
+            count <= room,
+            "encode_utf8: need {count} bytes to encode U+{code:04X} but buffer has just {room}"
+        );
+        for index in (1..count).rev() {
+            buffer[index] = 0x80 | code as u8 & 0x3f;
+            code >>= 6;
+        }
+        buffer[0] = code as u8 | if count == 1 { 0 } else { !(0xff >> count) };
+        transmute(&mut buffer[..count])
     }
 
     fn len_utf16(self) -> usize {

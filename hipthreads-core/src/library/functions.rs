@@ -10,6 +10,7 @@ use super::builtin;
 pub use super::iterator::sources::{
     chain, empty, iterator_from_fn, once, repeat, repeat_n, repeat_with, successors, zip,
 };
+pub use super::text::from_utf8;
 
 #[library]
 pub fn drop<T>(value: T) {}

@@ -1,10 +1,13 @@
 //! Arithmetic on integers.
 
+use core::num::ParseIntError;
+
 use hipthreads_macros::library;
 
 use super::builtin::{self, cast};
 use super::math;
 use super::number::{Integer, Signed, Unsigned};
+use super::text::parse_integer;
 
 #[library(extension = IntegerMethods)]
 impl<T: Integer> T {
@@ -242,6 +245,10 @@ impl<T: Integer> T {
 
     fn ilog10(self) -> u32 {
         logarithm(self.checked_ilog10())
+    }
+
+    fn from_str_radix(text: &str, radix: u32) -> Result<T, ParseIntError> {
+        parse_integer(text, radix)
     }
 
     fn min_value() -> T {

@@ -50,6 +50,7 @@ mod wrapping;
 
 pub use atomic::update_atomic;
 pub use instant::clock_nanoseconds;
+pub use text::Needle;
 pub use try_operator::{FromResidual, Try};
 
 /// The device side of each trait of `core`.
@@ -120,7 +121,9 @@ pub mod methods {
         SliceParts as _, SlicePartsMut as _, SliceSorts as _, SliceSplits as _,
     };
     pub use super::text::{
-        CharsMethods as _, StrCharacters as _, StrMethods as _, StrParts as _, StrSearches as _,
+        CharsMethods as _, ParseIntErrorMethods as _, StrCharacters as _, StrMethods as _,
+        StrParses as _, StrParts as _, StrSearches as _, StrWords as _, UnicodeMethods as _,
+        Utf8ErrorMethods as _,
     };
     pub use super::try_operator::ControlFlowMethods as _;
     pub use super::wrapping::WrappingMethods as _;

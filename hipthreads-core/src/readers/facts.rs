@@ -14,6 +14,7 @@ use crate::bridge::codec::{encode_with_referents, show};
 use crate::bridge::device_type::Opaque;
 use crate::bridge::shadow::{Describe, Pair, Signature, Slot, any, callee, callee_of, conjure};
 use crate::bridge::{Capture, DeviceType};
+use crate::library::Needle;
 use crate::library::counterparts::*;
 
 readers! {
@@ -28,6 +29,9 @@ readers! {
     /// The type of a closure, a function or a reference to one.
     fn callable_fact[F: ?Sized](Slot<F>) where []
     = |describer| Fact::Type(Opaque::<F>::__describe(describer));
+
+    /// The type of what a `str` is searched for.
+    fn needle_fact[P](Slot<P>) where [P: Needle] = |describer| Fact::Type(P::describe(describer));
 
     /// A thread body.
     fn body_fact[B](Slot<B>) where [B: Body] = |_| Fact::Body(B::callee());

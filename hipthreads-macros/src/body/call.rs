@@ -51,10 +51,10 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
         return twin;
     }
     let mut twin = path.clone();
-    // `core::char` is a module, whose functions are those of the type.
+    // `core::char` and `core::str` are modules, whose functions are those of the type.
     if let [root, owner, function] = path.path.segments.iter().collect::<Vec<_>>()[..]
         && names::listed("core std", &root.ident)
-        && owner.ident == "char"
+        && names::listed("char str", &owner.ident)
     {
         twin = syn::parse_quote!(<#owner>::#function);
     }

@@ -220,7 +220,7 @@ fn twin(
 fn extension_trait(name: &Ident, generics: &Generics, twins: &[Twin]) -> TokenStream {
     let declarations = twins.iter().map(|Twin { conditions, signature, returns_self, .. }| {
         let mut signature = signature.clone();
-        let takes_self = signature.receiver().is_none_or(|it| it.reference.is_none());
+        let takes_self = signature.receiver().is_some_and(|it| it.reference.is_none());
         if takes_self || *returns_self {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
         }

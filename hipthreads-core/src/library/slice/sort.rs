@@ -1,15 +1,22 @@
-//! Sorting in place, without recursion or a stack. Elements move only by swaps, so a comparison
+//! Sorting in place, without recursion or the heap. Elements move only by swaps, so a comparison
 //! that panics loses none.
 
 use core::cmp::Ordering;
+use core::ops::Range;
 
 use hipthreads_macros::library;
 
-use super::element;
-use crate::library::builtin::{wrapping_add, wrapping_mul, wrapping_sub};
+use super::{element, part};
+use crate::library::builtin::{uninit, wrapping_add, wrapping_mul, wrapping_sub};
 
 /// Up to here `core` too sorts by insertion, so even equal elements end in the same order.
-const SHORT: usize = 20;
+pub const SHORT: usize = 20;
+
+/// The part that waits is the longer one, so this is enough for 2⁴⁴ elements, which no device holds.
+const MOST_WAITING: usize = 40;
+
+/// What is before the selected element, that element, and what is after it.
+type Selection<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
 
 #[library(extension = SliceSorts)]
 impl<T> [T] {
@@ -26,6 +33,31 @@ impl<T> [T] {
 
     fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
         sort(self, |left, right| key(left) < key(right));
+    }
+
+    fn select_nth_unstable(&mut self, index: usize) -> Selection<'_, T>
+    where
+        T: Ord,
+    {
+        select(self, index, |left, right| *left < *right)
+    }
+
+    fn select_nth_unstable_by<F>(&mut self, index: usize, mut compare: F) -> Selection<'_, T>
+    where
+        F: FnMut(&T, &T) -> Ordering,
+    {
+        select(self, index, |left, right| matches!(compare(left, right), Ordering::Less))
+    }
+
+    fn select_nth_unstable_by_key<K: Ord, F>(
+        &mut self,
+        index: usize,
+        mut key: F,
+    ) -> Selection<'_, T>
+    where
+        F: FnMut(&T) -> K,
+    {
+        select(self, index, |left, right| key(left) < key(right))
     }
 
     fn is_sorted(&self) -> bool
@@ -52,25 +84,117 @@ impl<T> [T] {
 
 #[library]
 fn sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut is_less: F) {
-    if const { size_of::<T>() == 0 } {
-        return;
-    }
-    if slice.len() <= SHORT {
-        return insertion_sort(slice, &mut is_less);
-    }
-    let descends = is_less(element(slice, 1), element(slice, 0));
-    let is_one_run = (2..slice.len()).all(|index| {
-        is_less(element(slice, index), element(slice, wrapping_sub(index, 1))) == descends
-    });
-    if !is_one_run {
-        heapsort(slice, &mut is_less);
-    } else if descends {
-        slice.reverse();
+    if slice.len() <= SHORT || !put_in_order_if_one_run(slice, &mut is_less) {
+        quicksort(slice, 0..slice.len(), &mut is_less);
     }
 }
 
 #[library]
-fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_less: &mut F) {
+fn select<T, F: FnMut(&T, &T) -> bool>(
+    slice: &mut [T],
+    index: usize,
+    mut is_less: F,
+) -> Selection<'_, T> {
+    let length = slice.len();
+    assert!(
+        index < length,
+        "partition_at_index index {index} greater than length of slice {length}"
+    );
+    quicksort(slice, index..index + 1, &mut is_less);
+    (part(slice, 0, index), element(slice, index), part(slice, index + 1, length - index - 1))
+}
+
+/// Whether the elements never descend or always do, which it then reverses.
+#[library]
+pub fn put_in_order_if_one_run<T, F: FnMut(&T, &T) -> bool>(
+    slice: &mut [T],
+    is_less: &mut F,
+) -> bool {
+    if const { size_of::<T>() == 0 } {
+        return true;
+    }
+    let mut descends = false;
+    for index in 1..slice.len() {
+        let is_step_down = is_less(element(slice, index), element(slice, wrapping_sub(index, 1)));
+        if index > 1 && is_step_down != descends {
+            return false;
+        }
+        descends = is_step_down;
+    }
+    if descends {
+        slice.reverse();
+    }
+    true
+}
+
+/// Puts the right elements in the `wanted` places.
+#[library]
+fn quicksort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], wanted: Range<usize>, is_less: &mut F) {
+    if const { size_of::<T>() == 0 } {
+        return;
+    }
+    let waiting: [(usize, usize); MOST_WAITING] = uninit();
+    let (mut start, mut end, mut depth) = (0, slice.len(), 0);
+    // Once bad pivots have cost twice what good ones would in all, a heapsort does the rest.
+    let mut budget = wrapping_mul(end, 2 * (end | 1).ilog2() as usize);
+    loop {
+        let piece = part(slice, start, wrapping_sub(end, start));
+        if start < wanted.end && wanted.start < end {
+            if piece.len() <= SHORT {
+                insertion_sort(piece, is_less);
+            } else if piece.len() > budget {
+                heapsort(piece, is_less);
+            } else {
+                budget = wrapping_sub(budget, piece.len());
+                let pivot = wrapping_add(start, partition(piece, is_less));
+                let (front, back) = ((start, pivot), (wrapping_add(pivot, 1), end));
+                let is_front_shorter = wrapping_sub(pivot, start) < piece.len() / 2;
+                *element(&waiting, depth) = if is_front_shorter { back } else { front };
+                (start, end) = if is_front_shorter { front } else { back };
+                depth = wrapping_add(depth, 1);
+                continue;
+            }
+        }
+        if depth == 0 {
+            return;
+        }
+        depth = wrapping_sub(depth, 1);
+        (start, end) = *element(&waiting, depth);
+    }
+}
+
+/// Picks a pivot, and moves it to where nothing greater is before it and nothing less after it.
+#[library]
+fn partition<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_less: &mut F) -> usize {
+    // The median of a few evenly spaced elements, which are gathered at the start.
+    let samples = if slice.len() < 128 { 3 } else { 9 };
+    let gap = slice.len() / samples;
+    for index in 0..samples {
+        core::mem::swap(element(slice, index), element(slice, index * gap + gap / 2));
+    }
+    insertion_sort(part(slice, 0, samples), is_less);
+    let pivot = element(slice, 0);
+    core::mem::swap(pivot, element(slice, samples / 2));
+    // Both scans stop at an element that equals the pivot, so such elements are shared evenly.
+    let (mut low, mut high) = (1, wrapping_sub(slice.len(), 1));
+    loop {
+        while low <= high && is_less(element(slice, low), pivot) {
+            low = wrapping_add(low, 1);
+        }
+        while low <= high && is_less(pivot, element(slice, high)) {
+            high = wrapping_sub(high, 1);
+        }
+        if low >= high {
+            core::mem::swap(pivot, element(slice, high));
+            return high;
+        }
+        core::mem::swap(element(slice, low), element(slice, high));
+        (low, high) = (wrapping_add(low, 1), wrapping_sub(high, 1));
+    }
+}
+
+#[library]
+pub fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_less: &mut F) {
     for mut index in 1..slice.len() {
         while index > 0 {
             let (item, before) = (element(slice, index), element(slice, wrapping_sub(index, 1)));

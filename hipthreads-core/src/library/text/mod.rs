@@ -2,30 +2,44 @@
 
 mod characters;
 mod index;
+mod needle;
+mod parse;
 mod search;
+mod unicode;
+mod utf8;
+mod words;
 
 use core::cmp::Ordering;
 use core::iter::Copied;
 use core::slice::Iter;
-use core::str::Bytes;
+use core::str::{Bytes, Utf8Error};
 
 use hipthreads_macros::library;
 
 pub use self::characters::{CharsMethods, StrCharacters};
 pub use self::index::StrParts;
+pub use self::needle::Needle;
+pub use self::parse::{ParseIntErrorMethods, StrParses, parse_integer};
 pub use self::search::StrSearches;
+pub use self::unicode::UnicodeMethods;
+pub use self::utf8::{Utf8ErrorMethods, from_utf8};
+pub use self::words::StrWords;
 use super::builtin::{from_mirror, mirror, transmute, wrapping_sub};
 use super::iterator::{Hint, clone_by_fields, trust};
 use super::slice::part;
 
 /// The text between two character boundaries, without a check.
 #[library]
-fn between(text: &str, start: usize, end: usize) -> &str {
+pub fn between(text: &str, start: usize, end: usize) -> &str {
     transmute(part(text.as_bytes(), start, wrapping_sub(end, start)))
 }
 
 #[library(extension = StrMethods)]
 impl str {
+    fn from_utf8(bytes: &[u8]) -> Result<&str, Utf8Error> {
+        from_utf8(bytes)
+    }
+
     fn as_bytes(&self) -> &[u8] {
         transmute(self)
     }
@@ -50,14 +64,20 @@ impl str {
         self.as_bytes().eq_ignore_ascii_case(other.as_bytes())
     }
 
+    fn make_ascii_uppercase(&mut self) {
+        transmute::<&mut str, &mut [u8]>(self).make_ascii_uppercase();
+    }
+
+    fn make_ascii_lowercase(&mut self) {
+        transmute::<&mut str, &mut [u8]>(self).make_ascii_lowercase();
+    }
+
     fn trim_start(&self) -> &str {
-        let first = self.char_indices().find(|(_, it)| !it.is_whitespace());
-        between(self, first.map_or(self.len(), |(at, _)| at), self.len())
+        self.trim_start_matches(|it: char| it.is_whitespace())
     }
 
     fn trim_end(&self) -> &str {
-        let last = self.char_indices().rfind(|(_, it)| !it.is_whitespace());
-        between(self, 0, last.map_or(0, |(at, it)| at + it.len_utf8()))
+        self.trim_end_matches(|it: char| it.is_whitespace())
     }
 
     fn trim(&self) -> &str {
