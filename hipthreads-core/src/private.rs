@@ -35,6 +35,7 @@ pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
 pub use crate::library::counterparts::*;
 pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice};
+pub use crate::library::{vec_of, vec_repeating};
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};
 pub use crate::{

@@ -14,7 +14,7 @@ use crate::compiler;
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not \
     AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign \
     ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Clone Default PartialEq PartialOrd Ord \
-    From Into TryFrom TryInto AsRef AsMut RangeBounds \
+    From Into TryFrom TryInto AsRef AsMut ToOwned RangeBounds \
     Iterator IntoIterator DoubleEndedIterator ExactSizeIterator FromIterator Extend Sum Product";
 
 /// Traits of `std` that only the host calls, or that have no methods.

@@ -4,7 +4,7 @@
 pub mod macros_that_device_code_understands {
     pub use std::{
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
-        eprintln, matches, print, println, todo, unimplemented, unreachable,
+        eprintln, matches, print, println, todo, unimplemented, unreachable, vec,
     };
 
     pub use hipthreads_macros::task;

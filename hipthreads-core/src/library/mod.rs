@@ -51,6 +51,7 @@ mod tuple;
 mod wrapping;
 
 pub use atomic::update_atomic;
+pub use heap::vector::{vec_of, vec_repeating};
 pub use instant::clock_nanoseconds;
 pub use text::Needle;
 pub use try_operator::{FromResidual, Try};
@@ -62,6 +63,7 @@ pub mod counterparts {
         DeviceAsMut, DeviceAsRef, DeviceClone, DeviceDefault, DeviceFrom, DeviceInto,
         DeviceTryFrom, DeviceTryInto,
     };
+    pub use super::heap::vector::DeviceToOwned;
     pub use super::iterator::{
         DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
         DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
@@ -97,7 +99,24 @@ pub mod methods {
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
+    pub use super::heap::borrows::{
+        RefCellMethods as _, RefCellValues as _, RefCopies as _, RefMethods as _,
+        RefMutMethods as _,
+    };
     pub use super::heap::owners::OwnerConstructors as _;
+    pub use super::heap::pointers::BoxMethods as _;
+    pub use super::heap::sharing::{
+        ArcMethods as _, ArcWeakMethods as _, RcMethods as _, RcWeakMethods as _,
+    };
+    pub use super::heap::string::{
+        BoxedStrMethods as _, ByteStringCopies as _, FromUtf8ErrorMethods as _, StrCopies as _,
+        StringCapacity as _, StringMethods as _,
+    };
+    pub use super::heap::vector::{
+        BoxedSliceMethods as _, Concatenation as _, DrainMethods as _, SliceCopies as _,
+        SliceJoins as _, StableSorts as _, TextJoins as _, ToOwnedCalls as _, VecCapacity as _,
+        VecIntoIterMethods as _, VecMethods as _, VecRemovals as _,
+    };
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{

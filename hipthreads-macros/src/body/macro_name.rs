@@ -11,7 +11,7 @@ use crate::{compiler, names};
 
 /// The macros that are translated by name. rustc itself expands the others that device code has.
 const TRANSLATED_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
-    debug_assert_ne eprint eprintln matches print println todo unimplemented unreachable task";
+    debug_assert_ne eprint eprintln matches print println todo unimplemented unreachable task vec";
 
 impl Body<'_> {
     /// Makes it an error if this path names a macro other than the one that is translated.

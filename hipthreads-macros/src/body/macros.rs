@@ -127,6 +127,16 @@ fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
     Ok(parse_quote!(match (#subject) { #pattern #(if #guard)* => true, _ => false }))
 }
 
+/// `vec![..]` as a call, which passes the type that its context expects on to the elements.
+fn vec_as_call(elements: &TokenStream, span: Span) -> syn::Result<Expr> {
+    Ok(match syn::parse2(quote_spanned!(span=> [#elements]))? {
+        Expr::Repeat(syn::ExprRepeat { expr, len, .. }) => {
+            parse_quote_spanned!(span=> __ht::vec_repeating(#expr, #len))
+        }
+        array => parse_quote_spanned!(span=> __ht::vec_of(#array)),
+    })
+}
+
 /// A message: where it goes, and the fixed text around what the user formats.
 struct Message<'a> {
     kind: Word,
@@ -222,6 +232,7 @@ impl Body<'_> {
                 let (always, tokens) = (Ident::new(&name["debug_".len()..], span), &call.tokens);
                 self.expression(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#always!(#tokens); }))
             }
+            "vec" => self.expression(&vec_as_call(&call.tokens, span)?),
             "matches" => self.expression(&call.parse_body_with(parse_matches)?),
             "cfg" | "concat" | "stringify" | "line" | "column" | "file" | "module_path" | "env"
             | "include_str" | "include_bytes" => self.constant(call, span),

@@ -11,6 +11,7 @@ mod dynamic;
 mod functions;
 #[path = "../support/same.rs"]
 mod same;
+mod scripted;
 #[path = "../support/watchdog.rs"]
 mod watchdog;
 

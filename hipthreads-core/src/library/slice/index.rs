@@ -47,7 +47,7 @@ fn through(start: usize, last: usize, is_exhausted: bool, length: usize) -> Sele
 }
 
 #[library]
-pub fn within<R: RangeBounds<usize>>(range: &R, length: usize) -> Selection {
+fn within<R: RangeBounds<usize>>(range: &R, length: usize) -> Selection {
     let (start, end) = (range.start_bound(), range.end_bound());
     let end = match end {
         Bound::Included(&last) => through(0, last, false, length)?.end,
@@ -62,8 +62,14 @@ pub fn within<R: RangeBounds<usize>>(range: &R, length: usize) -> Selection {
     }
 }
 
+/// What a range selects of so many elements. It panics as indexing does.
 #[library]
-pub fn or_panic(selection: Selection, length: usize) -> Range<usize> {
+pub fn positions<R: RangeBounds<usize>>(range: &R, length: usize) -> Range<usize> {
+    or_panic(within(range, length), length)
+}
+
+#[library]
+fn or_panic(selection: Selection, length: usize) -> Range<usize> {
     match selection {
         Ok(range) => range,
         Err(Range { start, end }) => out_of_range(start, end, length),

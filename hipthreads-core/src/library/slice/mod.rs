@@ -14,11 +14,12 @@ use core::ops::{Range, RangeBounds};
 use hipthreads_macros::library;
 
 pub use self::ascii::ByteStringMethods;
-use self::index::Selector;
+pub(super) use self::index::{Selector, positions};
 pub use self::iteration::{
     IterMethods, IterMutMethods, RemainderMethods, RemainderMutMethods, SliceIterators,
 };
 pub use self::sort::SliceSorts;
+pub(super) use self::sort::{SHORT, insertion_sort, put_in_order_if_one_run};
 pub use self::split::SliceSplits;
 use super::builtin::{self, cast, length, offset, slice_from_parts, wrapping_add, wrapping_sub};
 
@@ -193,7 +194,7 @@ impl<T> [T] {
     where
         T: Copy,
     {
-        let Range { start, end } = index::or_panic(index::within(&source, self.len()), self.len());
+        let Range { start, end } = positions(&source, self.len());
         let count = end - start;
         assert!(target <= self.len() - count, "dest is out of bounds");
         let (from, to) = (part(self, start, count), part(self, target, count));

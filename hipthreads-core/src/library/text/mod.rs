@@ -17,11 +17,11 @@ use core::str::{Bytes, Utf8Error};
 use hipthreads_macros::library;
 
 pub use self::characters::{CharsMethods, StrCharacters};
-pub use self::index::StrParts;
+pub use self::index::{Extent, StrParts};
 pub use self::needle::Needle;
 pub use self::parse::{ParseIntErrorMethods, StrParses, parse_integer};
 pub use self::search::StrSearches;
-pub use self::unicode::UnicodeMethods;
+pub use self::unicode::{UnicodeMethods, starts_with_cased};
 pub use self::utf8::{Utf8ErrorMethods, from_utf8};
 pub use self::words::StrWords;
 use super::builtin::{from_mirror, mirror, transmute, wrapping_sub};

@@ -59,6 +59,7 @@ needles! {
     [] char => char, Split<'a, char>: |it| it;
     ['b] &'b str => &'b str: |it| it;
     ['b, 'c] &'c &'b str => &'b str: |it| *it;
+    ['b] &'b String => &'b str: |it| it.as_str();
     ['b] &'b [char] => &'b [char]: |it| it;
     [const N: usize] [char; N] => [char; N]: |it| it;
     ['b, const N: usize] &'b [char; N] => &'b [char]: |it| it;

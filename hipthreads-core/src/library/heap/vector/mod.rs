@@ -1,5 +1,12 @@
 //! The types of `Vec` and `String`.
 
+mod copies;
+mod methods;
+mod removal;
+mod sort;
+mod storage;
+mod traits;
+
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 
@@ -7,6 +14,14 @@ use hipthreads_describe::describe::Describer;
 use hipthreads_describe::types::{Layout, TypeRef};
 use hipthreads_macros::library;
 
+pub use self::copies::{
+    BoxedSliceMethods, Concatenation, DeviceToOwned, SliceCopies, SliceJoins, TextJoins,
+    ToOwnedCalls,
+};
+pub use self::methods::{VecMethods, vec_of, vec_repeating};
+pub use self::removal::{DrainMethods, VecIntoIterMethods, VecRemovals};
+pub use self::sort::StableSorts;
+pub use self::storage::{VecCapacity, move_down, move_up, place, set_length};
 use super::raw::Block;
 use crate::bridge::{Decoder, DeviceType, Encoder, Mirror, Mirrored};
 use crate::library::builtin::{cast, drop_in_place, size_of, transmute, wrapping_mul};
