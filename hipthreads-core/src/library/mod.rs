@@ -57,7 +57,9 @@ pub use atomic::update_atomic;
 pub use borrow::Lends;
 pub use hash::users::{HashOf, HostHash, MarkedHash};
 pub use hash::{Mixer, key_traits};
+pub use heap::vector::{vec_of, vec_repeating};
 pub use instant::clock_nanoseconds;
+pub use text::Needle;
 pub use try_operator::{FromResidual, Try};
 
 /// The device side of each trait of `core`.
@@ -69,6 +71,7 @@ pub mod counterparts {
         DeviceTryFrom, DeviceTryInto,
     };
     pub use super::hash::{DeviceBuildHasher, DeviceHash, DeviceHasher};
+    pub use super::heap::vector::DeviceToOwned;
     pub use super::iterator::{
         DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
         DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
@@ -109,7 +112,24 @@ pub mod methods {
         BuildHasherCalls as _, BuildHasherDefaultMethods as _, DefaultHasherMethods as _,
         HasherCalls as _, RandomStateMethods as _,
     };
+    pub use super::heap::borrows::{
+        RefCellMethods as _, RefCellValues as _, RefCopies as _, RefMethods as _,
+        RefMutMethods as _,
+    };
     pub use super::heap::owners::OwnerConstructors as _;
+    pub use super::heap::pointers::BoxMethods as _;
+    pub use super::heap::sharing::{
+        ArcMethods as _, ArcWeakMethods as _, RcMethods as _, RcWeakMethods as _,
+    };
+    pub use super::heap::string::{
+        BoxedStrMethods as _, ByteStringCopies as _, FromUtf8ErrorMethods as _, StrCopies as _,
+        StringCapacity as _, StringMethods as _,
+    };
+    pub use super::heap::vector::{
+        BoxedSliceMethods as _, Concatenation as _, DrainMethods as _, SliceCopies as _,
+        SliceJoins as _, StableSorts as _, TextJoins as _, ToOwnedCalls as _, VecCapacity as _,
+        VecIntoIterMethods as _, VecMethods as _, VecRemovals as _,
+    };
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{
@@ -136,7 +156,9 @@ pub mod methods {
         SliceParts as _, SlicePartsMut as _, SliceSorts as _, SliceSplits as _,
     };
     pub use super::text::{
-        CharsMethods as _, StrCharacters as _, StrMethods as _, StrParts as _, StrSearches as _,
+        CharsMethods as _, ParseIntErrorMethods as _, StrCharacters as _, StrMethods as _,
+        StrParses as _, StrParts as _, StrSearches as _, StrWords as _, UnicodeMethods as _,
+        Utf8ErrorMethods as _,
     };
     pub use super::try_operator::ControlFlowMethods as _;
     pub use super::wrapping::WrappingMethods as _;
