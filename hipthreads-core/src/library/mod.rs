@@ -116,6 +116,7 @@ pub mod methods {
         RefCellMethods as _, RefCellValues as _, RefCopies as _, RefMethods as _,
         RefMutMethods as _,
     };
+    pub use super::heap::collections::methods::*;
     pub use super::heap::owners::OwnerConstructors as _;
     pub use super::heap::pointers::BoxMethods as _;
     pub use super::heap::sharing::{

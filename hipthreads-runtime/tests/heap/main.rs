@@ -7,8 +7,10 @@
 #[path = "../support/alone.rs"]
 mod alone;
 mod boxes;
+mod collections;
 mod dynamic;
 mod functions;
+mod hashing;
 #[path = "../support/same.rs"]
 mod same;
 mod scripted;

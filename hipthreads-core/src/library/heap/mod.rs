@@ -30,6 +30,7 @@ macro_rules! conversions {
 }
 
 pub mod borrows;
+pub mod collections;
 mod counted;
 mod dynamic;
 pub mod owners;

@@ -4,7 +4,7 @@
 
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
-use core::ops::{Index, IndexMut, RangeBounds};
+use core::ops::RangeBounds;
 use std::collections::TryReserveError;
 use std::collections::vec_deque::*;
 

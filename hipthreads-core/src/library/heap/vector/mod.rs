@@ -4,7 +4,7 @@ mod copies;
 mod methods;
 mod removal;
 mod sort;
-mod storage;
+pub(super) mod storage;
 mod traits;
 
 use std::mem::ManuallyDrop;

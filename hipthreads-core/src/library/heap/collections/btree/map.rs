@@ -3,7 +3,7 @@
 use core::borrow::Borrow;
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
-use core::ops::{Bound, Index, RangeBounds};
+use core::ops::{Bound, RangeBounds};
 use std::collections::btree_map::*;
 
 use hipthreads_macros::library;
@@ -233,7 +233,8 @@ impl<K: real::Ord + Clone, V: Clone> Clone for BTreeMap<K, V> {
 as_sequence!(BTreeMap<K, V>: K + real::Ord, V);
 
 iterators! {
-    Iter<'a, K, V> = IterFields(InOrder<'a, K, V>) [sorted backwards exact clone] it => (&it.0, &it.1);
+    Iter<'a, K, V> where [K: 'a, V: 'a]
+        = IterFields(InOrder<'a, K, V>) [sorted backwards exact clone] it => (&it.0, &it.1);
     IterMut<'a, K, V> = IterMutFields(InOrder<'a, K, V>) [last backwards exact] it => (&it.0, &mut it.1);
     Keys<'a, K, V> = KeysFields(InOrder<'a, K, V>) [sorted backwards exact clone] it => &it.0;
     Values<'a, K, V> = ValuesFields(InOrder<'a, K, V>) [last backwards exact clone] it => &it.1;

@@ -2,7 +2,6 @@
 
 use core::borrow::Borrow;
 use core::hash::{BuildHasher, Hash};
-use core::ops::Index;
 use std::collections::TryReserveError;
 use std::collections::hash_map::*;
 
