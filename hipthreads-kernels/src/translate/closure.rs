@@ -41,8 +41,11 @@ impl Builder<'_> {
         let Translator { describer, closures, .. } = &mut *self.translator;
         let origin = std::ptr::from_ref(closure).addr();
         let is_pointer = hint.ty.is_some_and(|ty| describer.erased(ty).is_some());
-        let own =
-            named.filter(|ty| !is_pointer && *closures.entry(*ty).or_insert(origin) == origin);
+        let is_own = |ty: &TypeRef| match describer.undefined.contains(ty) {
+            true => *closures.entry(*ty).or_insert(origin) == origin,
+            false => closures.get(ty) == Some(&origin),
+        };
+        let own = named.filter(|_| !is_pointer).filter(is_own);
         Ok(own.unwrap_or_else(|| {
             let ty = describer.types.reserve();
             describer.undefined.insert(ty);

@@ -139,7 +139,11 @@ impl Builder<'_> {
     /// A function, or a closure that captures nothing, which becomes a function pointer or a `dyn`.
     fn evaluate_callable(&mut self, expression: &Expr, wanted: TypeRef) -> Option<Known> {
         self.translator.describer.erased(wanted)?;
-        let ty = self.unreached(|this| this.value(expression, Hint::NONE)).ok()??.ty;
+        let value = self.unreached(|this| match expression {
+            Expr::Closure(closure) => this.closure(closure, Hint::of(wanted)),
+            _ => this.value(expression, Hint::NONE),
+        });
+        let ty = value.ok()??.ty;
         self.types().fields(ty, 0).is_empty().then_some(())?;
         Some(match self.translator.describer.is_opaque(wanted) {
             true => (ty, Value::Aggregate(0, Vec::new())),
