@@ -61,6 +61,9 @@ table! {
     // A function that calls this is large and seldom run, and is never inlined.
     PLAIN: keep_apart;
 
+    // The first comes before a loop of a few dozen rounds at most, and the second in it. It gets no time slices.
+    PLAIN: short_loop short_round;
+
     // Panics and prints.
     PLAIN: report message_begin message_put message_end;
     LANE: prepare_print;

@@ -40,6 +40,8 @@ template <class T> HT_INLINE T in_lane(T value) {
 namespace intrinsic {
 
 HT_INLINE void keep_apart() {}
+HT_INLINE void short_loop() {}
+HT_INLINE void short_round() {}
 
 // The loads before this are all started before anything that follows. NVIDIA's assembler moves nothing
 // across a tick of a profiler's counter.

@@ -120,7 +120,8 @@ fn hash_all<H: Hasher>(n: u32, mut state: &mut H) {
     (n as u8, n as u16, n, wide as u64, wide as u128, n as usize).hash(state);
     (wide as i8, wide as i16, wide as i32, wide, wide as i128, wide as isize).hash(state);
     (n > 1, 'é', (), PhantomData::<u8>, &&n, "text", &"abcdefghijk"[..n as usize % 12]).hash(state);
-    ([n, 2, 3], &[wide, 5][..n as usize % 3], [true, false], ['a'], [(1u8, 2u8)], [[n; 2]]).hash(state);
+    ([n, 2, 3], &[wide, 5][..n as usize % 3], [true, false], ['a'], [(1u8, 2u8)], [[n; 2]])
+        .hash(state);
     (Some(n), None::<u8>, Ok::<u8, u8>(1), Err::<u8, u32>(n), Ordering::Less).hash(state);
     (Reverse(n), Wrapping(n), ManuallyDrop::new(n), Duration::new(n as u64, 7)).hash(state);
     (1..n, n.., ..n, ..=n, .., 1..=n, Bound::Excluded(n), Bound::<u8>::Unbounded).hash(state);
@@ -142,7 +143,11 @@ fn hashes(n: u32) -> [u64; 3] {
     let mut state = random.clone().build_hasher();
     n.hash(&mut state);
     assert_eq!(state.finish(), random.hash_one(n));
-    [calls.finish(), sip.clone().finish(), BuildHasherDefault::<Calls>::default().hash_one((n, "a"))]
+    [
+        calls.finish(),
+        sip.clone().finish(),
+        BuildHasherDefault::<Calls>::default().hash_one((n, "a")),
+    ]
 }
 
 #[test]
@@ -158,7 +163,7 @@ struct Name(&'static str);
 #[device]
 impl Borrow<str> for Name {
     fn borrow(&self) -> &str {
-        self.0.borrow()
+        self.0
     }
 }
 

@@ -27,6 +27,8 @@ const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
 const PREPARE_PAUSE: Declaration = Declaration::named("prepare_pause");
 const MESSAGE_BEGIN: Declaration = Declaration::named("message_begin");
 const MESSAGE_PUT: Declaration = Declaration::named("message_put");
+const SHORT_LOOP: Declaration = Declaration::named("short_loop");
+const SHORT_ROUND: Declaration = Declaration::named("short_round");
 
 /// The work between two looks at the clock, in simple instructions: some 50 µs on a busy GPU.
 const BETWEEN_LOOKS: u32 = 8192;
@@ -34,6 +36,8 @@ const BETWEEN_LOOKS: u32 = 8192;
 const SLOW_INSTRUCTION: u32 = 6;
 /// What a loop that looks at the clock counts as from outside. It is often over before it has looked.
 const LONG_LOOP: u32 = BETWEEN_LOOKS / 4;
+/// How many rounds a loop that is marked as short counts as.
+const SHORT_ROUNDS: u32 = 8;
 const FUEL: Kind = Kind::Scalar(Scalar::I32);
 
 /// What a caller must know of a function.
@@ -92,6 +96,13 @@ impl Plan {
             labels.iter().any(|label| callees[label].is_in_message || uses(label, MESSAGE_PUT))
                 && !labels.iter().any(|label| uses(label, MESSAGE_BEGIN))
         };
+        // A loop around a short one has both marks, even if that one has been folded away.
+        let is_short = |labels: &BitSet| {
+            let has = |it: Declaration| {
+                labels.iter().any(|label| calls(&blocks[label], |to| to.name == it.name))
+            };
+            has(SHORT_ROUND) && !has(SHORT_LOOP)
+        };
         let mut work: Vec<u32> = blocks
             .iter()
             .zip(callees)
@@ -115,7 +126,9 @@ impl Plan {
                 continue;
             }
             let (round, has_one_way_in) = (total(&work, &each.body), !each.body.contains(0));
-            if has_one_way_in && let Some(count) = rounds.at_most(&each, BETWEEN_LOOKS / round) {
+            let count =
+                has_one_way_in.then(|| rounds.at_most(&each, BETWEEN_LOOKS / round)).flatten();
+            if let Some(count) = count.or(is_short(&each.body).then_some(SHORT_ROUNDS)) {
                 each.body.iter().for_each(|label| work[label] *= count);
                 continue;
             }

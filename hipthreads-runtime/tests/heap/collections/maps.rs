@@ -58,8 +58,8 @@ macro_rules! steps {
                     ($module::Entry::Vacant(entry), _) => entry.insert(trace.item()).key = 2,
                 },
                 11 => map.extend(pairs),
-                12 => *other = pairs.collect(),
-                13 => *other = map.clone(),
+                12 => *other = trace.unfused(|| pairs.collect()),
+                13 => *other = trace.building(|| map.clone()),
                 14 => map.retain(|_, value| value.passes()),
                 15 => {
                     map.values_mut().for_each(|it| it.key /= 2);
@@ -93,15 +93,20 @@ macro_rules! steps {
                 4 => taken = set.take(&key),
                 5 => taken = set.replace(trace.item()),
                 6 => set.extend(items),
-                7 => *other = items.collect(),
-                8 => *other = set.clone(),
+                7 => *other = trace.unfused(|| items.collect()),
+                8 => *other = trace.building(|| set.clone()),
                 9 => set.retain(|it| it.passes()),
                 10 => std::mem::take(other).into_iter().for_each(|it| trace.count(it.id())),
                 _ if count < 4 => set.clear(),
                 _ => {}
             }
             trace.see((id(taken.as_ref()), id(set.get(&key)), set.contains(&key), set.len()));
-            trace.see([set.is_subset(other), set.is_superset(other), set.is_disjoint(other), set == other]);
+            trace.see([
+                set.is_subset(other),
+                set.is_superset(other),
+                set.is_disjoint(other),
+                set == other,
+            ]);
             let some = set.iter().chain(set.union(other)).chain(set.difference(other));
             some.chain(set.symmetric_difference(other)).for_each(|it| trace.count(it.id()));
             set.intersection(other).for_each(|it| trace.count(it.key as u64));
@@ -135,11 +140,10 @@ pub fn ordered(trace: &Trace, steps: u32) {
             16 => trace.see((map.pop_last().map(|it| it.1.id()), id(set.pop_first().as_ref()))),
             17 => trace.see(map.first_entry().map(|it| it.remove_entry().0.id())),
             18 => (other, other_set) = (map.split_off(&key), set.split_off(&key)),
-            // `std` leaves open what a panic midway keeps.
-            19 if trace.fuse.get() == 0 => {
+            19 => trace.unfused(|| {
                 map.append(&mut other);
                 set.append(&mut other_set);
-            }
+            }),
             20 => map.range_mut(range).rev().for_each(|(key, value)| value.key = key.key),
             21 => {
                 let mut pairs = std::mem::take(&mut other).into_iter();
@@ -160,7 +164,8 @@ pub fn ordered(trace: &Trace, steps: u32) {
 #[device]
 pub fn hashed(trace: &Trace, steps: u32) {
     let (mut map, mut other) = (Table::new(), Table::with_capacity(5));
-    let (mut set, mut other_set) = (WeakSet::default(), WeakSet::with_hasher(BuildHasherDefault::new()));
+    let (mut set, mut other_set) =
+        (WeakSet::default(), WeakSet::with_hasher(BuildHasherDefault::new()));
     for _ in 0..steps {
         let count = trace.below(40);
         match trace.below(40) {

@@ -32,6 +32,8 @@ struct Trace {
     digest: Cell<u64>,
     /// Of the others.
     sum: Cell<u64>,
+    /// Whether the order of calls is unspecified at present.
+    is_unordered: Cell<bool>,
     /// How many more calls of the items' code return before one panics. With 0, none does.
     fuse: Cell<u32>,
 }
@@ -40,7 +42,8 @@ struct Trace {
 impl Trace {
     fn new(kind: u32, seed: u64, fuse: u32) -> Trace {
         let (random, fuse) = (Cell::new(seed), Cell::new(fuse));
-        Trace { kind, random, made: Cell::new(0), digest: Cell::new(0), sum: Cell::new(0), fuse }
+        let ((made, digest, sum), is_unordered) = (Default::default(), Cell::new(kind == HASHED));
+        Trace { kind, random, made, digest, sum, is_unordered, fuse }
     }
 
     fn below(&self, limit: usize) -> usize {
@@ -69,12 +72,26 @@ impl Trace {
         self.digest.set(state.0);
     }
 
-    /// Takes an event whose turn a hash map decides.
     fn count(&self, event: u64) {
-        match self.kind {
-            HASHED => self.sum.set(self.sum.get().wrapping_add(event.wrapping_mul(event | 1))),
-            _ => self.see(event),
+        match self.is_unordered.get() {
+            true => self.sum.set(self.sum.get().wrapping_add(event.wrapping_mul(event | 1))),
+            false => self.see(event),
         }
+    }
+
+    /// If `build` panics, `std` drops a half-built tree in an order that depends on its nodes.
+    fn building<R>(&self, build: impl FnOnce() -> R) -> R {
+        let outer = self.is_unordered.replace(self.is_unordered.get() || self.fuse.get() > 0);
+        let built = build();
+        self.is_unordered.set(outer);
+        built
+    }
+
+    /// For where `std` leaks after a panic, or leaves open what it keeps.
+    fn unfused<R>(&self, work: impl FnOnce() -> R) -> R {
+        let (fuse, result) = (self.fuse.replace(0), work());
+        self.fuse.set(fuse);
+        result
     }
 
     fn call(&self, event: u64) {
@@ -198,7 +215,8 @@ fn traced(kind: u32, seed: u64, steps: u32, fuse: u32, result: Ref<AtomicU64>) {
 
 fn compare(kind: u32, seed: u64, steps: u32, fuse: u32) {
     let _watchdog = watchdog();
-    let (trace, result) = (Trace::new(kind, seed, fuse), DeviceBox::new(AtomicU64::new(0)).unwrap());
+    let (trace, result) =
+        (Trace::new(kind, seed, fuse), DeviceBox::new(AtomicU64::new(0)).unwrap());
     let device = traced::task(kind, seed, steps, fuse, result.share()).run();
     let case = format!("seed {seed}, {steps} steps, fuse {fuse}");
     let host = catch_unwind(AssertUnwindSafe(|| operate(&trace, steps)));

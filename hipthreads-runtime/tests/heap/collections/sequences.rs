@@ -69,7 +69,11 @@ pub fn deque(trace: &Trace, steps: u32) {
         }
         trace.see([id(taken.as_ref()), id(all.front()), id(all.back()), id(all.get(at))]);
         let (front, back) = all.as_slices();
-        trace.see((front.len() + back.len(), other.is_empty(), all.range(..end.min(all.len())).len()));
+        trace.see((
+            front.len() + back.len(),
+            other.is_empty(),
+            all.range(..end.min(all.len())).len(),
+        ));
         for item in &all {
             trace.see(item.id());
         }

@@ -101,8 +101,8 @@ fn fails(choice: u32) {
         5 => drop(queue.drain(1..3)),
         6 => queue.reserve(usize::MAX),
         7 => table.reserve(usize::MAX),
-        8 => drop((map[&3], 0)),
-        9 => drop((table[&3], 0)),
+        8 => _ = map[&3],
+        9 => _ = table[&3],
         10 => drop(map.range(choice..1)),
         11 => drop(set.range((Excluded(1), Excluded(1)))),
         _ => {

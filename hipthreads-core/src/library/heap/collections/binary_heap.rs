@@ -8,7 +8,7 @@ use std::collections::binary_heap::*;
 use hipthreads_macros::library;
 
 use super::iterators::{borrowed_iteration, iterators};
-use super::real;
+use super::{keep_apart, real, short_loop, short_round};
 use crate::library::builtin::{
     from_mirror, into_mirror, mirror, read, wrapping_add, wrapping_sub, write,
 };
@@ -48,11 +48,17 @@ impl<'a, T: Ord> Lifted<'a, T> {
     fn child(&self) -> usize {
         let (items, right) = (self.items, wrapping_add(self.place, 1) << 1);
         let left = wrapping_sub(right, 1);
-        if right < items.len() && *element(items, left) <= *element(items, right) { right } else { left }
+        if right < items.len() && *element(items, left) <= *element(items, right) {
+            right
+        } else {
+            left
+        }
     }
 
     fn rise(mut self) {
+        short_loop();
         while self.place > 0 {
+            short_round();
             let parent = wrapping_sub(self.place, 1) / 2;
             if *self.item <= *element(self.items, parent) {
                 break;
@@ -62,7 +68,9 @@ impl<'a, T: Ord> Lifted<'a, T> {
     }
 
     fn sink(mut self) {
+        short_loop();
         loop {
+            short_round();
             let (child, count) = (self.child(), self.items.len());
             let has_both = wrapping_add(self.place, 1) << 1 < count;
             let stays = match has_both {
@@ -78,7 +86,9 @@ impl<'a, T: Ord> Lifted<'a, T> {
 
     /// For an item from the bottom, which is likely to end near there.
     fn sink_and_rise(mut self) {
+        short_loop();
         loop {
+            short_round();
             let child = self.child();
             if child >= self.items.len() {
                 return self.rise();
@@ -88,7 +98,25 @@ impl<'a, T: Ord> Lifted<'a, T> {
     }
 }
 
-/// Restores the heap when it is dropped, if the items from `start` on are out of order.
+/// Makes a heap of items that are one before `start`.
+#[library]
+fn restore<T: Ord>(items: &[T], start: usize) {
+    keep_apart();
+    let (count, added) = (items.len(), items.len() - start);
+    // Which way takes fewer comparisons at worst, as `std` reckons it.
+    let depth = if count <= 2048 { start.max(1).ilog2() as usize } else { 11 };
+    if start < added || 2 * count < added * depth {
+        for place in (0..count / 2).rev() {
+            Lifted::at(items, place).sink();
+        }
+    } else {
+        for place in start..count {
+            Lifted::at(items, place).rise();
+        }
+    }
+}
+
+/// Restores a heap when it is dropped.
 #[library(no_capture)]
 pub struct Unordered<'a, T: Ord> {
     items: &'a mut Vec<T>,
@@ -97,19 +125,7 @@ pub struct Unordered<'a, T: Ord> {
 
 destructor! {
     [T: Ord] Unordered<'_, T>: |this| {
-        let (items, start): (&[T], usize) = (this.items, this.start);
-        let (count, added) = (items.len(), items.len() - start);
-        // Which way takes fewer comparisons at worst, as `std` reckons it.
-        let depth = if count <= 2048 { start.max(1).ilog2() as usize } else { 11 };
-        if start < added || 2 * count < added * depth {
-            for place in (0..count / 2).rev() {
-                Lifted::at(items, place).sink();
-            }
-        } else {
-            for place in start..count {
-                Lifted::at(items, place).rise();
-            }
-        }
+        restore::<T>(this.items, this.start);
     }
 }
 
@@ -321,8 +337,8 @@ impl<T: real::Ord + Clone> Clone for BinaryHeap<T> {
 
 #[library]
 impl<T: Ord> From<Vec<T>> for BinaryHeap<T> {
-    fn from(mut items: Vec<T>) -> Self {
-        drop(Unordered { items: &mut items, start: 0 });
+    fn from(items: Vec<T>) -> Self {
+        restore::<T>(&items, 0);
         from_mirror(Heap { items })
     }
 }

@@ -5,7 +5,8 @@ use std::collections::TryReserveError;
 
 use hipthreads_macros::library;
 
-use super::{MOST_PAIRS, NONE, keep_apart};
+use super::{MOST_PAIRS, NONE, keep_apart, short_loop, short_round};
+use crate::library::heap::raw::out_of_memory;
 use crate::library::slice::element;
 
 /// One bucket, and what the index knows of the pair at the same position.
@@ -53,12 +54,22 @@ fn resized(index: &[Chain], count: usize, buckets: usize) -> Result<Vec<Chain>, 
     Ok(resized)
 }
 
+/// The same with more buckets, for an index that is full.
+#[library]
+fn doubled(index: &[Chain]) -> Vec<Chain> {
+    keep_apart();
+    assert!(index.len() < MOST_PAIRS, "Hash table capacity overflow");
+    resized(index, index.len(), (index.len() * 2).max(4)).unwrap_or_else(|_| out_of_memory())
+}
+
 /// The word that leads to the pair at `position`.
 #[library]
 fn leader(index: &[Chain], position: usize) -> &mut u32 {
     let bucket = element(index, position).hash as usize & index.len().wrapping_sub(1);
     let mut word = &mut element(index, bucket).first;
+    short_loop();
     while *word as usize != position {
+        short_round();
         word = &mut element(index, *word as usize).next;
     }
     word
@@ -100,7 +111,9 @@ impl<K, V> Table<K, V> {
         }
         let index: &[Chain] = &self.index;
         let mut next = element(index, hash as usize & index.len().wrapping_sub(1)).first;
+        short_loop();
         while next != NONE {
+            short_round();
             let chain = *element(index, next as usize);
             if chain.hash == hash && test(&self.pair(next as usize).0) {
                 return Some(next as usize);
@@ -130,7 +143,7 @@ impl<K, V> Table<K, V> {
         if self.try_reserve(additional).is_err() {
             let is_possible = additional <= MOST_PAIRS.wrapping_sub(self.pairs.len());
             assert!(is_possible, "Hash table capacity overflow");
-            crate::library::heap::raw::out_of_memory();
+            out_of_memory();
         }
     }
 
@@ -149,7 +162,7 @@ impl<K, V> Table<K, V> {
     pub fn insert_at(&mut self, hash: usize, pair: (K, V)) {
         let position = self.pairs.len();
         if position == self.index.len() {
-            self.reserve(1);
+            self.index = doubled(&self.index);
         }
         self.pairs.push(pair);
         link(&mut self.index, position, hash as u32);

@@ -4,6 +4,7 @@
 
 use core::cmp::Ordering;
 use core::hash::{Hash, Hasher};
+use core::mem::ManuallyDrop;
 use core::ops::RangeBounds;
 use std::collections::TryReserveError;
 use std::collections::vec_deque::*;
@@ -11,9 +12,10 @@ use std::collections::vec_deque::*;
 use hipthreads_macros::library;
 
 use super::iterators::{as_sequence, borrowed_iteration, iterators};
+use super::keep_apart;
 use crate::library::builtin::{
-    cast, drop_in_place, forget, from_mirror, into_mirror, mirror, read, size_of,
-    wrapping_add, wrapping_mul, wrapping_sub, write,
+    cast, drop_in_place, forget, from_mirror, into_mirror, mirror, read, size_of, wrapping_add,
+    wrapping_mul, wrapping_sub, write,
 };
 use crate::library::heap::raw::Block;
 use crate::library::heap::vector::storage::{from_parts, move_down, move_up, place};
@@ -31,6 +33,15 @@ destructor! {
     [T] Queue<T>: |this| {
         let _memory = this.block();
         drop_in_place::<[T]>(&mut this.items);
+    }
+}
+
+#[library]
+fn move_items<T>(from: *mut T, to: *mut T, count: usize) {
+    keep_apart();
+    match cast::<*mut T, usize>(to) < cast::<*mut T, usize>(from) {
+        true => move_down::<T>(from, to, count),
+        false => move_up::<T>(from, to, count),
     }
 }
 
@@ -66,10 +77,17 @@ impl<T> Queue<T> {
         self.head = wrapping_add(self.head, start);
     }
 
+    /// Copies the bytes of items from one index to another.
+    fn slide(&self, from: usize, to: usize, count: usize) {
+        if from != to && count > 0 {
+            move_items(self.at(from), self.at(to), count);
+        }
+    }
+
     /// Moves into the block of an empty vector.
     fn move_to(&mut self, fresh: Vec<T>) {
         let (count, _memory) = (self.len(), self.block());
-        move_down(self.at(0), place(&fresh, 0), count);
+        move_items(self.at(0), place(&fresh, 0), count);
         write(&self.items, fresh);
         self.head = 0;
         self.reframe(0, count);
@@ -93,23 +111,27 @@ impl<T> Queue<T> {
         if is_front { self.head } else { behind }
     }
 
-    /// Moves within its block, so that one end has room for more items, and most of what is spare.
+    /// Gives one end room for more items, and most of what is spare.
     fn shift(&mut self, more: usize, is_front: bool) {
+        self.reserve(more);
         let free = wrapping_sub(self.size(), self.len());
         let other_end = wrapping_sub(free, more) / 4;
         let head = if is_front { wrapping_sub(free, other_end) } else { self.head.min(other_end) };
         let start = wrapping_sub(head, self.head);
-        match head < self.head {
-            true => move_down(self.at(0), self.at(start), self.len()),
-            false => move_up(self.at(0), self.at(start), self.len()),
-        }
+        self.slide(0, start, self.len());
         self.reframe(start, self.len());
+    }
+
+    /// The same on a copy, so that the queue itself can stay in registers.
+    fn shifted(mut copy: ManuallyDrop<Self>, more: usize, is_front: bool) -> Self {
+        keep_apart();
+        copy.shift(more, is_front);
+        ManuallyDrop::into_inner(copy)
     }
 
     fn make_room(&mut self, more: usize, is_front: bool) {
         if more > self.room(is_front) {
-            self.reserve(more);
-            self.shift(more, is_front);
+            write(self, Self::shifted(ManuallyDrop::new(read(self)), more, is_front));
         }
     }
 
@@ -147,10 +169,10 @@ destructor! {
     [T] Gap<'_, T>: |this| {
         let (queue, before) = (&mut *this.queue, this.queue.len());
         if before < this.after {
-            move_up(queue.at(0), queue.at(this.count), before);
+            queue.slide(0, this.count, before);
             queue.reframe(this.count, wrapping_add(before, this.after));
         } else {
-            move_down(queue.at(wrapping_add(before, this.count)), queue.at(before), this.after);
+            queue.slide(wrapping_add(before, this.count), before, this.after);
             queue.reframe(0, wrapping_add(before, this.after));
         }
     }
@@ -292,8 +314,8 @@ impl<T> VecDeque<T> {
         queue.make_room(1, index < after);
         queue.reframe(((index < after) as usize).wrapping_neg(), wrapping_add(queue.len(), 1));
         match index < after {
-            true => move_down(queue.at(1), queue.at(0), index),
-            false => move_up(queue.at(index), queue.at(wrapping_add(index, 1)), after),
+            true => queue.slide(1, 0, index),
+            false => queue.slide(index, wrapping_add(index, 1), after),
         }
         write(queue.at(index), item);
     }
@@ -332,7 +354,9 @@ impl<T> VecDeque<T> {
         T: Clone,
     {
         match count > self.len() {
-            true => <Self as Extend<T>>::extend(self, core::iter::repeat_n(item, count - self.len())),
+            true => {
+                <Self as Extend<T>>::extend(self, core::iter::repeat_n(item, count - self.len()))
+            }
             false => self.truncate(count),
         }
     }
@@ -365,7 +389,7 @@ impl<T> VecDeque<T> {
     fn append(&mut self, other: &mut Self) {
         let (queue, other) = (mirror(self), mirror(other));
         queue.make_room(other.len(), false);
-        move_down(other.at(0), queue.at(queue.len()), other.len());
+        move_items(other.at(0), queue.at(queue.len()), other.len());
         queue.reframe(0, wrapping_add(queue.len(), other.len()));
         other.reframe(0, 0);
     }
@@ -380,15 +404,12 @@ impl<T> VecDeque<T> {
     fn rotate_left(&mut self, n: usize) {
         assert!(n <= self.len());
         let (queue, count) = (mirror(self), self.len());
-        // The shorter part goes round, for which a block always has room once it is big enough.
+        // The shorter part goes round.
         let (moved, is_front) = (n.min(count - n), n > count - n);
-        if moved > queue.room(is_front) {
-            queue.reserve(0);
-            queue.shift(moved, is_front);
-        }
+        queue.make_room(moved, is_front);
         let start = if is_front { moved.wrapping_neg() } else { moved };
         let (from, to) = if is_front { (n, start) } else { (0, count) };
-        move_down(queue.at(from), queue.at(to), moved);
+        queue.slide(from, to, moved);
         queue.reframe(start, count);
     }
 
@@ -507,7 +528,7 @@ impl<T> From<VecDeque<T>> for Vec<T> {
     fn from(deque: VecDeque<T>) -> Self {
         let mut queue = into_mirror(deque);
         let start = queue.head.wrapping_neg();
-        move_down(queue.at(0), queue.at(start), queue.len());
+        queue.slide(0, start, queue.len());
         queue.reframe(start, queue.len());
         let items = read(&queue.items);
         forget(queue);

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDequ
 use hipthreads_describe::describe::Describer;
 use hipthreads_describe::types::{Layout, TypeRef};
 
+use super::MOST_PAIRS;
 use super::binary_heap::Heap;
 use super::btree::{self, map::Sorted};
 use super::chains::{Table, fill, link, shortened};
@@ -13,7 +14,6 @@ use super::deque::Queue;
 use super::hashed::{self, map::Hashed};
 use super::real::{BuildHasher, Hash};
 use super::tree::Shape;
-use super::MOST_PAIRS;
 use crate::bridge::{Decoder, DeviceType, Encoder, Mirror, Mirrored};
 use crate::library::hash::table_hash_on_host;
 

@@ -42,3 +42,11 @@ const MOST_PAIRS: usize = 1 << 31;
 
 #[intrinsic]
 fn keep_apart();
+
+/// Comes before a loop that takes a few dozen rounds at most, and so need not pause.
+#[intrinsic]
+fn short_loop();
+
+/// Comes in each round of such a loop.
+#[intrinsic]
+fn short_round();

@@ -5,7 +5,7 @@
 
 use hipthreads_macros::library;
 
-use super::{MOST_PAIRS, NONE, keep_apart};
+use super::{MOST_PAIRS, NONE, keep_apart, short_loop, short_round};
 use crate::library::builtin::needs_drop;
 use crate::library::slice::element;
 
@@ -47,6 +47,15 @@ impl Shape {
         Shape { nodes, root: middle(0, count as u32) }
     }
 
+    pub fn balanced_apart(count: usize) -> Shape {
+        keep_apart();
+        Shape::balanced(count)
+    }
+
+    pub fn empty() -> Shape {
+        Shape { nodes: Vec::new(), root: NONE }
+    }
+
     /// Whether `std`'s map would have a root, without which it does not check a range.
     pub fn has_memory(&self) -> bool {
         self.nodes.capacity() != 0
@@ -73,7 +82,9 @@ impl Shape {
     pub fn select(&self, mut rank: u32) -> u32 {
         keep_apart();
         let mut node = self.root;
+        short_loop();
         loop {
+            short_round();
             let before = self.size(self.child(node, 0));
             if rank == before {
                 return node;
@@ -89,12 +100,16 @@ impl Shape {
     pub fn step(&self, mut node: u32, side: usize) -> u32 {
         let mut below = self.child(node, side);
         if below == NONE {
+            short_loop();
             while self.at(node).parent != NONE && self.side_of(node) == side {
+                short_round();
                 node = self.at(node).parent;
             }
             return self.at(node).parent;
         }
+        short_loop();
         while below != NONE {
+            short_round();
             (node, below) = (below, self.child(below, side ^ 1));
         }
         node
@@ -142,7 +157,9 @@ impl Shape {
 
     /// From a node whose subtree gained or lost one, upwards. Neither side may weigh over thrice the other.
     fn rebalance(&mut self, mut node: u32) {
+        short_loop();
         while node != NONE {
+            short_round();
             let (parent, (left, right)) = (self.at(node).parent, self.weigh(node));
             if left.max(right) > 3 * left.min(right) {
                 let side = (right > left) as usize;
@@ -151,8 +168,10 @@ impl Shape {
                 if self.size(inner) as u64 > 2 * self.size(self.child(top, side)) as u64 {
                     top = inner;
                 }
-                while self.at(top).parent != parent {
-                    self.lift(top);
+                for _ in 0..2 {
+                    if self.at(top).parent != parent {
+                        self.lift(top);
+                    }
                 }
             }
             node = parent;
@@ -235,7 +254,7 @@ impl Shape {
 #[library]
 impl<K, V> Tree<K, V> {
     pub fn of_sorted(pairs: Vec<(K, V)>) -> Self {
-        Tree { shape: Shape::balanced(pairs.len()), pairs }
+        Tree { shape: Shape::balanced_apart(pairs.len()), pairs }
     }
 
     pub fn pair<'a>(&self, position: usize) -> &'a mut (K, V) {
@@ -245,7 +264,9 @@ impl<K, V> Tree<K, V> {
     /// The position of the first pair or of the last.
     pub fn end(&self, side: usize) -> Option<usize> {
         let (mut node, mut below) = (NONE, self.shape.root);
+        short_loop();
         while below != NONE {
+            short_round();
             (node, below) = (below, self.shape.child(below, side));
         }
         if node == NONE { None } else { Some(node as usize) }
@@ -260,9 +281,14 @@ impl<K, V> Tree<K, V> {
     }
 
     /// The position of a key, or else its place. `compare` says how it compares with one that is here.
-    pub fn find<F: FnMut(&K) -> core::cmp::Ordering>(&self, mut compare: F) -> Result<usize, usize> {
+    pub fn find<F: FnMut(&K) -> core::cmp::Ordering>(
+        &self,
+        mut compare: F,
+    ) -> Result<usize, usize> {
         let (mut node, mut place) = (self.shape.root, (NONE as usize) << 1);
+        short_loop();
         while node != NONE {
+            short_round();
             let order = compare(&self.pair(node as usize).0);
             if order.is_eq() {
                 return Ok(node as usize);
@@ -276,10 +302,13 @@ impl<K, V> Tree<K, V> {
     /// How many keys pass a test that the lower ones pass.
     pub fn count<F: FnMut(&K) -> bool>(&self, mut test: F) -> u32 {
         let (mut node, mut count) = (self.shape.root, 0u32);
+        short_loop();
         while node != NONE {
+            short_round();
             let passes = test(&self.pair(node as usize).0);
             if passes {
-                count = count.wrapping_add(self.shape.size(self.shape.child(node, 0))).wrapping_add(1);
+                count =
+                    count.wrapping_add(self.shape.size(self.shape.child(node, 0))).wrapping_add(1);
             }
             node = self.shape.child(node, passes as usize);
         }
@@ -300,7 +329,8 @@ impl<K, V> Tree<K, V> {
 
     /// Empties it, and gives its pairs in order.
     pub fn take_pairs(&mut self) -> Vec<(K, V)> {
-        let mut shape = core::mem::replace(&mut self.shape, Shape { nodes: Vec::new(), root: NONE });
+        keep_apart();
+        let mut shape = core::mem::replace(&mut self.shape, Shape::empty());
         shape.number();
         for position in 0..self.pairs.len() as u32 {
             while shape.at(position).size != position {
@@ -331,7 +361,8 @@ impl<'a, K, V> InOrder<'a, K, V> {
             return None;
         }
         let shape = &self.tree.shape;
-        self.front = if self.front == NONE { shape.select(self.start) } else { shape.step(self.front, 1) };
+        self.front =
+            if self.front == NONE { shape.select(self.start) } else { shape.step(self.front, 1) };
         self.start = self.start.wrapping_add(1);
         Some(self.tree.pair(self.front as usize))
     }
@@ -342,7 +373,8 @@ impl<'a, K, V> InOrder<'a, K, V> {
         }
         let shape = &self.tree.shape;
         self.end = self.end.wrapping_sub(1);
-        self.back = if self.back == NONE { shape.select(self.end) } else { shape.step(self.back, 0) };
+        self.back =
+            if self.back == NONE { shape.select(self.end) } else { shape.step(self.back, 0) };
         Some(self.tree.pair(self.back as usize))
     }
 

@@ -12,7 +12,7 @@ use crate::library::builtin::{from_mirror, into_mirror, mirror};
 use crate::library::heap::collections::iterators::{as_sequence, borrowed_iteration, iterators};
 use crate::library::heap::collections::maps::map;
 use crate::library::heap::collections::tree::{InOrder, Shape, Tree};
-use crate::library::heap::collections::{NONE, real};
+use crate::library::heap::collections::{NONE, keep_apart, real};
 
 #[library(no_capture)]
 pub struct Sorted<K, V> {
@@ -39,7 +39,11 @@ impl<K, V> Sorted<K, V> {
     }
 
     /// `name` is that of the collection, for a panic.
-    pub fn range<Q: ?Sized + Ord, R: RangeBounds<Q>>(&self, range: R, name: &str) -> InOrder<'_, K, V>
+    pub fn range<Q: ?Sized + Ord, R: RangeBounds<Q>>(
+        &self,
+        range: R,
+        name: &str,
+    ) -> InOrder<'_, K, V>
     where
         K: Borrow<Q>,
     {
@@ -77,7 +81,25 @@ fn of_sorted<K: real::Ord, V>(pairs: Vec<(K, V)>) -> BTreeMap<K, V> {
 }
 
 #[library]
-fn end_entry<K: real::Ord, V>(map: &BTreeMap<K, V>, side: usize) -> Option<OccupiedEntry<'_, K, V>> {
+fn of_unsorted<K: Ord, V>(mut pairs: Vec<(K, V)>) -> BTreeMap<K, V> {
+    keep_apart();
+    pairs.sort_by(|left, right| Ord::cmp(&left.0, &right.0));
+    // Of equal keys the last stays.
+    pairs.dedup_by(|later, kept| {
+        let is_equal = kept.0 == later.0;
+        if is_equal {
+            core::mem::swap(later, kept);
+        }
+        is_equal
+    });
+    of_sorted(pairs)
+}
+
+#[library]
+fn end_entry<K: real::Ord, V>(
+    map: &BTreeMap<K, V>,
+    side: usize,
+) -> Option<OccupiedEntry<'_, K, V>> {
     let store = &mut mirror(map).store;
     let position = store.end(side)?;
     Some(from_mirror(Occupied { store, position }))
@@ -94,7 +116,7 @@ map!([K: real::Ord, V] BTreeMap<K, V>, Tree, [K: Ord], [Ord]);
 #[library(extension = OrderedMapMethods)]
 impl<K: real::Ord, V> BTreeMap<K, V> {
     fn new() -> Self {
-        of_sorted(Vec::new())
+        from_mirror(Sorted::<K, V> { store: Tree { pairs: Vec::new(), shape: Shape::empty() } })
     }
 
     fn clear(&mut self) {
@@ -181,7 +203,8 @@ impl<K: real::Ord, V> BTreeMap<K, V> {
         // The smaller part moves.
         let above = this.store.pairs.len() - below;
         let (start, count) = if above <= below { (below, above) } else { (0, below) };
-        let mut moved = Tree { pairs: Vec::with_capacity(count), shape: Shape::balanced(count) };
+        let mut moved =
+            Tree { pairs: Vec::with_capacity(count), shape: Shape::balanced_apart(count) };
         for _ in 0..count {
             moved.pairs.push(this.store.remove_at(this.store.shape.select(start as u32) as usize));
         }
@@ -195,17 +218,7 @@ impl<K: real::Ord, V> BTreeMap<K, V> {
 #[library]
 impl<K: Ord, V> FromIterator<(K, V)> for BTreeMap<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let mut pairs: Vec<(K, V)> = pairs.into_iter().collect();
-        pairs.sort_by(|left, right| Ord::cmp(&left.0, &right.0));
-        // Of equal keys the last stays.
-        pairs.dedup_by(|later, kept| {
-            let is_equal = kept.0 == later.0;
-            if is_equal {
-                core::mem::swap(later, kept);
-            }
-            is_equal
-        });
-        of_sorted(pairs)
+        of_unsorted(pairs.into_iter().collect())
     }
 }
 

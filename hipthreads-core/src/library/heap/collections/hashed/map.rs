@@ -56,7 +56,10 @@ impl<K: real::Hash + real::Eq, V> HashMap<K, V> {
 #[library(extension = TableMethods)]
 impl<K: real::Hash + real::Eq, V, S: real::BuildHasher> HashMap<K, V, S> {
     fn with_hasher(hasher: S) -> Self {
-        from_mirror(Hashed::<K, V, S> { hasher, store: Table { pairs: Vec::new(), index: Vec::new() } })
+        from_mirror(Hashed::<K, V, S> {
+            hasher,
+            store: Table { pairs: Vec::new(), index: Vec::new() },
+        })
     }
 
     fn with_capacity_and_hasher(capacity: usize, hasher: S) -> Self {

@@ -85,7 +85,8 @@ impl<T: real::Hash + real::Eq, S: real::BuildHasher> HashSet<T, S> {
         T: Hash + Eq,
         S: BuildHasher,
     {
-        let (larger, smaller) = if self.len() >= other.len() { (self, other) } else { (other, self) };
+        let (larger, smaller) =
+            if self.len() >= other.len() { (self, other) } else { (other, self) };
         from_mirror(UnionFields(larger.iter().chain(smaller.difference(larger))))
     }
 
