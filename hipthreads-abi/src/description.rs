@@ -41,7 +41,7 @@ words! {
     // Scalar types.
     Bool U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64
     // Where a message goes.
-    Panic Stdout Stderr
+    Panic Stdout Stderr Reply
 }
 
 impl Word {

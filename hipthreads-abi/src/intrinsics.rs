@@ -60,6 +60,9 @@ table! {
     // A function that calls this is large and seldom run, and is never inlined.
     PLAIN: keep_apart;
 
+    // Views of locals.
+    LANE: suspends_to_lend;
+
     // Panics and prints.
     PLAIN: report message_begin message_put message_end;
     LANE: prepare_print;

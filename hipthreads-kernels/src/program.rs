@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::catch_unwind;
 
-use crate::describe::Callee;
+use crate::describe::{Callee, Formatter};
 use crate::generator::{Generated, Generator};
 use crate::ir::{EntryId, Location};
 use crate::translate::{MessageKind, PANIC_SITE, Site, Translator};
@@ -61,6 +61,14 @@ impl Program {
     pub fn location(&self, id: u32) -> Location {
         let unknown = Location { file: "<unknown>", line: 0, column: 0 };
         self.translator.locations().get(id as usize).copied().unwrap_or(unknown)
+    }
+
+    /// What formats the text of a site whose thread waits for it.
+    pub fn formatter_of_reply(&self, site: u32) -> Option<Formatter> {
+        match self.translator.sites.get(site as usize)? {
+            Site::Formatted(MessageKind::Reply, formatter) => Some(*formatter),
+            _ => None,
+        }
     }
 
     /// Puts together the message that a site sent.

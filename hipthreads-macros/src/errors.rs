@@ -9,6 +9,9 @@ use quote::ToTokens;
 #[derive(Clone, Debug)]
 pub enum Fault {
     Arguments,
+    ThreadArguments,
+    Skip,
+    ModuleInFile,
     ThreadOnNonFunction,
     DeviceOnOtherItem,
     Union,
@@ -17,6 +20,7 @@ pub enum Fault {
     ImplTraitInThread,
     /// The view to use instead.
     ReferenceCapture(String),
+    OwnedReference,
     PointerCapture,
     FunctionPointerCapture,
     FunctionChoice,
@@ -37,11 +41,19 @@ impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Arguments => "this attribute takes no arguments",
+            Self::ThreadArguments => "the only argument that `#[device_thread]` takes is `owned`",
+            Self::Skip => {
+                "`#[device(skip)]` goes on an item of a `#[device]` module, or on a method of an inherent `impl` \
+                 in one; elsewhere, leave the attribute out"
+            }
+            Self::ModuleInFile => {
+                "`#[device]` cannot see into a module's file; write the module inline, or put `#[device]` on one inside the file"
+            }
             Self::ThreadOnNonFunction => {
                 "`#[device_thread]` goes on a free function; use `#[device]` on an `impl`, a trait or a type"
             }
             Self::DeviceOnOtherItem => {
-                "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum; constants need no attribute"
+                "`#[device]` goes on a function, an `impl`, a trait, a struct, an enum or a module; constants need no attribute"
             }
             Self::Union => "a union cannot be used in device code, because its layout is unknown; use an enum",
             Self::Async => {
@@ -60,6 +72,10 @@ impl Display for Fault {
                     "a reference cannot cross to or from a device thread, because it points to memory \
                      that the other side cannot reach; use {view}"
                 );
+            }
+            Self::OwnedReference => {
+                "an `owned` thread's parameters and result cannot hold a reference; pass the value itself, \
+                 or lend it with `Slice`, `SliceMut` or `Ref`"
             }
             Self::PointerCapture => {
                 "a raw pointer cannot cross to or from a device thread, because nothing keeps its target \
@@ -98,7 +114,7 @@ impl Display for Fault {
                 );
             }
             Self::Syntax(what) => return write!(f, "{what} is not available in device code"),
-            Self::TaskNeedsClosure => "`task!` takes a `move` closure without parameters: `task!(move || ..)`",
+            Self::TaskNeedsClosure => "`task!` takes a `move` closure without parameters: `task!(move || ..)`, or `task!(owned, move || ..)`",
         })
     }
 }

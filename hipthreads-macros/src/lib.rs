@@ -51,7 +51,8 @@ pub fn device_thread(arguments: TokenStream, item: TokenStream) -> TokenStream {
     guarded_item(item, |item| item::expand(Role::Thread, arguments.into(), item))
 }
 
-/// Lets device code use a function, an `impl`, a trait, or a type's derived traits.
+/// Lets device code use a function, an `impl`, a trait, a type's derived traits, or all that is
+/// in an inline module.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     guarded_item(item, |item| item::expand(Role::Helper, arguments.into(), item))

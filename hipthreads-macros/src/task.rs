@@ -1,7 +1,7 @@
 //! `task!(move || ..)`: a thread body whose parameters are the variables that it mentions.
 
 use hipthreads_abi::description::Word;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::visit::Visit;
 use syn::{Expr, ExprClosure, ReturnType};
@@ -19,7 +19,7 @@ pub struct Task {
 pub fn expand(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let task = parse(groups::make_visible(input), &mut errors)
-        .map(|closure| build(&closure, Enclosing::Unknown, true, &mut errors));
+        .map(|input| build(&input, Enclosing::Unknown, true, &mut errors));
     let (imports, silence) = (twin::imports(), names::silence());
     match task {
         Some(Task { expression, .. }) => quote!({ #errors #silence #imports #expression }),
@@ -27,11 +27,22 @@ pub fn expand(input: TokenStream) -> TokenStream {
     }
 }
 
-pub fn parse(input: TokenStream, errors: &mut Errors) -> Option<ExprClosure> {
-    match errors.check(syn::parse2(input))? {
+/// The arguments of `task!`.
+pub struct Input {
+    closure: ExprClosure,
+    owned: bool,
+}
+
+pub fn parse(input: TokenStream, errors: &mut Errors) -> Option<Input> {
+    let mut rest = input.clone().into_iter();
+    let owned = matches!(
+        (rest.next(), rest.next()),
+        (Some(TokenTree::Ident(word)), Some(TokenTree::Punct(comma))) if word == "owned" && comma.as_char() == ','
+    );
+    match errors.check(syn::parse2(if owned { rest.collect() } else { input }))? {
         Expr::Closure(closure) if closure.capture.is_some() && closure.inputs.is_empty() => {
             closure.asyncness.iter().for_each(|token| errors.report(token, Fault::Async));
-            Some(closure)
+            Some(Input { closure, owned })
         }
         other => {
             errors.report(other, Fault::TaskNeedsClosure);
@@ -42,12 +53,16 @@ pub fn parse(input: TokenStream, errors: &mut Errors) -> Option<ExprClosure> {
 
 /// `is_real` unless this is inside a shadow, whose original gets rustc's checks.
 pub fn build(
-    closure: &ExprClosure,
+    Input { closure, owned }: &Input,
     enclosing: Enclosing,
     is_real: bool,
     errors: &mut Errors,
 ) -> Task {
     let span = closure.or1_token.span;
+    let (call, reader) = match owned {
+        true => (quote!(__ht::OwnedCall), "owned_fact"),
+        false => (quote!(__ht::Call), "capture_fact"),
+    };
     let mut body = Body::new(false, enclosing, errors);
     if is_real {
         body.reject_attributes(|search| search.visit_expr(&closure.body));
@@ -61,7 +76,7 @@ pub fn build(
     let slots: Vec<Ident> = captures.iter().enumerate().map(slot).collect();
     let parameters = list(captured.iter().zip(&slots).map(|((_, variable), slot)| {
         tree![
-            body.fact(read("capture_fact", slot, slot.span())),
+            body.fact(read(reader, slot, slot.span())),
             Word::Bind,
             variable,
             Word::Value,
@@ -69,7 +84,7 @@ pub fn build(
         ]
     }));
     let result = names::hidden("result", span);
-    let output = body.fact(read("capture_fact", &result, span));
+    let output = body.fact(read(reader, &result, span));
     let (hoisted, shadow) = (body.take_hoisted(), code.shadow);
     let shadow = quote! {
         return #result.take();
@@ -97,7 +112,7 @@ pub fn build(
         #silence let #result = __ht::Slot::<#result_type>::NEW;
         #(#silence let #slots = __ht::slot_of(&#values);)*
         #never
-        #silence let #task = __ht::Call::from_closure((#(#values,)*), #result, move || #source);
+        #silence let #task = #call::from_closure((#(#values,)*), #result, move || #source);
         #task
     });
     Task { expression, captures }

@@ -26,6 +26,8 @@ pub struct Function<'a> {
 pub enum Check {
     DeviceType,
     Capture,
+    /// What an `owned` thread can take.
+    Owned,
     /// The macro has reported it.
     Rejected,
 }
@@ -360,6 +362,7 @@ fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
     let function = match (check, kind) {
         (Check::Rejected, _) => return quote!(__ht::Absent),
         (Check::Capture, _) => "capture_fact",
+        (Check::Owned, _) => "owned_fact",
         (_, Kind::Data) => "type_fact",
         (_, Kind::Callable(_)) => "callable_fact",
         (_, Kind::Body) => "body_fact",

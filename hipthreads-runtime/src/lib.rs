@@ -39,6 +39,7 @@ extern crate self as hipthreads;
 mod device;
 pub mod diagnostics;
 pub mod execution;
+mod formatting;
 mod intrinsics;
 mod memory;
 mod queue;
@@ -59,7 +60,7 @@ pub use memory::{
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};
 pub use thread::{
-    After, Bulk, CollectInto, JoinHandle, LocalKey, Priority, Scope, ScopedJoinHandle, StopOnDrop,
+    After, Bulk, CollectInto, JoinHandle, LocalKey, OwnedTask, Priority, Scope, ScopedJoinHandle, Spawnable, StopOnDrop,
     Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width, scope, spawn,
     this_thread,
 };
@@ -70,8 +71,17 @@ pub mod __private {
     pub use hipthreads_core::__private::*;
 
     pub use crate::execution::private::Input;
+    pub use crate::formatting::{DeviceToString, Formatting};
     pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
+    pub use crate::thread::owned::OwnedCall;
+
+    /// The traits that every shadow imports.
+    pub mod methods {
+        pub use hipthreads_core::__private::methods::*;
+
+        pub use crate::formatting::{ToStringCalls as _, WriteMethods as _, WriteThroughMethods as _};
+    }
 }
 
 /// What nearly every program needs.
@@ -120,4 +130,6 @@ pub mod on_device {
         DeviceSubAssign as SubAssign, DeviceSum as Sum, DeviceTryFrom as TryFrom,
         DeviceTryInto as TryInto,
     };
+
+    pub use crate::formatting::DeviceToString as ToString;
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use hipthreads_abi::error::Result;
 
 use crate::signal::{Signal, barrier_and, barrier_or, reports};
-use crate::thread::{JoinHandle, Task, spawn};
+use crate::thread::{JoinHandle, Spawnable, spawn_after};
 
 /// What a queue or a stream shares with its schedulers.
 pub(crate) struct Timeline {
@@ -132,9 +132,9 @@ impl Timeline {
         self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn submit<T: Task<Output: 'static> + 'static>(&self, task: T) -> JoinHandle<T::Output> {
+    fn submit<T: Spawnable<Output: 'static> + 'static>(&self, task: T) -> JoinHandle<T::Output> {
         let mut backlog = self.lock();
-        let mut handle = spawn(task.after(backlog.fence()));
+        let mut handle = spawn_after(task, backlog.fence());
         let was_started = handle.signal().completion().is_some();
         handle.share_failure();
         backlog.record(handle.signal(), was_started);
@@ -224,7 +224,7 @@ macro_rules! timeline_methods {
 
             /// Spawns a task as the next item. For one that borrows, use a
             /// [sender](crate::execution::submit).
-            pub fn submit<T: Task<Output: 'static> + 'static>(
+            pub fn submit<T: Spawnable<Output: 'static> + 'static>(
                 &self,
                 task: T,
             ) -> JoinHandle<T::Output> {

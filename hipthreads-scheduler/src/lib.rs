@@ -19,6 +19,7 @@ mod monitor;
 mod notices;
 mod output;
 mod precompile;
+mod replies;
 mod reports;
 mod ring;
 mod settings;
@@ -57,6 +58,7 @@ pub struct Runtime {
     slots: Mutex<slots::Slots>,
     messages: Mutex<messages::Flood>,
     output: output::Output,
+    replies: replies::Replies,
     detached: detached::Detached,
     watched: watching::Watched,
     notices: notices::Notices,
@@ -143,6 +145,7 @@ impl Runtime {
             slots: Mutex::default(),
             messages: Mutex::default(),
             output: output::Output::new(),
+            replies: replies::Replies::default(),
             detached: detached::Detached::default(),
             watched: watching::Watched::default(),
             notices: notices::Notices::default(),

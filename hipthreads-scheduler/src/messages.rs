@@ -1,13 +1,15 @@
 //! The host's end of the message ring. `host/messages.h` is the other.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
 use hipthreads_abi::records::messages::{
-    DETACHED_SITE, ERROR_KEY_SHIFT, MESSAGE_UNITS, NOTICE_SITE, OVERSIZED, PANIC_KIND,
+    DETACHED_SITE, ERROR_KEY_SHIFT, MESSAGE_UNITS, NOTICE_SITE, OVERSIZED, PANIC_KIND, RELEASE_SITE,
 };
 use hipthreads_abi::texts::{self, MAX_TEXT_BYTES, MAX_TEXTS, Text};
+use hipthreads_driver::Memory;
 use hipthreads_kernels::MessageKind;
 
 use crate::output::Stream;
@@ -120,7 +122,13 @@ impl Runtime {
         match site {
             DETACHED_SITE => return self.report_detached(Error::from_code(word(0))),
             NOTICE_SITE => return self.deliver_notice(word(0), word(1)),
+            // SAFETY: a thread has dropped the buffer that had this share in its memory.
+            RELEASE_SITE => return drop(unsafe { Arc::from_raw(word(0) as *const Memory) }),
             _ => {}
+        }
+        let formatter = self.code.program().formatter_of_reply(site);
+        if let Some((formatter, payload)) = formatter.zip(payload) {
+            return self.queue_reply(formatter, payload);
         }
         let (stream, text) = match payload.map(|payload| self.code.program().message(site, payload))
         {

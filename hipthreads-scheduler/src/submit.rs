@@ -141,9 +141,7 @@ impl Runtime {
     pub fn spawn(&'static self, spawn: Spawn) -> Result<Arc<Completion>> {
         let Spawn { arguments, output_bytes, shape, .. } = spawn;
         let argument_bytes = arguments.len();
-        if argument_bytes.max(output_bytes) > MAX_VALUE_BYTES {
-            return Err(too_large(argument_bytes.max(output_bytes)));
-        }
+        Self::check_sizes(argument_bytes, output_bytes)?;
         let width = self.check_width(shape.width.unwrap_or(1))?;
         spawn.after.map_or(Ok(()), |after| self.check_own(after))?;
         if self.page.refused.load(Relaxed) != 0 {
@@ -201,6 +199,13 @@ impl Runtime {
             scope.threads.push(Arc::clone(&completion));
         }
         Ok(completion)
+    }
+
+    /// Fails for arguments or a result that are too large for a thread from the host.
+    #[inline]
+    pub fn check_sizes(argument_bytes: usize, output_bytes: usize) -> Result<()> {
+        let bytes = argument_bytes.max(output_bytes);
+        if bytes > MAX_VALUE_BYTES { Err(too_large(bytes)) } else { Ok(()) }
     }
 
     /// Fails for a width that no wave has room for.

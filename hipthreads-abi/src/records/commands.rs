@@ -40,6 +40,8 @@ shared! {
         DRAINED = 9,
         /// Opens a `NOTICE` gate.
         NOTIFY = 10,
+        /// Stores a word after a thread's doorbell, and rings that.
+        REPLY = 11,
     }
 
     // In `AMOUNT`. The count is the atomic's size, and the payload its address and the operand.

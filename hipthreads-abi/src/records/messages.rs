@@ -21,6 +21,19 @@ shared! {
         /// The key of those that a `NOTIFY` command has asked for.
         NODE_NOTICE: u64 = 0;
 
+        /// That of one which holds the host's `Arc<Memory>`, for a buffer that a thread has dropped.
+        RELEASE_SITE: u32 = (1 << 31) - 3;
+
+        /// A *reply* is text that the host has formatted for a thread, in a block of pinned memory.
+        /// The first word has its length, and this flag if the thread is to panic with it.
+        REPLY_PANICS: u64 = 1 << 32;
+        /// The offset of the word that the thread sets when it has read the block, and that of the text.
+        REPLY_RECEIPT: u64 = 8;
+        REPLY_TEXT: u64 = 16;
+        /// The thread reads so many bytes at a time.
+        REPLY_STRIDE: usize = 32;
+        MAX_REPLY: u64 = 1 << 20;
+
         /// A panic's error code has this kind. Above it is the message's first unit, plus 1.
         PANIC_KIND: u64 = 1;
         ERROR_KEY_SHIFT: u32 = 8;

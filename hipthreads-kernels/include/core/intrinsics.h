@@ -106,6 +106,9 @@ HT_INLINE u64 frame_unavailable(Lane& lane) {
   return error;
 }
 
+// The suspension that seems to follow keeps a local at this address in the frame.
+HT_INLINE bool suspends_to_lend(Lane&, const void*) { return false; }
+
 HT_INLINE bool should_yield(Lane& lane) { return ++lane.polls >= scheduler::POLLS_PER_TURN; }
 
 // True if a suspension must follow.

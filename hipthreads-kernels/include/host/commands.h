@@ -101,7 +101,7 @@ HT_INLINE void ring(u32* doorbell) {
 HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
-  HT_CHECK(kind <= NOTIFY && (kind >= RING || (node && generation)));
+  HT_CHECK(kind <= REPLY && (kind >= RING || (node && generation)));
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
     node->generation = generation;
@@ -117,7 +117,8 @@ HT_NOINLINE void execute(Command command, u64 position) {
     error = command[AMOUNT];
   } else if (kind == ACCESS) {
     access_for_host(node, command[AMOUNT], command_count(command[HEAD]), command[PAYLOAD], command[PAYLOAD + 1]);
-  } else if (kind == RING) {
+  } else if (kind == RING || kind == REPLY) {
+    if (kind == REPLY) store((u64*)command[PAYLOAD] + 1, command[PAYLOAD + 1]);
     ring((u32*)command[PAYLOAD]);
   } else if (kind == DRAINED) {
     fetch_add(&root().output_drains, 1, RELEASE);

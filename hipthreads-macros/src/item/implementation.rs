@@ -47,6 +47,9 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let unknown =
         name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
     let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
+    // Such errors count only if the trait turns out to be a device trait.
+    let mut held_back = Errors::default();
+    let errors = if options.if_trait_has_it && unknown.is_some() { &mut held_back } else { errors };
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -112,7 +115,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         let silence = names::silence();
         let members = quote!(#(#silence #twins)* #marker);
         if let Some(path) = unknown {
-            return of_unknown_trait(item, &path, members);
+            return of_unknown_trait(item, &path, quote!(#members #held_back), options);
         }
         item.items.push(ImplItem::Verbatim(members));
         return item.into_token_stream();
@@ -148,11 +151,12 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
 
 /// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The fallback
 /// macro then reports that, in place of the twins.
-fn of_unknown_trait(mut item: ItemImpl, path: &Path, members: TokenStream) -> TokenStream {
+fn of_unknown_trait(mut item: ItemImpl, path: &Path, members: TokenStream, options: &Options) -> TokenStream {
     let (private, silence, conditions) =
         (names::private(), names::silence(), conditions(&item.attrs));
     let name = path.segments.last().map(|it| names::plain(&it.ident)).unwrap_or_default();
     let error = syn::Error::new_spanned(path, Fault::HostTrait(name)).to_compile_error();
+    let error = (!options.if_trait_has_it).then_some(error);
     item.items.push(ImplItem::Verbatim(quote!(__Trait! { [#error] #members })));
     quote! {
         #conditions

@@ -5,6 +5,7 @@ mod derived;
 mod device_type;
 mod function;
 mod implementation;
+mod module;
 mod thread;
 mod trait_macro;
 mod traits;
@@ -47,6 +48,10 @@ struct Options {
     no_capture: bool,
     /// Whether a trait gives up `dyn`, so that device code can call it on slices and `str`.
     no_dyn: bool,
+    /// Whether a thread body may take and return heap values.
+    owned: bool,
+    /// Whether an `impl` of a trait without `#[device]` is left to the host, and is no error.
+    if_trait_has_it: bool,
 }
 
 /// Which copies of one function are emitted.
@@ -61,9 +66,14 @@ impl Options {
         let mut options =
             Self { library: role == Role::Library, both: role != Role::Library, ..Self::default() };
         if role != Role::Library {
-            options.no_dyn = role == Role::Helper && arguments.to_string() == "no_dyn";
-            if !arguments.is_empty() && !options.no_dyn {
-                errors.report(arguments, Fault::Arguments);
+            match (role, arguments.to_string().as_str()) {
+                (_, "") => {}
+                (Role::Thread, "owned") => options.owned = true,
+                (Role::Thread, _) => errors.report(arguments, Fault::ThreadArguments),
+                (_, "no_dyn") => options.no_dyn = true,
+                (_, module::IF_TRAIT_HAS_IT) => options.if_trait_has_it = true,
+                (_, "skip") => errors.report(arguments, Fault::Skip),
+                _ => errors.report(arguments, Fault::Arguments),
             }
             return options;
         }
@@ -131,7 +141,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
         errors.report(arguments, Fault::Arguments);
     }
     let output = match (role, item) {
-        (Role::Thread, Item::Fn(item)) => thread::expand(item, &mut errors),
+        (Role::Thread, Item::Fn(item)) => thread::expand(item, options.owned, &mut errors),
         (Role::Thread, _) => {
             errors.report(first_keyword(&input), Fault::ThreadOnNonFunction);
             input
@@ -139,6 +149,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
         (_, Item::Fn(item)) => function::expand(item, &options, &mut errors),
         (_, Item::Impl(item)) => implementation::expand(item, &options, &mut errors),
         (_, Item::Trait(item)) => traits::expand(item, &options, &mut errors),
+        (Role::Helper, Item::Mod(item)) => module::expand(item, &mut errors),
         (Role::Library, Item::Struct(item)) => {
             device_type::library(item.into(), &options, &mut errors)
         }

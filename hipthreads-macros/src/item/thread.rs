@@ -14,7 +14,7 @@ use crate::errors::{Errors, Fault};
 use crate::twin::{Check, Function};
 use crate::{bounds, names};
 
-pub fn expand(mut item: ItemFn, errors: &mut Errors) -> TokenStream {
+pub fn expand(mut item: ItemFn, owned: bool, errors: &mut Errors) -> TokenStream {
     let function = Function { signature: &item.sig, outer: &Generics::default(), library: false };
     let mut types: Vec<Type> = Vec::new();
     for input in &item.sig.inputs {
@@ -28,14 +28,18 @@ pub fn expand(mut item: ItemFn, errors: &mut Errors) -> TokenStream {
     } else {
         function.output()
     });
-    let checks: Vec<Check> = types.iter().map(|ty| check(ty, &item.sig.generics, errors)).collect();
+    let checks: Vec<Check> = types.iter().map(|ty| check(ty, &item.sig.generics, owned, errors)).collect();
     if item.sig.receiver().is_some() {
         return item.into_token_stream();
     }
-    let concrete = types.iter().zip(&checks).filter(|(_, check)| **check == Check::Capture);
-    let assertions: TokenStream = concrete.map(|(ty, _)| assert_no_destructor(ty)).collect();
-    let task =
-        (!types.iter().any(bounds::is_opaque)).then(|| task(&item, &function, types, &checks));
+    let assertion = |(ty, check): (&Type, &Check)| match check {
+        Check::Capture => Some(assert_no_destructor(ty)),
+        Check::Owned => Some(assert_no_reference(ty)),
+        _ => None,
+    };
+    let assertions: TokenStream = types.iter().zip(&checks).filter_map(assertion).collect();
+    let task = (!types.iter().any(bounds::is_opaque))
+        .then(|| task(&item, &function, types, &checks, owned));
     let carrier = function::carrier(&item, false, checks, errors);
     let registration = registration(&item);
     function::require_device_bounds(&mut item);
@@ -44,13 +48,15 @@ pub fn expand(mut item: ItemFn, errors: &mut Errors) -> TokenStream {
 }
 
 /// Reports what is plainly no capture. rustc checks the rest: a generic type where it is used.
-fn check(ty: &Type, generics: &Generics, errors: &mut Errors) -> Check {
+fn check(ty: &Type, generics: &Generics, owned: bool, errors: &mut Errors) -> Check {
     let before = errors.count();
-    Forbidden(errors).visit_type(ty);
+    Forbidden { errors, owned, is_lent: false }.visit_type(ty);
     if errors.count() > before {
         Check::Rejected
     } else if is_generic(ty.to_token_stream(), generics) {
         Check::DeviceType
+    } else if owned {
+        Check::Owned
     } else {
         Check::Capture
     }
@@ -67,19 +73,28 @@ fn is_generic(tokens: TokenStream, generics: &Generics) -> bool {
     })
 }
 
-struct Forbidden<'a>(&'a mut Errors);
+struct Forbidden<'a> {
+    errors: &'a mut Errors,
+    owned: bool,
+    /// Whether this is what a view points to, which stays where it is.
+    is_lent: bool,
+}
 
 impl Visit<'_> for Forbidden<'_> {
     fn visit_type(&mut self, ty: &Type) {
         let fault = match ty {
-            Type::Reference(reference) if matches!(*reference.elem, Type::TraitObject(_)) => {
-                Fault::Dyn
-            }
-            Type::Reference(reference) => Fault::ReferenceCapture(view_for(reference)),
+            Type::ImplTrait(_) => Fault::ImplTraitInThread,
             Type::Ptr(_) => Fault::PointerCapture,
+            _ if self.is_lent => return visit::visit_type(self, ty),
+            Type::Path(it) if super::views::is_view(&it.path) => {
+                let mut inside = Forbidden { errors: self.errors, is_lent: true, ..*self };
+                return visit::visit_type(&mut inside, ty);
+            }
+            Type::Reference(_) if self.owned => Fault::OwnedReference,
+            Type::BareFn(_) | Type::TraitObject(_) if self.owned => return,
+            Type::Reference(reference) => Fault::ReferenceCapture(view_for(reference)),
             Type::BareFn(_) => Fault::FunctionPointerCapture,
             Type::TraitObject(_) => Fault::Dyn,
-            Type::ImplTrait(_) => Fault::ImplTraitInThread,
             // A marker holds nothing of the type that it names.
             Type::Path(it)
                 if it.path.segments.last().is_some_and(|it| it.ident == "PhantomData") =>
@@ -88,7 +103,7 @@ impl Visit<'_> for Forbidden<'_> {
             }
             _ => return visit::visit_type(self, ty),
         };
-        self.0.report(ty, fault);
+        self.errors.report(ty, fault);
     }
 
     fn visit_expr(&mut self, _: &syn::Expr) {}
@@ -102,6 +117,7 @@ fn view_for(reference: &syn::TypeReference) -> String {
     match &*reference.elem {
         Type::Slice(slice) => format!("`{view}<{}>`, from a `Buffer`", text(&slice.elem)),
         other if text(other) == "str" => format!("`{view}<u8>`, from a `Buffer`"),
+        Type::TraitObject(object) => format!("`Ref<{}>`, which a thread makes with `Ref::new`", text(&object.clone().into())),
         other if reference.mutability.is_some() => {
             format!("`SliceMut<{0}>` or `Ref<Mutex<{0}>>`, or return the new value", text(other))
         }
@@ -120,6 +136,17 @@ fn assert_no_destructor(ty: &Type) -> TokenStream {
         )
     };
     let silence = names::silence();
+    quote!(#silence const _: () = { use #private::Lacking as _; #assertion };)
+}
+
+/// Finds a reference that the signature does not show.
+fn assert_no_reference(ty: &Type) -> TokenStream {
+    let (mut erased, private, silence) = (ty.clone(), names::private(), names::silence());
+    bounds::EraseLifetimes.visit_type_mut(&mut erased);
+    let text = Fault::OwnedReference.to_string();
+    let assertion = quote_spanned! {ty.span()=>
+        ::core::assert!(!#private::Probe::<#erased>::HOLDS_REFERENCE, #text)
+    };
     quote!(#silence const _: () = { use #private::Lacking as _; #assertion };)
 }
 
@@ -164,10 +191,12 @@ impl VisitMut for NameLifetimes {
     }
 
     fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
+
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
 }
 
 /// `types` and `checks` are those of the parameters and then the result.
-fn task(item: &ItemFn, function: &Function, mut types: Vec<Type>, checks: &[Check]) -> TokenStream {
+fn task(item: &ItemFn, function: &Function, mut types: Vec<Type>, checks: &[Check], owned: bool) -> TokenStream {
     let (name, visibility, private) = (&item.sig.ident, &item.vis, names::private());
     let mut generics = bounds::on_device(
         &item.sig.generics,
@@ -181,8 +210,12 @@ fn task(item: &ItemFn, function: &Function, mut types: Vec<Type>, checks: &[Chec
         lifetimes.named.iter().cloned().chain(declared).chain([parse_quote!('static)]).next();
     lifetimes.visit_type_mut(&mut types[inputs]);
     lifetimes.named.iter().for_each(|lifetime| generics.params.insert(0, parse_quote!(#lifetime)));
+    let (call, bound) = match owned {
+        true => (quote!(#private::OwnedCall), quote!(#private::DeviceType + ::core::marker::Send)),
+        false => (quote!(#private::Call), quote!(#private::Capture)),
+    };
     for (ty, _) in types.iter().zip(checks).filter(|(_, check)| **check == Check::DeviceType) {
-        generics.make_where_clause().predicates.push(parse_quote!(#ty: #private::Capture));
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
     }
     let arguments: Vec<_> = item
         .sig
@@ -211,10 +244,10 @@ fn task(item: &ItemFn, function: &Function, mut types: Vec<Type>, checks: &[Chec
         impl #name {
             #[doc = #doc]
             #visibility fn task #generics(#(#arguments: #types),*)
-                -> #private::Call<impl #private::Body + use<#(#captured),*>, (#(#types,)*), #output>
+                -> #call<impl #private::Body + use<#(#captured),*>, (#(#types,)*), #output>
             #where_clause
             {
-                #private::Call::new((#(#arguments,)*), || #callee)
+                #call::new((#(#arguments,)*), || #callee)
             }
 
             #[doc(hidden)]

@@ -15,6 +15,8 @@ use crate::device::Device;
 /// [`slice_mut`](Self::slice_mut) for one writer to each part, and [`shared`](Self::shared) for
 /// many writers. Making, copying and dropping a buffer never waits for running threads.
 ///
+/// An [`owned`](crate::OwnedTask) thread can also take the buffer itself, and return or drop it.
+///
 /// ```
 /// let mut squares = hipthreads::Buffer::from_fn(4, |i| i * i)?;
 /// assert_eq!(squares.to_vec()?, [0, 1, 4, 9]);
@@ -24,7 +26,7 @@ use crate::device::Device;
 /// # Ok::<(), hipthreads::Error>(())
 /// ```
 pub struct Buffer<T> {
-    storage: Storage<T>,
+    pub(super) storage: Storage<T>,
 }
 
 impl<T: Capture> Buffer<T> {

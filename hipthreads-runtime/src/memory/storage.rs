@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::ops::Range;
+use std::sync::Arc;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture};
@@ -20,8 +21,8 @@ pub(super) struct Storage<T> {
     address: u64,
     /// It comes before the memory, which must outlast it.
     owned: Owned,
-    /// `None` if the array has no bytes.
-    memory: Option<Memory>,
+    /// `None` if the array has no bytes. It is shared only while a buffer goes to or from a thread.
+    pub memory: Option<Arc<Memory>>,
     _elements: PhantomData<T>,
 }
 
@@ -65,6 +66,12 @@ impl<T> Storage<T> {
     pub(super) fn data(&self) -> *mut T {
         self.address as *mut T
     }
+
+    /// That of a buffer which comes from a thread. Its elements need no dropping.
+    pub(super) fn handed_over(device: &'static Device, address: u64, length: usize, memory: Option<Arc<Memory>>) -> Self {
+        let owned = Owned { device, address, count: 0, drop: |_| {} };
+        Self { device, length, address, owned, memory, _elements: PhantomData }
+    }
 }
 
 impl<T: Capture> Storage<T> {
@@ -76,7 +83,7 @@ impl<T: Capture> Storage<T> {
             }
         };
         let owned = Owned { device, address, count: 0, drop };
-        Self { device, length, address, owned, memory, _elements: PhantomData }
+        Self { device, length, address, owned, memory: memory.map(Arc::new), _elements: PhantomData }
     }
 
     /// On the current device. The caller writes every element before anything reads one.
@@ -118,7 +125,8 @@ impl<T: Capture> Storage<T> {
     }
 
     fn copying(&self, copy: impl FnOnce() -> Result<()>) -> Result<()> {
-        copying(self.device, self.memory.as_ref().is_some_and(Memory::is_foreign), copy)
+        bridge::refuse_shown(self.address)?;
+        copying(self.device, self.memory.as_deref().is_some_and(Memory::is_foreign), copy)
     }
 
     fn address_of(&self, index: usize) -> u64 {

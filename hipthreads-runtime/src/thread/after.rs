@@ -8,7 +8,7 @@ use hipthreads_macros::library;
 use super::priority::{Priority, WithPriority};
 use super::task::{Bulk, CollectInto, Parts, Plan, Repeatable, Sealed, Task, Wide};
 use crate::memory::SliceMut;
-use crate::signal::{Signal, barrier_and};
+use crate::signal::Signal;
 
 /// The task that [`Task::after`] makes.
 #[derive(Clone, Debug)]
@@ -79,10 +79,7 @@ impl<T: Task> Task for After<T> {
 
     #[host]
     fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
-        plan.after = Some(match plan.after.take() {
-            Some(other) => barrier_and([other, self.signal.clone()]),
-            None => self.signal.clone(),
-        });
+        plan.wait_for(self.signal.clone());
         self.task.__parts(plan)
     }
 

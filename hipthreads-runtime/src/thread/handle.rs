@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,13 +10,14 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, Result};
-use hipthreads_core::bridge::{Capture, HostOnly, only_shown};
+use hipthreads_core::bridge::{DeviceType, HostOnly, only_shown};
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 use hipthreads_scheduler::{Completion, Runtime};
 
-use super::owning::{DropResult, Orphan, abandon, drop_result};
-use super::task::{Task, create, finish, start};
+use super::owning::{DropResult, Orphan, abandon};
+use super::spawnable::Spawnable;
+use super::task::{Plan, create};
 use crate::intrinsics::{self, place};
 use crate::signal::{Event, Signal, note_report};
 
@@ -28,10 +29,17 @@ pub(super) struct Handle {
     word: u64,
     /// The address of the thread's scope, or 0.
     pub(super) scope: u64,
-    /// What drops a result that has a destructor, if it is not taken.
-    ///
     /// Absent in the copy of a thread's handle that a message shows, which owns nothing.
-    host: HostOnly<Option<DropResult>>,
+    host: HostOnly<Taker>,
+}
+
+/// How the host gets a thread's result, which depends on its task.
+#[derive(Clone, Copy)]
+struct Taker {
+    /// Waits for it, and writes it to where a pointer points.
+    take: unsafe fn(&Arc<Completion>, *mut ()) -> Result<()>,
+    /// What drops one that has a destructor, if it is not taken.
+    drop_result: Option<DropResult>,
 }
 
 // An error's kind is its low byte and is small, so it can make room for a flag.
@@ -56,9 +64,15 @@ impl Handle {
 }
 
 impl Handle {
-    pub(super) fn start<T: Task>(task: T, scope: Option<u64>) -> Self {
-        let word = start(task, scope).map_or_else(Self::word_of, |it| Arc::into_raw(it) as u64);
-        Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(drop_result::<T::Output>())) }
+    pub(super) fn start<T: Spawnable>(task: T, plan: Plan, scope: Option<u64>) -> Self {
+        let started = task.__start(plan, scope);
+        let word = started.map_or_else(Self::word_of, |it| Arc::into_raw(it) as u64);
+        let taker = Taker {
+            // SAFETY: `join` calls it once, for this thread and with room for its result.
+            take: |thread, to| unsafe { T::__finish(thread).map(|it| to.cast::<T::Output>().write(it)) },
+            drop_result: T::__drop_result(),
+        };
+        Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(taker)) }
     }
 
     /// The thread, or why it could not be started.
@@ -99,19 +113,21 @@ impl Handle {
 
     /// # Safety
     /// `R` is the thread's result.
-    pub(super) unsafe fn join<R: Capture>(&mut self) -> Result<R> {
+    pub(super) unsafe fn join<R>(&mut self) -> Result<R> {
         let thread = self.completion().map(ManuallyDrop::into_inner);
         self.word = 0;
         let thread = thread?;
         thread.joined.store(true, Relaxed);
+        let (taker, mut result) = (self.host.0.expect("it has a thread"), MaybeUninit::<R>::uninit());
         // SAFETY: the caller vouches for the type, and with `word` cleared this happens once.
-        unsafe { finish(&thread) }.inspect_err(|_| note_report())
+        unsafe { (taker.take)(&thread, result.as_mut_ptr().cast()).map(|()| result.assume_init()) }
+            .inspect_err(|_| note_report())
     }
 }
 
 #[library]
 impl Handle {
-    pub(super) fn start<T: Task>(task: T, scope: u64) -> Handle {
+    pub(super) fn start<T: Spawnable>(task: T, scope: u64) -> Handle {
         let word = match create(task) {
             Ok(made) => intrinsics::start_thread(made, scope),
             Err(error) => Handle::word_of(error),
@@ -152,7 +168,7 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        let Some(drop_result) = self.host.0 else { return };
+        let Some(Taker { drop_result, .. }) = self.host.0 else { return };
         if self.has_thread() {
             let thread = self.completion().map(ManuallyDrop::into_inner);
             let Ok(thread) = thread else { return };
@@ -183,7 +199,7 @@ impl Drop for Handle {
 /// Gives a handle with a field `handle` and a result `R` the methods that all handles have.
 macro_rules! handle_methods {
     ($name:ident $($scope:lifetime)?) => {
-        impl<$($scope,)? R: Capture> $name<$($scope,)? R> {
+        impl<$($scope,)? R: DeviceType> $name<$($scope,)? R> {
             /// Waits for the thread. Fails if it panicked or could not be started.
             pub fn join(mut self) -> Result<R> {
                 // SAFETY: the handle was made for a thread that returns `R`.
@@ -214,7 +230,7 @@ macro_rules! handle_methods {
         }
 
         #[library]
-        impl<$($scope,)? R: Capture> $name<$($scope,)? R> {
+        impl<$($scope,)? R: DeviceType> $name<$($scope,)? R> {
             pub fn join(mut self) -> Result<R> {
                 self.handle.join()
             }
@@ -229,7 +245,7 @@ macro_rules! handle_methods {
         }
 
         /// On the host, under any executor. It panics if it is used after it has given its result.
-        impl<$($scope,)? R: Capture> Future for $name<$($scope,)? R> {
+        impl<$($scope,)? R: DeviceType> Future for $name<$($scope,)? R> {
             type Output = Result<R>;
 
             fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Result<R>> {
@@ -290,7 +306,7 @@ impl<R> JoinHandle<R> {
 }
 
 #[library(both)]
-impl<R: Capture> JoinHandle<R> {
+impl<R: DeviceType> JoinHandle<R> {
     /// Makes a handle that stops and joins the thread when it is dropped.
     pub fn stop_on_drop(mut self) -> StopOnDrop<R> {
         StopOnDrop { handle: self.handle.take(), result: PhantomData }
@@ -342,11 +358,17 @@ impl<R> Drop for StopOnDrop<R> {
 /// assert_eq!(handle.join()?, 5);
 /// # Ok::<(), hipthreads::Error>(())
 /// ```
-pub fn spawn<T: Task<Output: 'static> + 'static>(task: T) -> JoinHandle<T::Output> {
-    JoinHandle { handle: Handle::start(task, None), result: PhantomData }
+pub fn spawn<T: Spawnable<Output: 'static> + 'static>(task: T) -> JoinHandle<T::Output> {
+    JoinHandle { handle: Handle::start(task, Plan::default(), None), result: PhantomData }
+}
+
+/// As [`spawn`], once a signal has completed.
+pub(crate) fn spawn_after<T: Spawnable<Output: 'static> + 'static>(task: T, signal: Signal) -> JoinHandle<T::Output> {
+    let plan = Plan { after: Some(signal), ..Plan::default() };
+    JoinHandle { handle: Handle::start(task, plan, None), result: PhantomData }
 }
 
 #[library]
-pub fn spawn<T: Task<Output: 'static> + 'static>(task: T) -> JoinHandle<T::Output> {
+pub fn spawn<T: Spawnable<Output: 'static> + 'static>(task: T) -> JoinHandle<T::Output> {
     JoinHandle { handle: Handle::start(task, 0), result: PhantomData }
 }

@@ -4,24 +4,30 @@
 //! `#[library]` one that device code runs.
 
 mod after;
+mod crossing;
 pub mod fiber;
 mod handle;
 pub(crate) mod local;
+pub(crate) mod owned;
 mod owning;
 mod priority;
 mod scoped;
+mod spawnable;
 mod task;
 mod team_memory;
 pub mod this_thread;
 mod wrappers;
 
 pub use after::After;
+pub(crate) use handle::spawn_after;
 pub use handle::{JoinHandle, StopOnDrop, spawn};
 use hipthreads_macros::library;
 use hipthreads_scheduler::Runtime;
 pub use local::LocalKey;
+pub use owned::OwnedTask;
 pub use priority::{Priority, WithPriority};
 pub use scoped::{Scope, ScopedJoinHandle, scope};
+pub use spawnable::Spawnable;
 pub use task::{Bulk, CollectInto, Task, Wide, join};
 pub(crate) use task::{Parts, Plan, Repeatable};
 pub(crate) use wrappers::Destructor;

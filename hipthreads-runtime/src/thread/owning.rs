@@ -1,4 +1,4 @@
-//! Results with destructors, which only a generic body or a `task!` can have.
+//! Results with destructors, which only an `owned` or generic body or a `task!` can have.
 //!
 //! The scheduler knows only bytes. So a result that nobody takes is dropped from here.
 
@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::__private::{any, callee_of};
-use hipthreads_core::bridge::{Body, Capture, DeviceType};
+use hipthreads_core::bridge::{Body, DeviceType};
 use hipthreads_core::library::builtin;
 use hipthreads_describe::Callee;
 use hipthreads_driver::contained;
@@ -16,16 +16,11 @@ use hipthreads_macros::library;
 use hipthreads_scheduler::Completion;
 
 use super::handle::Handle;
-use super::task::{Task, finish};
+use super::spawnable::Spawnable;
 use crate::intrinsics::{self, bytes_of, place};
 
 /// Waits for a thread and drops its result, which nothing else may take.
-pub(super) type DropResult = unsafe fn(&Arc<Completion>);
-
-pub(super) fn drop_result<R: Capture>() -> Option<DropResult> {
-    // SAFETY: it is called only for a thread that returns `R`.
-    std::mem::needs_drop::<R>().then_some(|thread| drop(unsafe { finish::<R>(thread) }))
-}
+pub type DropResult = unsafe fn(&Arc<Completion>);
 
 /// A thread of the host's whose handle has been dropped.
 pub(super) struct Orphan {
@@ -137,20 +132,20 @@ fn create_owner<B: Body, A>(argument: &A) -> Result<u64> {
 /// The body [`attempt`].
 struct Attempt<T>(PhantomData<T>);
 
-impl<T: Task> Body for Attempt<T> {
+impl<T: Spawnable> Body for Attempt<T> {
     fn callee() -> Callee {
         callee_of(|| attempt::on_device::<T>(any()))
     }
 }
 
 #[library]
-fn attempt<T: Task>(task: T) -> Result<T::Output> {
-    task.run()
+fn attempt<T: Spawnable>(task: T) -> Result<T::Output> {
+    task.run_thread()
 }
 
 /// A `join` that learns each task's outcome, so that one's result is dropped if the other fails.
 #[library]
-pub(super) fn join_owners<A: Task, B: Task>(a: A, b: B) -> Result<(A::Output, B::Output)> {
+pub(super) fn join_owners<A: Spawnable, B: Spawnable>(a: A, b: B) -> Result<(A::Output, B::Output)> {
     let first = create_owner::<Attempt<A>, A>(&a)?;
     let second = match create_owner::<Attempt<B>, B>(&b) {
         Ok(second) => second,

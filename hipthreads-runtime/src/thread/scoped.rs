@@ -9,14 +9,15 @@ use std::time::Duration;
 
 use hipthreads_abi::error::{Error, Result};
 use hipthreads_abi::records::threads::GROUP_WORDS;
-use hipthreads_core::bridge::Capture;
+use hipthreads_core::bridge::{Capture, DeviceType};
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Runtime;
 
 use super::handle::{Handle, detach_on_drop, handle_methods};
 use super::owning::{Orphan, abandon};
-use super::task::Task;
+use super::spawnable::Spawnable;
+use super::task::Plan;
 use crate::intrinsics::{self, bytes_of, place};
 
 /// Spawns threads that its [`scope`] waits for.
@@ -42,10 +43,10 @@ impl<'scope> Scope<'scope, '_> {
     /// Starts a thread, which may borrow whatever outlives the scope.
     pub fn spawn<T>(self, task: T) -> ScopedJoinHandle<'scope, T::Output>
     where
-        T: Task<Output: 'scope> + 'scope,
+        T: Spawnable<Output: 'scope> + 'scope,
     {
         ScopedJoinHandle {
-            handle: Handle::start(task, Some(self.group as u64)),
+            handle: Handle::start(task, Plan::default(), Some(self.group as u64)),
             result: PhantomData,
         }
     }
@@ -60,7 +61,7 @@ impl<'scope> Scope<'scope, '_> {
 impl<'scope, 'env> Scope<'scope, 'env> {
     pub fn spawn<T>(self, task: T) -> ScopedJoinHandle<'scope, T::Output>
     where
-        T: Task<Output: 'scope> + 'scope,
+        T: Spawnable<Output: 'scope> + 'scope,
     {
         ScopedJoinHandle { handle: Handle::start(task, self.group as u64), result: PhantomData }
     }

@@ -16,10 +16,11 @@ use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn};
 use super::after::After;
 use super::owning::join_owners;
 use super::priority::{Priority, WithPriority};
+use super::spawnable::Spawnable;
 use super::wrappers::{Destructor, create_wrapped_job, parts_of};
 use crate::intrinsics::{self, bytes_of, place};
 use crate::memory::SliceMut;
-use crate::signal::{Origin, Signal};
+use crate::signal::{Origin, Signal, barrier_and};
 
 /// Keeps other crates from implementing [`Task`].
 pub trait Sealed {}
@@ -45,6 +46,16 @@ pub struct Plan {
     pub(crate) priority: Option<Priority>,
     /// What must complete well before the thread starts.
     pub(crate) after: Option<Signal>,
+}
+
+impl Plan {
+    /// Adds to what the thread waits for.
+    pub(super) fn wait_for(&mut self, signal: Signal) {
+        self.after = Some(match self.after.take() {
+            Some(other) => barrier_and([other, signal]),
+            None => signal,
+        });
+    }
 }
 
 /// A call with its types erased.
@@ -93,8 +104,7 @@ impl<A: Capture> Arguments for A {
 
 /// Starts a task from the host, in the open scope at an address if there is one.
 #[inline]
-pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completion>> {
-    let mut plan = Plan::default();
+pub(super) fn start(task: impl Task, mut plan: Plan, scope: Option<u64>) -> Result<Arc<Completion>> {
     let mut parts = task.__parts(&mut plan);
     let mut watched = None;
     if let Some(body) = parts.waiting_body
@@ -156,7 +166,8 @@ pub(super) fn start(task: impl Task, scope: Option<u64>) -> Result<Arc<Completio
 #[must_use = "a task does nothing until it is spawned or run"]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a task",
-    note = "write `f::task(..)` for a `#[device_thread] fn f`, or `task!(move || ..)` for a closure"
+    note = "write `f::task(..)` for a `#[device_thread] fn f`, or `task!(move || ..)` for a closure",
+    note = "an `owned` task is not a `Task`, whose result is a capture, but both are `hipthreads::Spawnable`"
 )]
 pub trait Task: Sealed + DeviceType + Send + Sized {
     /// What the thread returns.
@@ -165,25 +176,14 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
     /// Starts the thread and waits for it, so the task may borrow.
     #[host]
     fn run(self) -> Result<Self::Output> {
-        let thread = start(self, None)?;
+        let thread = start(self, Plan::default(), None)?;
         // SAFETY: the thread returns this type, and nothing else can take its result.
         unsafe { finish(&thread) }
     }
 
     fn run(self) -> Result<Self::Output> {
         let is_job = self.is_job();
-        let child = match create(self) {
-            Ok(child) => child,
-            Err(error) => return Err(error),
-        };
-        let output: Self::Output = builtin::uninit();
-        match intrinsics::run_child(child, is_job, bytes_of(&output)) {
-            0 => Ok(output),
-            error => {
-                builtin::forget(output);
-                Err(Error(error))
-            }
-        }
+        run_made(self, is_job)
     }
 
     /// Runs as `fibers` fibers, from 1 to [`max_width`](crate::max_width). Any other number is an
@@ -284,11 +284,28 @@ pub(super) unsafe fn finish<R: Capture>(thread: &Arc<Completion>) -> Result<R> {
     Ok(unsafe { thread.read_output(bridge::layout_of::<R>().size, |bytes| bridge::decode(bytes)) })
 }
 
+/// Starts a task on the device, and waits for it.
+#[library]
+pub(super) fn run_made<T: Spawnable>(task: T, is_job: bool) -> Result<T::Output> {
+    let child = match create(task) {
+        Ok(child) => child,
+        Err(error) => return Err(error),
+    };
+    let output: T::Output = builtin::uninit();
+    match intrinsics::run_child(child, is_job, bytes_of(&output)) {
+        0 => Ok(output),
+        error => {
+            builtin::forget(output);
+            Err(Error(error))
+        }
+    }
+}
+
 /// Makes a task's thread, waiting for memory if need be.
 #[library]
-pub(super) fn create<T: Task>(task: T) -> Result<u64> {
+pub(super) fn create<T: Spawnable>(task: T) -> Result<u64> {
     loop {
-        let made = builtin::read(&task).create();
+        let made = builtin::read(&task).make_thread();
         if made != 0 {
             builtin::forget(task);
             return Ok(made);
@@ -461,35 +478,54 @@ impl<T: Task> Task for CollectInto<'_, T> {
 /// assert_eq!(fib::task(20).run()?, 6765);
 /// # Ok::<(), hipthreads::Error>(())
 /// ```
-pub fn join<A: Task, B: Task>(a: A, b: B) -> Result<(A::Output, B::Output)> {
-    let a = start(a, None)?;
+pub fn join<A: Spawnable, B: Spawnable>(a: A, b: B) -> Result<(A::Output, B::Output)> {
+    let a = a.__start(Plan::default(), None)?;
     // `a` may borrow, so neither an error nor a panic may get past it.
-    let b = catch_unwind(AssertUnwindSafe(|| start(b, None)));
+    let b = catch_unwind(AssertUnwindSafe(|| b.__start(Plan::default(), None)));
     if !matches!(b, Ok(Ok(_))) {
         a.runtime().stop_thread(&a);
-        // SAFETY: the thread returns this type, and its result is not taken below.
-        drop(unsafe { finish::<A::Output>(&a) });
+        // SAFETY: the thread is that task's, and its result is not taken below.
+        unsafe { discard_result::<A>(&a) };
     }
     let b = b.unwrap_or_else(|panic| resume_unwind(panic))?;
-    // SAFETY: the threads return these types, and nothing else can take their results.
-    let (a, b) = unsafe { (finish(&a), finish(&b)) };
-    Ok((a?, b?))
+    let (first, second) = (a.wait(), b.wait());
+    // SAFETY: the threads are those tasks', and nothing else can take their results.
+    unsafe {
+        if let Err(error) = first.and(second) {
+            discard_result::<A>(&a);
+            discard_result::<B>(&b);
+            return Err(error);
+        }
+        let (a, b) = (A::__finish(&a), B::__finish(&b));
+        Ok((a?, b?))
+    }
+}
+
+/// Waits for a thread, and drops its result.
+///
+/// # Safety
+/// It is a thread of `T`, whose result nothing else takes.
+unsafe fn discard_result<T: Spawnable>(thread: &Arc<Completion>) {
+    if let (Ok(()), Some(drop_result)) = (thread.wait(), T::__drop_result()) {
+        // SAFETY: the caller's promise.
+        unsafe { drop_result(thread) };
+    }
 }
 
 #[library]
-pub fn join<A: Task, B: Task>(a: A, b: B) -> Result<(A::Output, B::Output)> {
+pub fn join<A: Spawnable, B: Spawnable>(a: A, b: B) -> Result<(A::Output, B::Output)> {
     if builtin::needs_drop::<(A, B, A::Output, B::Output)>() {
         builtin::assume_needs_drop::<(A, B, A::Output, B::Output)>();
         return join_owners(a, b);
     }
     let (first, second, known) = loop {
         let known: (A::Output, B::Output) = builtin::uninit();
-        let ended = (a.try_base_case(bytes_of(&known.0)), b.try_base_case(bytes_of(&known.1)));
+        let ended = (a.try_without_thread(bytes_of(&known.0)), b.try_without_thread(bytes_of(&known.1)));
         if ended.0 && ended.1 {
             return Ok(known);
         }
-        let first = if ended.0 { 0 } else { builtin::read(&a).create() };
-        let second = if ended.1 { 0 } else { builtin::read(&b).create() };
+        let first = if ended.0 { 0 } else { builtin::read(&a).make_thread() };
+        let second = if ended.1 { 0 } else { builtin::read(&b).make_thread() };
         if (ended.0 || first != 0) && (ended.1 || second != 0) {
             break (first, second, known);
         }

@@ -43,7 +43,7 @@ impl Destructor {
 }
 
 /// The body [`discard`].
-struct Discard<T>(PhantomData<T>);
+pub(super) struct Discard<T>(PhantomData<T>);
 
 impl<T: DeviceType> Body for Discard<T> {
     fn callee() -> Callee {

@@ -1,0 +1,214 @@
+//! What `format!`, `write!` and `to_string` call on the device.
+
+use std::fmt::{self, Display};
+
+use hipthreads_abi::records::messages::{REPLY_PANICS, REPLY_RECEIPT, REPLY_STRIDE, REPLY_TEXT};
+use hipthreads_core::bridge::{DeviceType, plain_text};
+use hipthreads_core::library::heap::raw;
+use hipthreads_core::library::builtin;
+use hipthreads_macros::{intrinsic, library};
+
+use crate::intrinsics::watch::read_flag;
+use crate::intrinsics::{self, wait};
+
+#[intrinsic]
+fn peek_count(address: u64) -> u64;
+
+#[intrinsic]
+fn give_receipt(receipt: u64, lap: u32);
+
+/// Where a thread hears that its text is ready. `host/commands.h` writes it.
+#[library(no_capture)]
+pub struct Mailbox {
+    doorbell: [u32; 2],
+    /// The pinned block with the reply, or 0 if the host has no memory for one.
+    reply: u64,
+}
+
+/// Hands a reply's block back to the host, even if there is no memory for the text.
+#[library(no_capture)]
+struct Reply(u64);
+
+impl Drop for Reply {
+    fn drop(&mut self) {}
+}
+
+#[library]
+impl Drop for Reply {
+    fn drop(&mut self) {
+        give_receipt(self.0 + REPLY_RECEIPT, 1);
+    }
+}
+
+/// The functions that the macros call.
+#[library(no_capture)]
+pub struct Formatting {}
+
+#[library]
+impl Formatting {
+    pub fn start() -> String {
+        String::new()
+    }
+
+    pub fn written() -> fmt::Result {
+        Ok(())
+    }
+
+    pub fn text(out: &mut String, text: &str) {
+        out.push_str(text);
+    }
+
+    /// Whether the device can do its `{}`.
+    pub fn is_plain<T: ?Sized>(_: &T) -> bool {
+        <T as DeviceType>::__PLAIN_TEXT != plain_text::NONE
+    }
+
+    /// Does that, and for any other type nothing.
+    pub fn plain<T: ?Sized>(out: &mut String, value: &T) {
+        let how = <T as DeviceType>::__PLAIN_TEXT;
+        // The last pointer on the way to the value.
+        let mut pointer: *const u8 = builtin::cast(builtin::address_of(&value));
+        for _ in 0..how / plain_text::POINTER {
+            pointer = read(pointer);
+        }
+        match how % plain_text::POINTER {
+            plain_text::NONE => {}
+            plain_text::STR => out.push_str(read(pointer)),
+            plain_text::BOOL => out.push_str(if read(read(pointer)) { "true" } else { "false" }),
+            plain_text::CHAR => out.push(read(read(pointer))),
+            integer => push_integer(out, read(pointer), integer),
+        }
+    }
+
+    pub fn mailbox() -> Mailbox {
+        Mailbox { doorbell: [0; 2], reply: 0 }
+    }
+
+    pub fn address(mailbox: &Mailbox) -> u64 {
+        builtin::cast(builtin::address_of(mailbox))
+    }
+
+    /// Waits for the host's reply, and appends it or panics with it.
+    pub fn receive(out: &mut String, mailbox: &Mailbox) {
+        let doorbell: *const u32 = builtin::cast(builtin::address_of(mailbox));
+        while !read_flag(doorbell) {
+            wait::wait(doorbell, 0);
+        }
+        copy_reply(out, mailbox.reply);
+    }
+}
+
+#[library]
+fn read<T>(at: *const u8) -> T {
+    builtin::read(builtin::cast::<*const u8, *const T>(at))
+}
+
+/// The caller keeps the text valid.
+#[library]
+fn bytes_of(text: &mut String) -> &mut Vec<u8> {
+    builtin::transmute(text)
+}
+
+#[library]
+fn push_integer(out: &mut String, at: *const u8, kind: u32) {
+    let bytes = kind % plain_text::UNSIGNED;
+    let bits = match bytes {
+        1 => read::<u8>(at) as u128,
+        2 => read::<u16>(at) as u128,
+        4 => read::<u32>(at) as u128,
+        8 => read::<u64>(at) as u128,
+        _ => read::<u128>(at),
+    };
+    let unused = 128 - 8 * bytes;
+    let signed = (bits << unused) as i128 >> unused;
+    let is_negative = kind > plain_text::SIGNED && signed < 0;
+    let magnitude = if is_negative { signed.unsigned_abs() } else { bits };
+    if is_negative {
+        out.push_str("-");
+    }
+    // Only a number that needs it pays for a division of 128 bits.
+    const CHUNK: u128 = 10_000_000_000_000_000_000;
+    if bytes < 16 || magnitude < CHUNK {
+        return push_digits(out, magnitude as u64, 1);
+    }
+    let upper = magnitude / CHUNK;
+    push_digits(out, (upper / CHUNK) as u64, 0);
+    push_digits(out, (upper % CHUNK) as u64, if upper < CHUNK { 0 } else { 19 });
+    push_digits(out, (magnitude % CHUNK) as u64, 19);
+}
+
+/// With zeros in front, up to `least` digits.
+#[library]
+fn push_digits(out: &mut String, mut number: u64, least: usize) {
+    intrinsics::keep_apart();
+    let (mut digits, mut start) = ([b'0'; 20], 20);
+    while number != 0 {
+        start -= 1;
+        digits[start] += (number % 10) as u8;
+        number /= 10;
+    }
+    bytes_of(out).extend_from_slice(&digits[start.min(20 - least)..]);
+}
+
+#[library]
+fn copy_reply(out: &mut String, block: u64) {
+    intrinsics::keep_apart();
+    if block == 0 {
+        raw::out_of_memory();
+    }
+    let (reply, header) = (Reply(block), peek_count(block));
+    let (length, mut failure) = ((header % REPLY_PANICS) as usize, String::new());
+    let bytes = bytes_of(if header >= REPLY_PANICS { &mut failure } else { out });
+    bytes.reserve(length);
+    let mut done = 0;
+    while done < length {
+        // Each crosses the bus, so several are started at once.
+        let at = block + REPLY_TEXT + done as u64;
+        let words = [peek_count(at), peek_count(at + 8), peek_count(at + 16), peek_count(at + 24)];
+        let piece: [u8; REPLY_STRIDE] = builtin::transmute(words);
+        bytes.extend_from_slice(&piece[..REPLY_STRIDE.min(length - done)]);
+        done += REPLY_STRIDE;
+    }
+    drop(reply);
+    if header >= REPLY_PANICS {
+        panic!("{}", failure.as_str());
+    }
+}
+
+/// The device side of `ToString`.
+#[library(counterpart, calls = ToStringCalls)]
+pub trait DeviceToString: ToString + DeviceType {
+    fn to_string(&self) -> String;
+}
+
+#[library]
+impl<T: Display + ?Sized> ToString for T {
+    fn to_string(&self) -> String {
+        format!("{}", *self)
+    }
+}
+
+#[library(extension = WriteMethods)]
+impl String {
+    /// It stands for the call in `write!`, which then appends to what this returns.
+    fn write_fmt(&mut self, _: ()) -> &mut String {
+        self
+    }
+
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_str(text);
+        Ok(())
+    }
+
+    fn write_char(&mut self, character: char) -> fmt::Result {
+        self.push(character);
+        Ok(())
+    }
+}
+
+#[library(extension = WriteThroughMethods)]
+impl<'a> &'a mut String {
+    fn write_fmt(&mut self, _: ()) -> &mut String {
+        &mut **self
+    }
+}
