@@ -21,8 +21,6 @@ use crate::ring::Command;
 use crate::slots::Block;
 use crate::{Runtime, lock};
 
-/// The arguments may be a list with thousands of links, which is formatted by recursion.
-const STACK_BYTES: usize = 64 << 20;
 /// The thread sends a panic's text back in a message, so it is cut short.
 const PANIC_BYTES: usize = 4096;
 
@@ -70,7 +68,7 @@ impl Runtime {
             let (sender, requests) = mpsc::channel();
             let builder = thread::Builder::new().name("hipthreads replies".into());
             let serve = move || requests.into_iter().for_each(|it| runtime.reply(&it));
-            builder.stack_size(STACK_BYTES).spawn(serve).ok().map(|_| sender)
+            builder.spawn(serve).ok().map(|_| sender)
         });
         match requests {
             Some(requests) => _ = requests.send(request),

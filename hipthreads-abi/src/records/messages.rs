@@ -34,6 +34,11 @@ shared! {
         REPLY_STRIDE: usize = 32;
         MAX_REPLY: u64 = 1 << 20;
 
+        /// The blocks of an `owned` result go to the host in one stream, but for those of this size or more.
+        PACKED_LIMIT: usize = 4096;
+        /// Each is padded as on the heap.
+        PACKED_ALIGNMENT: usize = 16;
+
         /// A panic's error code has this kind. Above it is the message's first unit, plus 1.
         PANIC_KIND: u64 = 1;
         ERROR_KEY_SHIFT: u32 = 8;

@@ -83,12 +83,12 @@ fn access<A: Atomic>(at: *const A, access: Access) -> Result<A::Value> {
 impl<A: Atomic> Ref<'_, A> {
     /// Loads the atomic from the host, while threads may be using it.
     pub fn read_atomic(&self) -> Result<A::Value> {
-        access(self.data, Access::Read)
+        access(self.data.pointer(), Access::Read)
     }
 
     /// Stores to the atomic from the host, while threads may be using it.
     pub fn write_atomic(&self, value: A::Value) -> Result<()> {
-        access(self.data, Access::Write(A::to_bits(value))).map(drop)
+        access(self.data.pointer(), Access::Write(A::to_bits(value))).map(drop)
     }
 }
 

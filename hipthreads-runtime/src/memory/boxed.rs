@@ -10,9 +10,9 @@ use hipthreads_core::bridge::{Capture, DeviceType, only_shown};
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
+use super::address::Address;
 use super::heap;
 use super::host_access;
-use super::slice::clone_by_copy;
 use super::storage::Storage;
 
 /// One value in device memory, such as a lock or an atomic. Both the host and a thread can make one.
@@ -63,7 +63,7 @@ impl<T: Capture> DeviceBox<T> {
     where
         T: Sync,
     {
-        Ref { data: ManuallyDrop::new(self).data, borrow: PhantomData }
+        Ref::at(Address::of(ManuallyDrop::new(self).data))
     }
 }
 
@@ -88,7 +88,7 @@ impl<T: Capture> DeviceBox<T> {
     {
         let data = self.data;
         builtin::forget(self);
-        Ref { data, borrow: PhantomData }
+        Ref::at(Address::of(data))
     }
 }
 
@@ -106,7 +106,7 @@ fn heap_bytes<T>() -> u32 {
 impl<T: Capture + Sync> DeviceBox<T> {
     /// A view for any number of threads.
     pub fn share(&self) -> Ref<'_, T> {
-        Ref { data: self.data, borrow: PhantomData }
+        Ref::at(Address::of(self.data))
     }
 }
 
@@ -141,26 +141,40 @@ impl<T> fmt::Debug for DeviceBox<T> {
     }
 }
 
-/// A view of a [`DeviceBox`]'s value for any number of threads, as `&T` is.
+/// A view of one value for any number of threads, as `&T` is: that of a [`DeviceBox`], or one that a
+/// thread [lends](Ref::new).
 ///
 /// On the device it derefs to `T`. On the host, dereferencing it panics.
 #[library(no_capture)]
-pub struct Ref<'a, T> {
-    pub(crate) data: *const T,
+pub struct Ref<'a, T: ?Sized + 'a> {
+    pub(crate) data: Address<T>,
     borrow: PhantomData<&'a T>,
 }
 
+#[library(both)]
+impl<'a, T: ?Sized> Ref<'a, T> {
+    pub(super) fn at(data: Address<T>) -> Self {
+        Ref { data, borrow: PhantomData }
+    }
+}
+
 // SAFETY: it stands for `&T`.
-unsafe impl<T: Sync> Send for Ref<'_, T> {}
+unsafe impl<T: Sync + ?Sized> Send for Ref<'_, T> {}
 // SAFETY: as above.
-unsafe impl<T: Sync> Sync for Ref<'_, T> {}
+unsafe impl<T: Sync + ?Sized> Sync for Ref<'_, T> {}
 // SAFETY: it is a device address, which means the same to every thread. The bound is `Slice`'s.
-unsafe impl<T: DeviceType + Sync> Capture for Ref<'_, T> {}
+unsafe impl<T: DeviceType + Sync + ?Sized> Capture for Ref<'_, T> {}
 
-impl<T> Copy for Ref<'_, T> {}
-clone_by_copy!(Ref);
+impl<T: ?Sized> Copy for Ref<'_, T> {}
 
-impl<T> Deref for Ref<'_, T> {
+#[library(both)]
+impl<T: ?Sized> Clone for Ref<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Deref for Ref<'_, T> {
     type Target = T;
 
     #[track_caller]
@@ -170,13 +184,13 @@ impl<T> Deref for Ref<'_, T> {
 }
 
 #[library]
-impl<'a, T> Deref for Ref<'a, T> {
+impl<'a, T: ?Sized> Deref for Ref<'a, T> {
     fn deref(&self) -> &T {
-        builtin::deref(self.data)
+        builtin::transmute(self.data)
     }
 }
 
-impl<T> fmt::Debug for Ref<'_, T> {
+impl<T: ?Sized> fmt::Debug for Ref<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Ref").finish_non_exhaustive()
     }

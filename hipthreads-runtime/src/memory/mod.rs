@@ -1,5 +1,6 @@
 //! Device memory: its owners, [`Buffer`] and [`DeviceBox`], and the views that threads take.
 
+mod address;
 mod aligned;
 mod atomics;
 mod boxed;

@@ -191,7 +191,6 @@ macro_rules! clone_by_copy {
         }
     )*};
 }
-pub(super) use clone_by_copy;
 clone_by_copy!(Slice SharedSlice);
 
 #[library(both)]

@@ -4,18 +4,20 @@
 //! The body runs inside a wrapper, which waits for the signal of an `after` and packs the result. The
 //! result stays whole on the device until the host has copied it, and then a thread drops it.
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use hipthreads_abi::error::Result;
+use hipthreads_abi::records::messages::PACKED_ALIGNMENT;
 use hipthreads_core::__private::{Layout, any, callee_of};
 use hipthreads_core::bridge::parcel::{self, Outgoing, Parcel};
 use hipthreads_core::bridge::{self, Body, DeviceType, layout_of, register_instance};
 use hipthreads_core::library::builtin;
-use hipthreads_core::library::heap::{packing, raw};
+use hipthreads_core::library::heap::raw;
 use hipthreads_describe::Callee;
 use hipthreads_driver::{Device, Memory, Transfer};
-use hipthreads_macros::library;
+use hipthreads_macros::{intrinsic, library};
 use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn, copying};
 
 use super::priority::Priority;
@@ -25,7 +27,7 @@ use super::wrappers::Discard;
 use crate::intrinsics::watch::outlast_signal;
 use crate::signal::Signal;
 
-/// A result, and what it owns as `packing` lays that out.
+/// A result, and what it owns as `builtin::pack` lays that out.
 type Packed<R> = (R, Box<[u8]>);
 
 /// The words of a signal, and the code of the error that refuses the result or 0.
@@ -50,8 +52,11 @@ fn from_host<B: Body, A, R>(arguments: A, words: Words) -> Packed<R> {
     if words[2] != 0 {
         builtin::resume_unwind(words[2]);
     }
-    let packed = packing::pack(&result);
-    (result, packed)
+    let bytes = builtin::pack(&result, builtin::cast(0u64));
+    let to = raw::allocate(bytes);
+    let stream: Box<[u8]> = builtin::transmute(builtin::slice_from_parts(to, bytes));
+    builtin::pack(&result, to);
+    (result, stream)
 }
 
 /// Starts a thread of `B`. If that fails, the arguments have been dropped.
@@ -73,17 +78,18 @@ pub(super) fn start<B: Body, A: DeviceType + Send, R: DeviceType + Send>(
     let entry = runtime.entry(FromHost::<B, A, R>::callee())?;
     let priority = plan.priority.unwrap_or(Priority::Normal).bits();
 
-    let mut large = Vec::new();
+    let large = RefCell::new(Vec::new());
     let check = |address| crate::device::check_view(runtime.device(), address);
-    let parcel = arguments.pack(&check, &mut |from, bytes| {
-        let memory = runtime.device().allocate_coherent(bytes)?;
+    let parcel = arguments.pack(&check, &|from, bytes| {
+        let memory = runtime.device().allocate_coherent(bytes.next_multiple_of(PACKED_ALIGNMENT))?;
         // SAFETY: `pack` vouches for the bytes, and the memory is as long.
         unsafe { upload(runtime.device(), &memory, 0, from, bytes)? };
         let address = memory.address();
-        large.push(memory);
+        large.borrow_mut().push(memory);
         Ok(address)
     })?;
     let mut bytes = deliver(runtime, parcel, priority)?;
+    drop(large);
     bytes.resize(size, 0);
 
     let mut spawn = |words: Words, scope| {
@@ -131,7 +137,7 @@ const FREE: u64 = 2;
 fn deliver(runtime: &'static Runtime, mut parcel: Parcel, priority: u32) -> Result<Vec<u8>> {
     let (device, mut value) = (runtime.device(), std::mem::take(&mut parcel.value));
     if !parcel.blocks.is_empty() {
-        let table = parcel.stream.len().next_multiple_of(16);
+        let table = parcel.stream.len();
         let staging = device.allocate_coherent(table + parcel.blocks.len() * size_of::<Row>())?;
         let (start, mut pieces) = (staging.address(), 0);
         let row = |block: &parcel::Block| {
@@ -182,6 +188,9 @@ impl Body for Place {
     }
 }
 
+#[intrinsic]
+fn heap_copy(to: *mut u8, from: *mut u8, bytes: usize);
+
 /// Does a step for one row, or to fill for one piece.
 #[library]
 fn place(table: u64, count: usize, step: u64) {
@@ -200,8 +209,8 @@ fn place(table: u64, count: usize, step: u64) {
         *pointer = builtin::cast(raw::allocate(row.bytes));
     } else if step == FILL {
         let done = (index - row.first_piece) * PIECE_BYTES;
-        let bytes = PIECE_BYTES.min(row.bytes - done);
-        packing::copy(*pointer + done as u64, row.source + done as u64, bytes);
+        let bytes = PIECE_BYTES.min(row.bytes - done).next_multiple_of(PACKED_ALIGNMENT);
+        heap_copy(builtin::cast(*pointer + done as u64), builtin::cast(row.source + done as u64), bytes);
     } else if *pointer != 0 {
         raw::free(builtin::cast(*pointer), row.bytes);
     }
@@ -249,7 +258,7 @@ pub(super) unsafe fn finish<R: DeviceType + Send>(thread: &Arc<Completion>) -> R
         copying(device, true, || unsafe { device.transfer(bytes, Transfer::Read { to, from }) })
     };
     let at = Layout::offset(&[layout_of::<R>(), layout_of::<Box<[u8]>>()], 1);
-    // SAFETY: the wrapper returned an `R` and then the box that `packing` made of it.
+    // SAFETY: the wrapper returned an `R` and then the stream that it packed.
     unsafe { parcel::unpack(&original.bytes, bridge::decode(&original.bytes[at..]), &fetch) }
 }
 

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use hipthreads_abi::error::Result;
-use hipthreads_core::__private::{Decoder, Describe, Describer, Encoder, Layout, Slot, TypeRef};
+use hipthreads_core::__private::{Decoder, Describer, Encoder, Layout, Slot, TypeRef};
 use hipthreads_core::bridge::{Body, Call, Capture, ClosureBody, DeviceType};
 use hipthreads_core::library::builtin;
+use hipthreads_describe::describe::Source;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Completion;
 
@@ -63,7 +64,7 @@ impl<B: Body, A, R> OwnedCall<B, A, R> {
     }
 }
 
-impl<C: Describe, A, R> OwnedCall<ClosureBody<C>, A, R> {
+impl<C: Fn() -> Source, A, R> OwnedCall<ClosureBody<C>, A, R> {
     #[doc(hidden)]
     pub fn from_closure(arguments: A, result: Slot<R>, body: C) -> Self {
         Self(Call::from_closure(arguments, result, body))
