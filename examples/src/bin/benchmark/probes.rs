@@ -16,7 +16,7 @@ use crate::cooperating::*;
 use crate::samples::{print, time};
 use crate::sizes::Sizes;
 use crate::threads::*;
-use crate::{bus, latency};
+use crate::{bus, crossing, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Probe {
@@ -61,6 +61,8 @@ pub enum Probe {
     Service,
     BehindCompute,
     Timers,
+    Format,
+    OwnedVector,
 }
 
 impl Probe {
@@ -109,6 +111,8 @@ impl Probe {
             Self::Service => bus::serve(sizes.service, runs),
             Self::BehindCompute => latency::behind_compute(sizes.long_loop),
             Self::Timers => latency::wake_beside_forks(sizes.timers, runs),
+            Self::Format => crossing::format(sizes.crowd.min(1 << 16), runs),
+            Self::OwnedVector => crossing::round_trip(1 << sizes.values_log2, runs),
         };
         print("time", &times?);
         Ok(())
