@@ -223,7 +223,7 @@ fn a_buffer_is_handed_over_as_it_is() {
 
 #[test]
 fn a_value_that_does_not_fit_leaves_nothing_behind() {
-    alone(&[("HIPTHREADS_MEMORY_LIMIT", "32M")], || {
+    alone(&[("HIPTHREADS_MEMORY_LIMIT_MIB", "32")], || {
         let parts = |count| Value::Many(vec![Value::Bytes(vec![1; 1 << 20].into()); count]);
         let error = change::task(parts(40), false).run().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory);
