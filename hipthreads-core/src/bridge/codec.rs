@@ -1,14 +1,17 @@
 //! Conversion between host values and the device's layout.
 //!
-//! What references point to follows the value, depth first. Only constants and messages have any.
+//! What references and owners point to follows the value, depth first.
 
+use std::any::Any;
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
+use std::sync::Arc;
 
 use hipthreads_abi::error::Result;
 use hipthreads_describe::types::{Layout, Scalar};
 
-use super::shown::{Copies, Reach, SHOWN, refuse_shown};
+use super::parcel::{Packing, Unpacking};
+use super::shown::{Copies, Reach, SHOWN, allocate, refuse_shown};
 use super::{Capture, DeviceType};
 
 /// A type's size and alignment on the device.
@@ -66,6 +69,24 @@ pub(crate) unsafe fn show<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> 
     decoder.copies.show(speaker, &|| format(&arguments))
 }
 
+/// As [`show`], for a thread that will use the text. It panics if the copy changes, as the original would have.
+///
+/// # Safety
+///
+/// As for [`show`].
+pub(crate) unsafe fn show_unchanged<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> String) -> String {
+    let checked = |arguments: &L| {
+        let (before, text) = (encode_with_referents(arguments), format(arguments));
+        assert!(
+            before == encode_with_referents(arguments),
+            "formatting changed a cell, but the host formats a copy of what device code gives it"
+        );
+        text
+    };
+    // SAFETY: the caller's promise.
+    unsafe { show(payload, &checked) }
+}
+
 /// A value, followed by what it refers to.
 pub(crate) fn encode_with_referents<T: DeviceType + ?Sized>(value: &T) -> Vec<u8> {
     let mut bytes = vec![0; T::__LAYOUT.size * value.__length()];
@@ -81,13 +102,26 @@ pub struct Encoder<'a> {
     referents: Vec<u8>,
     check: Option<&'a dyn Fn(u64) -> Result<()>>,
     /// The first address that was refused.
-    outcome: Result<()>,
+    pub(super) outcome: Result<()>,
+    /// What takes the referents of an `owned` value, and where the bytes go in its stream.
+    packing: Option<(&'a Packing<'a>, usize)>,
 }
 
 impl<'a> Encoder<'a> {
     #[inline]
     fn new(bytes: &'a mut [u8]) -> Self {
-        Self { bytes, referents: Vec::new(), check: None, outcome: Ok(()) }
+        Self { bytes, referents: Vec::new(), check: None, outcome: Ok(()), packing: None }
+    }
+
+    pub(super) fn packing(bytes: &'a mut [u8], check: &'a dyn Fn(u64) -> Result<()>, packing: &'a Packing<'a>, start: usize) -> Self {
+        Self { check: Some(check), packing: Some((packing, start)), ..Self::new(bytes) }
+    }
+
+    /// Gives the device's value a share in something of the host's, if that value is an `owned` one.
+    pub fn hand_over(&mut self, share: Arc<dyn Any + Send + Sync>) {
+        if let Some((packing, _)) = self.packing {
+            packing.parcel.borrow_mut().shares.push(share);
+        }
     }
 
     #[inline]
@@ -111,11 +145,15 @@ impl<'a> Encoder<'a> {
         self.put(at, &variant.to_le_bytes()[..Scalar::tag_for(count).size()]);
     }
 
-    pub(crate) fn reference<T: DeviceType + ?Sized>(&mut self, at: usize, referent: &T) {
+    /// Writes a reference or an owner, and adds what it points to.
+    pub fn reference<T: DeviceType + ?Sized>(&mut self, at: usize, referent: &T) {
         if T::__POINTER == Layout::SLICE_POINTER {
             self.put(at + Layout::POINTER.size, &referent.__length().to_le_bytes());
         }
-        self.referents.extend(encode_with_referents(referent));
+        match self.packing {
+            Some((packing, start)) => self.outcome = self.outcome.and_then(|()| packing.add(start + at, referent)),
+            None => self.referents.extend(encode_with_referents(referent)),
+        }
     }
 }
 
@@ -127,6 +165,14 @@ pub struct Decoder<'a> {
     is_message: bool,
     reach: Reach,
     copies: Copies,
+    /// Whether the next referent's memory goes to a `Box`.
+    gives_away: bool,
+    /// How many boxes are being decoded.
+    depth: usize,
+    /// Whether the referent that is being decoded has a destructor that only the device may run.
+    has_destructor: bool,
+    /// What has the referents of an `owned` value.
+    unpacking: Option<&'a Unpacking<'a>>,
 }
 
 impl<'a> Decoder<'a> {
@@ -138,7 +184,44 @@ impl<'a> Decoder<'a> {
             is_message: false,
             reach: Reach::Argument,
             copies: Copies::default(),
+            gives_away: false,
+            depth: 0,
+            has_destructor: false,
+            unpacking: None,
         }
+    }
+
+    pub(super) fn unpacking(bytes: &'a [u8], unpacking: &'a Unpacking<'a>) -> Self {
+        Self { unpacking: Some(unpacking), ..Self::new(bytes, 0) }
+    }
+
+    /// Says whether the type that is being decoded has `Drop`.
+    #[inline]
+    pub fn note_destructor(&mut self, has_one: bool) {
+        self.has_destructor |= has_one;
+    }
+
+    /// Says that the copy can change, or has no one encoding, so that it cannot stand for a later one.
+    #[inline]
+    pub fn never_keep(&mut self) {
+        self.copies.has_cell = true;
+    }
+
+    /// Decodes what the owner at `at` points to.
+    ///
+    /// # Safety
+    ///
+    /// It must be an owner of a `T`, whose referent is the next.
+    pub unsafe fn boxed<T: DeviceType + ?Sized>(&mut self, at: usize) -> Box<T> {
+        /// Formatting recurses as deep as decoding does.
+        const DEEPEST_MESSAGE: usize = 256;
+        assert!(!self.is_message || self.depth < DEEPEST_MESSAGE, "a message is nested too deeply");
+        self.unpacking.inspect(|it| it.address.set(u64::from_le_bytes(self.get(at))));
+        (self.gives_away, self.depth) = (true, self.depth + 1);
+        // SAFETY: the caller's promise. `referents` then allocates as a box does, and keeps nothing.
+        let value = unsafe { Box::from_raw(T::__decode_referent(self, at)) };
+        self.depth -= 1;
+        value
     }
 
     /// Starts on the fields of a user's type. The result is for [`leave`](Self::leave).
@@ -214,19 +297,32 @@ impl<'a> Decoder<'a> {
         panic!("the device returned an enum with the invalid tag {tag}")
     }
 
-    /// Decodes the next referent as `count` values, which are never dropped.
+    /// Decodes the next referent as `count` values.
     ///
     /// # Safety
     ///
     /// It must be that many values of `T`.
     pub unsafe fn referents<T: DeviceType>(&mut self, count: usize) -> *mut [T] {
+        if let Some(unpacking) = self.unpacking {
+            // SAFETY: the caller's promise.
+            return unsafe { unpacking.values(count) };
+        }
         let start = self.claimed;
         self.claimed += T::__LAYOUT.size * count;
         assert!(self.claimed <= self.bytes.len(), "a message is shorter than its arguments");
-        let memory = self.copies.allocate::<T>(count);
+        let memory = allocate::<T>(count);
+        let block = (!mem::take(&mut self.gives_away))
+            .then(|| (self.copies.adopt(memory, count), mem::take(&mut self.has_destructor)));
         for index in 0..count {
             // SAFETY: the caller vouches for the bytes, and the allocation holds `count` values.
             unsafe { memory.add(index).write(T::__decode(self, start + index * T::__LAYOUT.size)) };
+        }
+        if let Some((block, outer)) = block
+            && !mem::replace(&mut self.has_destructor, outer)
+            && mem::needs_drop::<T>()
+        {
+            // SAFETY: the values are whole, and all that dropping them does is free the host's memory.
+            unsafe { self.copies.drop_values::<T>(block) };
         }
         ptr::slice_from_raw_parts_mut(memory.as_ptr(), count)
     }

@@ -9,8 +9,8 @@ use super::codec::{Decoder, Encoder};
 
 /// A type that device code may use.
 ///
-/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option`, `Result`, the views and
-/// the locks are. Use `#[derive(DeviceType)]` for your own structs and enums.
+/// Numbers, `bool`, `char`, tuples, arrays, slices, references, `Option`, `Result`, `Box`, `Vec` and the other
+/// collections, the views and the locks are. Use `#[derive(DeviceType)]` for your own structs and enums.
 ///
 /// # Safety
 ///
@@ -21,19 +21,25 @@ use super::codec::{Decoder, Encoder};
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
     note = "in place of another crate's type, declare one of your own and convert on the host",
     note = "`hipthreads::sync` has the device's locks, and `hipthreads::thread_local!` its thread-local values",
-    note = "the device has no heap and no dynamic dispatch: use an array, a `Slice` or an enum in place of `String`, `Vec`, `Box` or `dyn`",
+    note = "a `dyn` needs `#[device]` on its trait, or `#[device(dyn)]` if a supertrait is declared later or in another crate",
     note = "a closure needs a type parameter with an `Fn` bound, and an associated type may need a `DeviceType` bound"
 )]
 pub unsafe trait DeviceType {
     /// On the device. For a slice, that of one element.
     #[doc(hidden)]
-    const __LAYOUT: Layout;
+    const __LAYOUT: Layout = Layout::EMPTY;
     /// Whether the host's bytes are the device's.
     #[doc(hidden)]
-    const __PLAIN: bool;
+    const __PLAIN: bool = false;
     /// Whether it holds a device address. Only a plain type has to say.
     #[doc(hidden)]
     const __HAS_ADDRESS: bool = false;
+    /// Whether it has a reference among its own bytes.
+    #[doc(hidden)]
+    const __HOLDS_REFERENCE: bool = false;
+    /// How the device can do its `{}`.
+    #[doc(hidden)]
+    const __PLAIN_TEXT: u32 = super::plain_text::NONE;
     /// Whether it is a user's type or a reference to one, for which a user can implement a trait.
     #[doc(hidden)]
     const __IS_USERS: bool = false;
@@ -47,8 +53,9 @@ pub unsafe trait DeviceType {
     #[doc(hidden)]
     fn __describe(describer: &mut Describer) -> TypeRef;
 
+    /// A type that holds code writes nothing, and the translator refuses a constant of it.
     #[doc(hidden)]
-    fn __encode(&self, encoder: &mut Encoder<'_>, at: usize);
+    fn __encode(&self, _encoder: &mut Encoder<'_>, _at: usize) {}
 
     /// How many times `__LAYOUT` it takes.
     #[doc(hidden)]
@@ -59,13 +66,39 @@ pub unsafe trait DeviceType {
     /// The bytes at `at` must be a value of this type, which nothing else will use as one.
     /// If it panics it drops no part of the value, because those of a message are only copies.
     #[doc(hidden)]
-    unsafe fn __decode(decoder: &mut Decoder<'_>, at: usize) -> Self
+    unsafe fn __decode(_decoder: &mut Decoder<'_>, _at: usize) -> Self
     where
-        Self: Sized;
+        Self: Sized,
+    {
+        stays_on_device::<Self>()
+    }
 
     /// Decodes what the reference at `at` points to, into memory that the decoder owns.
     #[doc(hidden)]
-    unsafe fn __decode_referent(decoder: &mut Decoder<'_>, at: usize) -> *mut Self;
+    unsafe fn __decode_referent(_decoder: &mut Decoder<'_>, _at: usize) -> *mut Self {
+        stays_on_device::<Self>()
+    }
+
+    /// Does what only a sized type can, for code that does not know whether this is one.
+    #[doc(hidden)]
+    fn __when_sized<W: WhenSized<Self>>(_work: W) -> W::Output {
+        stays_on_device::<Self>()
+    }
+}
+
+fn stays_on_device<T: ?Sized>() -> ! {
+    panic!("a `{}` cannot leave the device", std::any::type_name::<T>())
+}
+
+/// Work for [`DeviceType::__when_sized`].
+pub trait WhenSized<T: ?Sized> {
+    /// What it gives.
+    type Output;
+
+    /// Does it.
+    fn run(self) -> Self::Output
+    where
+        T: Sized;
 }
 
 /// A type that can cross to another thread as plain bytes: a thread's parameter or result, or what
@@ -84,6 +117,7 @@ pub unsafe trait DeviceType {
     label = "not a capture",
     note = "a thread's parameters and result are copied as bytes, so they cannot point to host memory or code",
     note = "use `Slice<T>` or `SliceMut<T>` in place of `&[T]`, `Vec<T>` or `String`, and `Ref<T>` in place of `&T`, `Box<T>`, `Rc<T>` or `Arc<T>`",
+    note = "or write `#[device_thread(owned)]` or `task!(owned, move || ..)`, whose thread can take and return heap values",
     note = "use an enum in place of `dyn` or a function pointer, and `task!` for a closure",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own, whose fields must all be captures",
     note = "in place of another crate's type, declare one of your own and convert on the host, or use a lock of `hipthreads::sync`"
@@ -102,7 +136,7 @@ pub trait Mirror {
     type Real;
 }
 
-/// The one `__decode_referent` of every sized type.
+/// The items that are the same for every sized type.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __sized_referent {
@@ -113,6 +147,10 @@ macro_rules! __sized_referent {
         ) -> *mut Self {
             // SAFETY: the caller vouches for the bytes.
             unsafe { decoder.referents::<Self>(1).cast() }
+        }
+
+        fn __when_sized<__W: $crate::__private::WhenSized<Self>>(work: __W) -> __W::Output {
+            work.run()
         }
     };
 }
@@ -129,10 +167,11 @@ macro_rules! __mirror {
             |mirror| {
                 let _undropped = ::core::mem::ManuallyDrop::new(mirror);
                 panic!("this type exists only on the device")
-            }
+            },
+            crosses: false
         );
     };
-    ([$($generics:tt)*] $real:ty => $mirror:ty [$($bounds:tt)*], $to_mirror:expr, $to_real:expr) => {
+    ([$($generics:tt)*] $real:ty => $mirror:ty [$($bounds:tt)*], $to_mirror:expr, $to_real:expr $(, crosses: $crosses:literal)? $(, plain_text: $text:expr)?) => {
         impl $($generics)* $crate::__private::Mirrored for $real $($bounds)* {
             type Mirror = $mirror;
         }
@@ -145,9 +184,13 @@ macro_rules! __mirror {
         unsafe impl $($generics)* $crate::__private::DeviceType for $real $($bounds)* {
             const __LAYOUT: $crate::__private::Layout = <$mirror>::__LAYOUT;
             const __PLAIN: bool = false;
+            const __HOLDS_REFERENCE: bool = <$mirror>::__HOLDS_REFERENCE;
+            $(const __PLAIN_TEXT: u32 = $text;)?
 
             fn __describe(describer: &mut $crate::__private::Describer) -> $crate::__private::TypeRef {
-                <$mirror>::__describe(describer)
+                let ty = <$mirror>::__describe(describer);
+                $(describer.set_crossing(ty, $crosses);)?
+                ty
             }
 
             fn __encode(&self, encoder: &mut $crate::__private::Encoder<'_>, at: usize) {
@@ -174,6 +217,7 @@ impl<F: ?Sized> Opaque<F> {
     pub const __LAYOUT: Layout = Layout::EMPTY;
     pub const __PLAIN: bool = false;
     pub const __HAS_ADDRESS: bool = false;
+    pub const __HOLDS_REFERENCE: bool = false;
 
     pub fn __describe(describer: &mut Describer) -> TypeRef {
         describer.callable([typeid::of::<F>(), typeid::of::<&F>(), typeid::of::<&mut F>()])

@@ -9,7 +9,7 @@ use hipthreads_describe::types::{Layout, Scalar, Type, TypeRef};
 
 use super::codec::{Decoder, Encoder};
 use super::device_type::has_layout;
-use super::{Capture, DeviceType};
+use super::{Capture, DeviceType, plain_text};
 use crate::__sized_referent as sized_referent;
 
 const _: () = assert!(
@@ -18,10 +18,11 @@ const _: () = assert!(
 );
 
 macro_rules! scalars {
-    ($($ty:ty: $scalar:ident, $to_bytes:expr, $from_bytes:expr;)*) => {$(
+    ($($ty:ty: $scalar:ident, $text:expr, $to_bytes:expr, $from_bytes:expr;)*) => {$(
         // SAFETY: the device has the same scalar.
         unsafe impl DeviceType for $ty {
             const __LAYOUT: Layout = Layout::scalar(Scalar::$scalar);
+            const __PLAIN_TEXT: u32 = $text;
             const __PLAIN: bool = true;
 
             fn __describe(describer: &mut Describer) -> TypeRef {
@@ -44,16 +45,17 @@ macro_rules! scalars {
         // SAFETY: it is plain data.
         unsafe impl Capture for $ty {}
     )*};
-    ($($ty:ident $scalar:ident)*) => {
-        scalars!($($ty: $scalar, $ty::to_le_bytes, $ty::from_le_bytes;)*);
+    (@numbers $text:expr => $($ty:ident $scalar:ident)*) => {
+        scalars!($($ty: $scalar, $text, $ty::to_le_bytes, $ty::from_le_bytes;)*);
     };
 }
 
-scalars!(u8 U8 u16 U16 u32 U32 u64 U64 u128 U128 usize U64 f32 F32 f64 F64);
-scalars!(i8 I8 i16 I16 i32 I32 i64 I64 i128 I128 isize I64);
+scalars!(@numbers plain_text::UNSIGNED + size_of::<Self>() as u32 => u8 U8 u16 U16 u32 U32 u64 U64 u128 U128 usize U64);
+scalars!(@numbers plain_text::SIGNED + size_of::<Self>() as u32 => i8 I8 i16 I16 i32 I32 i64 I64 i128 I128 isize I64);
+scalars!(@numbers plain_text::NONE => f32 F32 f64 F64);
 scalars! {
-    bool: Bool, |it| [u8::from(it)], |[byte]: [u8; 1]| byte != 0;
-    char: U32, |it| u32::from(it).to_le_bytes(), |bytes| char::from_u32(u32::from_le_bytes(bytes)).unwrap_or_default();
+    bool: Bool, plain_text::BOOL, |it| [u8::from(it)], |[byte]: [u8; 1]| byte != 0;
+    char: U32, plain_text::CHAR, |it| u32::from(it).to_le_bytes(), |bytes| char::from_u32(u32::from_le_bytes(bytes)).unwrap_or_default();
 }
 
 macro_rules! tuples {
@@ -65,6 +67,7 @@ macro_rules! tuples {
             const __PLAIN: bool = $($element::__PLAIN &&)*
                 has_layout::<Self>(&[$($element::__LAYOUT),*], &[$(offset_of!(Self, $index)),*]);
             const __HAS_ADDRESS: bool = $($element::__HAS_ADDRESS ||)* false;
+            const __HOLDS_REFERENCE: bool = $($element::__HOLDS_REFERENCE ||)* false;
 
             fn __describe(describer: &mut Describer) -> TypeRef {
                 let elements = [$($element::__describe(describer)),*];
@@ -121,6 +124,7 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     const __LAYOUT: Layout = T::__LAYOUT.repeat(N);
     const __PLAIN: bool = T::__PLAIN;
     const __HAS_ADDRESS: bool = T::__HAS_ADDRESS;
+    const __HOLDS_REFERENCE: bool = T::__HOLDS_REFERENCE;
 
     fn __describe(describer: &mut Describer) -> TypeRef {
         let element = T::__describe(describer);
@@ -153,6 +157,7 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {}
 unsafe impl<T: DeviceType> DeviceType for [T] {
     const __LAYOUT: Layout = T::__LAYOUT;
     const __PLAIN: bool = T::__PLAIN;
+    const __HAS_ADDRESS: bool = T::__HAS_ADDRESS;
     const __POINTER: Layout = Layout::SLICE_POINTER;
 
     fn __describe(describer: &mut Describer) -> TypeRef {
@@ -182,6 +187,7 @@ unsafe impl<T: DeviceType> DeviceType for [T] {
 // SAFETY: it is its bytes.
 unsafe impl DeviceType for str {
     const __LAYOUT: Layout = u8::__LAYOUT;
+    const __PLAIN_TEXT: u32 = plain_text::STR;
     const __PLAIN: bool = true;
     const __POINTER: Layout = Layout::SLICE_POINTER;
 
@@ -211,6 +217,8 @@ macro_rules! references {
             const __LAYOUT: Layout = T::__POINTER;
             const __PLAIN: bool = false;
             const __IS_USERS: bool = T::__IS_USERS;
+            const __HOLDS_REFERENCE: bool = true;
+            const __PLAIN_TEXT: u32 = plain_text::behind_pointer(T::__PLAIN_TEXT);
 
             fn __describe(describer: &mut Describer) -> TypeRef {
                 let referent = T::__describe(describer);

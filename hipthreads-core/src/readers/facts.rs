@@ -10,7 +10,7 @@ use hipthreads_describe::describe::{Describer, Fact};
 
 use crate::bridge::asking::{Absent, Ask, Asked, Reading, Refusing, readers};
 use crate::bridge::body::Body;
-use crate::bridge::codec::{encode_with_referents, show};
+use crate::bridge::codec::{encode_with_referents, show, show_unchanged};
 use crate::bridge::device_type::Opaque;
 use crate::bridge::shadow::{Describe, Pair, Signature, Slot, any, callee, callee_of, conjure};
 use crate::bridge::{Capture, DeviceType};
@@ -23,6 +23,10 @@ readers! {
 
     /// The type of a thread's parameter or result.
     fn capture_fact[T](Slot<T>) where [T: Capture]
+    = |describer| Fact::Type(T::__describe(describer));
+
+    /// The same for an `owned` thread.
+    fn owned_fact[T](Slot<T>) where [T: DeviceType + Send]
     = |describer| Fact::Type(T::__describe(describer));
 
     /// The type of a closure, a function or a reference to one.
@@ -58,6 +62,12 @@ readers! {
     fn formatter_fact[L, F: Fn(&L) -> String](Slot<(L, F)>) where [L: DeviceType] = |_| {
         // SAFETY: the site that has this formatter sends an `L`.
         Fact::Formatter(|payload| unsafe { show::<L>(payload, conjure::<F>()) })
+    };
+
+    /// The same for text that goes back to the thread.
+    fn reply_fact[L, F: Fn(&L) -> String](Slot<(L, F)>) where [L: DeviceType] = |_| {
+        // SAFETY: the site that has this formatter sends an `L`.
+        Fact::Formatter(|payload| unsafe { show_unchanged::<L>(payload, conjure::<F>()) })
     };
 
     /// The implementation of `Index`.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use hipthreads_describe::Callee;
 
-use crate::bridge::Capture;
+use crate::bridge::{Capture, DeviceType};
 use crate::bridge::shadow::{any, callee_of};
 use crate::library::counterparts::{DeviceDeref, DeviceDerefMut, DeviceDrop};
 
@@ -17,6 +17,8 @@ pub struct Probe<T>(PhantomData<T>);
 pub trait Lacking {
     const IS_COPY: bool = false;
     const CAPTURES_DESTRUCTOR: bool = false;
+    const HOLDS_REFERENCE: bool = false;
+    const HAS_DESTRUCTOR: bool = false;
 
     fn destructor() -> Option<Callee> {
         None
@@ -38,6 +40,11 @@ impl<T: Copy> Probe<T> {
     pub const IS_COPY: bool = true;
 }
 
+impl<T: DeviceType> Probe<T> {
+    /// Whether it has a reference among its own bytes.
+    pub const HOLDS_REFERENCE: bool = T::__HOLDS_REFERENCE;
+}
+
 impl<T: Capture> Probe<T> {
     /// Whether it passes as a capture but has a destructor.
     pub const CAPTURES_DESTRUCTOR: bool = std::mem::needs_drop::<T>();
@@ -45,6 +52,9 @@ impl<T: Capture> Probe<T> {
 
 #[expect(drop_bounds, reason = "the question is whether the type itself implements `Drop`")]
 impl<T: Drop> Probe<T> {
+    /// Whether it has `Drop` itself.
+    pub const HAS_DESTRUCTOR: bool = true;
+
     /// Its `Drop::drop`. One that is for the host only is an error, as it would silently not run.
     pub fn destructor() -> Option<Callee>
     where

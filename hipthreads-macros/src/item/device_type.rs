@@ -187,12 +187,15 @@ impl Shape<'_> {
     }
 
     fn layout(&self) -> TokenStream {
-        let private = &self.private;
+        let (private, all) = (&self.private, self.variants.iter().flat_map(|it| it.fields));
+        let references = all.map(|field| self.of_field(&field.ty, "HOLDS_REFERENCE"));
+        let references = quote!(const __HOLDS_REFERENCE: bool = false #(|| #references)*;);
         let (Some(variant), false) = (self.variants.first(), self.is_enum()) else {
             let variants = self.variant_layouts();
             return quote! {
                 const __LAYOUT: #private::Layout = #private::Layout::tagged(#variants);
                 const __PLAIN: bool = false;
+                #references
             };
         };
         let fields = self.field_layouts(variant);
@@ -204,6 +207,7 @@ impl Shape<'_> {
             const __PLAIN: bool = true #(&& #plain)*
                 && #private::has_layout::<Self>(#fields, &[#(::core::mem::offset_of!(Self, #members)),*]);
             const __HAS_ADDRESS: bool = false #(|| #addresses)*;
+            #references
         }
     }
 
@@ -238,7 +242,7 @@ impl Shape<'_> {
                 )
             }
         };
-        let Options { interior_mutability, forgets_fields, .. } = options;
+        let Options { interior_mutability, is_lock, forgets_fields, .. } = options;
         // Whether a generic type is `Copy` may depend on its arguments.
         let moves = self
             .item
@@ -259,6 +263,7 @@ impl Shape<'_> {
                     deref_mut: #private::Probe::<Self>::deref_mut_callee(),
                     moves: #moves,
                     interior_mutability: #interior_mutability,
+                    is_lock: #is_lock,
                     forgets_fields: #forgets_fields,
                     #extra,
                     ..::core::default::Default::default()
@@ -346,6 +351,8 @@ impl Shape<'_> {
             }
 
             unsafe fn __decode(decoder: &mut #private::Decoder<'_>, at: usize) -> Self {
+                use #private::Lacking as _;
+                decoder.note_destructor(#private::Probe::<Self>::HAS_DESTRUCTOR);
                 let start = #start;
                 #decode
             }

@@ -3,6 +3,7 @@
 mod by_bound;
 mod derived;
 mod device_type;
+mod dynamic;
 mod function;
 mod implementation;
 mod module;
@@ -44,6 +45,7 @@ struct Options {
     foreign: bool,
     mirrors: Option<Path>,
     interior_mutability: bool,
+    is_lock: bool,
     forgets_fields: bool,
     no_capture: bool,
     /// Whether a trait gives up `dyn`, so that device code can call it on slices and `str`.
@@ -52,6 +54,8 @@ struct Options {
     owned: bool,
     /// Whether an `impl` of a trait without `#[device]` is left to the host, and is no error.
     if_trait_has_it: bool,
+    /// Whether a trait's supertraits are said to be device traits that can be a `dyn`.
+    has_dyn: bool,
 }
 
 /// Which copies of one function are emitted.
@@ -72,6 +76,7 @@ impl Options {
                 (Role::Thread, _) => errors.report(arguments, Fault::ThreadArguments),
                 (_, "no_dyn") => options.no_dyn = true,
                 (_, module::IF_TRAIT_HAS_IT) => options.if_trait_has_it = true,
+                (_, "dyn") => options.has_dyn = true,
                 (_, "skip") => errors.report(arguments, Fault::Skip),
                 _ => errors.report(arguments, Fault::Arguments),
             }
@@ -86,6 +91,7 @@ impl Options {
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,
+                "lock" => options.is_lock = true,
                 "no_capture" => options.no_capture = true,
                 "forgets_fields" => options.forgets_fields = true,
                 _ => return Err(meta.error("unknown option")),
@@ -137,7 +143,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
     let Some(item) = errors.check(syn::parse2::<Item>(input.clone())) else {
         return quote!(#input #errors);
     };
-    if options.no_dyn && !matches!(item, Item::Trait(_)) {
+    if (options.no_dyn || options.has_dyn) && !matches!(item, Item::Trait(_)) {
         errors.report(arguments, Fault::Arguments);
     }
     let output = match (role, item) {
