@@ -158,8 +158,9 @@ type Fetch<'a> = &'a dyn Fn(u64, *mut u8, usize) -> Result<()>;
 
 /// What the decoders of one result share.
 pub(super) struct Unpacking<'a> {
-    /// What is left of the stream.
-    stream: Cell<&'a [u8]>,
+    stream: &'a [u8],
+    /// How much of that has been read.
+    claimed: Cell<usize>,
     /// The device address of the next block.
     pub address: Cell<u64>,
     fetch: Fetch<'a>,
@@ -178,8 +179,8 @@ impl Unpacking<'_> {
         if bytes >= PACKED_LIMIT {
             return or_unwind((self.fetch)(self.address.get(), to, bytes));
         }
-        let (block, rest) = self.stream.get().split_at(bytes.next_multiple_of(PACKED_ALIGNMENT));
-        self.stream.set(rest);
+        let start = self.claimed.replace(self.claimed.get() + bytes.next_multiple_of(PACKED_ALIGNMENT));
+        let block = &self.stream[start..][..bytes];
         // SAFETY: the caller's promise.
         unsafe { to.copy_from(block.as_ptr(), bytes) };
     }
@@ -218,7 +219,7 @@ pub unsafe fn unpack<T: DeviceType + Send>(value: &[u8], (address, bytes): (u64,
         fetch(address, stream.as_mut_ptr(), bytes)?;
     }
     let stacks = Stacks::new(Findings::of::<T>().is_recursive);
-    let unpacking = Unpacking { stream: Cell::new(&stream), address: Cell::new(0), fetch, stacks };
+    let unpacking = Unpacking { stream: &stream, claimed: Cell::new(0), address: Cell::new(0), fetch, stacks };
     // SAFETY: the caller's promise.
     let decode = || unsafe { T::__decode(&mut Decoder::unpacking(value, &unpacking), 0) };
     catch_unwind(AssertUnwindSafe(decode))
