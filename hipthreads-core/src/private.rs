@@ -34,6 +34,7 @@ pub use crate::bridge::same_receiver::{
 pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
 pub use crate::library::counterparts::*;
+pub use crate::library::formatting::Formatting;
 pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice};
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};

@@ -39,7 +39,6 @@ extern crate self as hipthreads;
 mod device;
 pub mod diagnostics;
 pub mod execution;
-mod formatting;
 mod intrinsics;
 mod memory;
 mod queue;
@@ -71,17 +70,9 @@ pub mod __private {
     pub use hipthreads_core::__private::*;
 
     pub use crate::execution::private::Input;
-    pub use crate::formatting::{DeviceToString, Formatting};
     pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
     pub use crate::thread::owned::OwnedCall;
-
-    /// The traits that every shadow imports.
-    pub mod methods {
-        pub use hipthreads_core::__private::methods::*;
-
-        pub use crate::formatting::{ToStringCalls as _, WriteMethods as _, WriteThroughMethods as _};
-    }
 }
 
 /// What nearly every program needs.
@@ -127,9 +118,7 @@ pub mod on_device {
         DeviceProduct as Product, DeviceRangeBounds as RangeBounds, DeviceRem as Rem,
         DeviceRemAssign as RemAssign, DeviceShl as Shl, DeviceShlAssign as ShlAssign,
         DeviceShr as Shr, DeviceShrAssign as ShrAssign, DeviceSub as Sub,
-        DeviceSubAssign as SubAssign, DeviceSum as Sum, DeviceTryFrom as TryFrom,
+        DeviceSubAssign as SubAssign, DeviceSum as Sum, DeviceToString as ToString, DeviceTryFrom as TryFrom,
         DeviceTryInto as TryInto,
     };
-
-    pub use crate::formatting::DeviceToString as ToString;
 }

@@ -16,11 +16,3 @@ impl Error {
         if byte < KINDS.len() { KINDS[byte] } else { ErrorKind::Driver }
     }
 }
-
-mod formatting {
-    use std::fmt::Error;
-
-    #[hipthreads_macros::library(foreign)]
-    #[derive(Clone, Default, PartialEq)]
-    struct Error;
-}

@@ -29,6 +29,7 @@ mod convert;
 mod duration;
 mod error;
 mod float;
+pub(crate) mod formatting;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
@@ -61,6 +62,7 @@ pub mod counterparts {
         DeviceAsMut, DeviceAsRef, DeviceClone, DeviceDefault, DeviceFrom, DeviceInto,
         DeviceTryFrom, DeviceTryInto,
     };
+    pub use super::formatting::DeviceToString;
     pub use super::iterator::{
         DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
         DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
@@ -94,6 +96,7 @@ pub mod methods {
     pub use super::duration::DurationMethods as _;
     pub use super::error::ErrorMethods as _;
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
+    pub use super::formatting::{ToStringCalls as _, WriteMethods as _, WriteThroughMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
     pub use super::heap::owners::OwnerConstructors as _;

@@ -2,7 +2,7 @@
 
 mod counted;
 mod dynamic;
-pub mod owners;
+pub(crate) mod owners;
 pub mod raw;
 mod ref_cell;
 mod vector;

@@ -1,21 +1,33 @@
 //! What `format!`, `write!` and `to_string` call on the device.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Error};
 
 use hipthreads_abi::records::messages::{REPLY_PANICS, REPLY_RECEIPT, REPLY_STRIDE, REPLY_TEXT};
-use hipthreads_core::bridge::{DeviceType, plain_text};
-use hipthreads_core::library::heap::raw;
-use hipthreads_core::library::builtin;
+use hipthreads_abi::records::threads::WAITER_BYTES;
 use hipthreads_macros::{intrinsic, library};
 
-use crate::intrinsics::watch::read_flag;
-use crate::intrinsics::{self, wait};
+use super::builtin;
+use super::heap::raw;
+use crate::bridge::{DeviceType, plain_text};
+
+#[intrinsic]
+fn keep_apart();
+
+#[intrinsic]
+fn read_flag(flag: *const u32) -> bool;
+
+#[intrinsic]
+fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, is_unordered: bool, place: u32);
 
 #[intrinsic]
 fn peek_count(address: u64) -> u64;
 
 #[intrinsic]
 fn give_receipt(receipt: u64, lap: u32);
+
+#[library(foreign)]
+#[derive(Clone, Default, PartialEq)]
+struct Error;
 
 /// Where a thread hears that its text is ready. `host/commands.h` writes it.
 #[library(no_capture)]
@@ -91,8 +103,10 @@ impl Formatting {
     /// Waits for the host's reply, and appends it or panics with it.
     pub fn receive(out: &mut String, mailbox: &Mailbox) {
         let doorbell: *const u32 = builtin::cast(builtin::address_of(mailbox));
+        let (waiter, place): ([u128; WAITER_BYTES / 16], _) = (builtin::uninit(), builtin::caller_location() + 1);
         while !read_flag(doorbell) {
-            wait::wait(doorbell, 0);
+            prepare_wait(builtin::cast(builtin::address_of(&waiter)), doorbell, 0, false, place);
+            builtin::suspend();
         }
         copy_reply(out, mailbox.reply);
     }
@@ -140,7 +154,7 @@ fn push_integer(out: &mut String, at: *const u8, kind: u32) {
 /// With zeros in front, up to `least` digits.
 #[library]
 fn push_digits(out: &mut String, mut number: u64, least: usize) {
-    intrinsics::keep_apart();
+    keep_apart();
     let (mut digits, mut start) = ([b'0'; 20], 20);
     while number != 0 {
         start -= 1;
@@ -152,7 +166,7 @@ fn push_digits(out: &mut String, mut number: u64, least: usize) {
 
 #[library]
 fn copy_reply(out: &mut String, block: u64) {
-    intrinsics::keep_apart();
+    keep_apart();
     if block == 0 {
         raw::out_of_memory();
     }
@@ -184,7 +198,7 @@ pub trait DeviceToString: ToString + DeviceType {
 #[library]
 impl<T: Display + ?Sized> ToString for T {
     fn to_string(&self) -> String {
-        format!("{}", *self)
+        format!("{self}")
     }
 }
 
