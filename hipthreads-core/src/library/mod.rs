@@ -33,7 +33,7 @@ pub(crate) mod formatting;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
-pub mod heap;
+mod heap;
 mod instant;
 mod integer;
 mod iterator;
@@ -52,7 +52,10 @@ mod tuple;
 mod wrapping;
 
 pub use atomic::update_atomic;
+pub use heap::vector::{vec_of, vec_repeating};
+pub use heap::raw;
 pub use instant::clock_nanoseconds;
+pub use text::Needle;
 pub use try_operator::{FromResidual, Try};
 
 /// The device side of each trait of `core`.
@@ -63,6 +66,7 @@ pub mod counterparts {
         DeviceTryFrom, DeviceTryInto,
     };
     pub use super::formatting::DeviceToString;
+    pub use super::heap::vector::DeviceToOwned;
     pub use super::iterator::{
         DeviceDoubleEndedIterator, DeviceExactSizeIterator, DeviceExtend, DeviceFromIterator,
         DeviceIntoIterator, DeviceIterator, DeviceProduct, DeviceSum,
@@ -99,7 +103,24 @@ pub mod methods {
     pub use super::formatting::{ToStringCalls as _, WriteMethods as _, WriteThroughMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
+    pub use super::heap::borrows::{
+        RefCellMethods as _, RefCellValues as _, RefCopies as _, RefMethods as _,
+        RefMutMethods as _,
+    };
     pub use super::heap::owners::OwnerConstructors as _;
+    pub use super::heap::pointers::BoxMethods as _;
+    pub use super::heap::sharing::{
+        ArcMethods as _, ArcWeakMethods as _, RcMethods as _, RcWeakMethods as _,
+    };
+    pub use super::heap::string::{
+        BoxedStrMethods as _, ByteStringCopies as _, FromUtf8ErrorMethods as _, StrCopies as _,
+        StringCapacity as _, StringMethods as _,
+    };
+    pub use super::heap::vector::{
+        BoxedSliceMethods as _, Concatenation as _, DrainMethods as _, SliceCopies as _,
+        SliceJoins as _, StableSorts as _, TextJoins as _, ToOwnedCalls as _, VecCapacity as _,
+        VecIntoIterMethods as _, VecMethods as _, VecRemovals as _,
+    };
     pub use super::instant::InstantMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{
@@ -126,7 +147,9 @@ pub mod methods {
         SliceParts as _, SlicePartsMut as _, SliceSorts as _, SliceSplits as _,
     };
     pub use super::text::{
-        CharsMethods as _, StrCharacters as _, StrMethods as _, StrParts as _, StrSearches as _,
+        CharsMethods as _, ParseIntErrorMethods as _, StrCharacters as _, StrMethods as _,
+        StrParses as _, StrParts as _, StrSearches as _, StrWords as _, UnicodeMethods as _,
+        Utf8ErrorMethods as _,
     };
     pub use super::try_operator::ControlFlowMethods as _;
     pub use super::wrapping::WrappingMethods as _;

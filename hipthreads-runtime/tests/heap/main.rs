@@ -15,6 +15,7 @@ mod modules;
 mod owned;
 #[path = "../support/same.rs"]
 mod same;
+mod scripted;
 #[path = "../support/watchdog.rs"]
 mod watchdog;
 
