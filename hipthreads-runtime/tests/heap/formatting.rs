@@ -17,7 +17,7 @@ fn plain(bits: u128, letter: char, name: String) -> String {
     write!(text, "{1} {0} {1}", bits as i8, bits as i16).unwrap();
     writeln!(&mut text, " {} {wide} {}", bits as i32, bits as i128, wide = bits as i64).unwrap();
     writeln!(text).unwrap();
-    let (boxed, counted): (Box<str>, _) = (name.as_str().into(), Rc::new(&&letter));
+    let (boxed, counted): (Box<str>, _) = (name.as_str().into(), Rc::new(&letter));
     write!(text, "{letter}{}{name}{}{boxed}{counted}{}", bits % 2 == 0, &name[..], text.len()).unwrap();
     text + &letter.to_string() + &(bits as isize).to_string() + &"é".to_string() + &format!("")
 }

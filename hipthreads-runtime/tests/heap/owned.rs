@@ -169,7 +169,7 @@ fn what_cannot_cross_is_refused_and_dropped_where_it_was() {
     assert_names(echo::task(vec![Some(shared.clone())]).run(), "`Arc`");
     assert_eq!(Arc::strong_count(&shared), 1);
     assert_names(echo::task(u32::isqrt as fn(u32) -> u32).run(), "a function pointer");
-    assert_names(echo::task(Box::new(|| 1) as Box<dyn Fn() -> u8 + Send>).run(), "`dyn Fn`");
+    assert_names(echo::task(Box::new(|| 1u8) as Box<dyn Fn() -> u8 + Send>).run(), "`dyn Fn`");
     let boxed = echo::task(DeviceBox::new(1u8).unwrap());
     assert_names(spawn(boxed).join(), "`DeviceBox`, which has its own `Drop`");
 
