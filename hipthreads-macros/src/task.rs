@@ -75,13 +75,7 @@ pub fn build(
         |(index, name): (usize, &Ident)| names::hidden(&format!("capture{index}"), name.span());
     let slots: Vec<Ident> = captures.iter().enumerate().map(slot).collect();
     let parameters = list(captured.iter().zip(&slots).map(|((_, variable), slot)| {
-        tree![
-            body.fact(read(reader, slot, slot.span())),
-            Word::Bind,
-            variable,
-            Word::Value,
-            0
-        ]
+        tree![body.fact(read(reader, slot, slot.span())), Word::Bind, variable, Word::Value, 0]
     }));
     let result = names::hidden("result", span);
     let output = body.fact(read(reader, &result, span));

@@ -91,7 +91,9 @@ impl Runtime {
         // Two looks for each block taken keep the queue turning over faster than it grows.
         for _ in 0..2 {
             match unread.pop_front() {
-                Some(read) if word(&read, REPLY_RECEIPT).load(Acquire) != 0 => slots.give_block(read),
+                Some(read) if word(&read, REPLY_RECEIPT).load(Acquire) != 0 => {
+                    slots.give_block(read)
+                }
                 other => unread.extend(other),
             }
         }

@@ -62,11 +62,22 @@ pub unsafe fn decode<T: Capture>(bytes: &[u8]) -> T {
 /// `payload` must be an `L` that holds a reference to each argument, and then what they refer to.
 /// The id of the thread that sent it may follow.
 pub(crate) unsafe fn show<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> String) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { show_with(payload, &|arguments, _| format(arguments)) }
+}
+
+/// # Safety
+///
+/// As for [`show`].
+unsafe fn show_with<L: DeviceType>(
+    payload: &[u8],
+    format: &dyn Fn(&L, &Decoder) -> String,
+) -> String {
     let mut decoder = Decoder { is_message: true, ..Decoder::new(payload, L::__LAYOUT.size) };
     // SAFETY: the caller vouches for the bytes. Whatever `format` can keep outlives the decoder.
     let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
     let speaker = payload[decoder.claimed..].try_into().ok().map(u64::from_le_bytes);
-    decoder.copies.show(speaker, &|| format(&arguments))
+    decoder.copies.show(speaker, &|| format(&arguments, &decoder))
 }
 
 /// As [`show`], for a thread that will use the text. It panics if the copy changes, as the original would have.
@@ -74,8 +85,19 @@ pub(crate) unsafe fn show<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> 
 /// # Safety
 ///
 /// As for [`show`].
-pub(crate) unsafe fn show_unchanged<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> String) -> String {
-    let checked = |arguments: &L| {
+pub(crate) unsafe fn show_unchanged<L: DeviceType>(
+    payload: &[u8],
+    format: &dyn Fn(&L) -> String,
+) -> String {
+    let checked = |arguments: &L, decoder: &Decoder| {
+        if !decoder.has_met_cell {
+            return format(arguments);
+        }
+        // A `dyn` has no encoding to compare.
+        assert!(
+            !decoder.has_met_dyn,
+            "the host cannot format both a `dyn` and a cell for device code"
+        );
         let (before, text) = (encode_with_referents(arguments), format(arguments));
         assert!(
             before == encode_with_referents(arguments),
@@ -84,7 +106,7 @@ pub(crate) unsafe fn show_unchanged<L: DeviceType>(payload: &[u8], format: &dyn 
         text
     };
     // SAFETY: the caller's promise.
-    unsafe { show(payload, &checked) }
+    unsafe { show_with(payload, &checked) }
 }
 
 /// A value, followed by what it refers to.
@@ -113,7 +135,12 @@ impl<'a> Encoder<'a> {
         Self { bytes, referents: Vec::new(), check: None, outcome: Ok(()), packing: None }
     }
 
-    pub(super) fn packing(bytes: &'a mut [u8], check: &'a dyn Fn(u64) -> Result<()>, packing: &'a Packing<'a>, start: usize) -> Self {
+    pub(super) fn packing(
+        bytes: &'a mut [u8],
+        check: &'a dyn Fn(u64) -> Result<()>,
+        packing: &'a Packing<'a>,
+        start: usize,
+    ) -> Self {
         Self { check: Some(check), packing: Some((packing, start)), ..Self::new(bytes) }
     }
 
@@ -151,7 +178,9 @@ impl<'a> Encoder<'a> {
             self.put(at + Layout::POINTER.size, &referent.__length().to_le_bytes());
         }
         match self.packing {
-            Some((packing, start)) => self.outcome = self.outcome.and_then(|()| packing.add(start + at, referent)),
+            Some((packing, start)) => {
+                self.outcome = self.outcome.and_then(|()| packing.add(start + at, referent))
+            }
             None => self.referents.extend(encode_with_referents(referent)),
         }
     }
@@ -171,6 +200,8 @@ pub struct Decoder<'a> {
     depth: usize,
     /// Whether the referent that is being decoded has a destructor that only the device may run.
     has_destructor: bool,
+    has_met_cell: bool,
+    pub(super) has_met_dyn: bool,
     /// What has the referents of an `owned` value.
     unpacking: Option<&'a Unpacking<'a>>,
 }
@@ -187,6 +218,8 @@ impl<'a> Decoder<'a> {
             gives_away: false,
             depth: 0,
             has_destructor: false,
+            has_met_cell: false,
+            has_met_dyn: false,
             unpacking: None,
         }
     }
@@ -234,7 +267,7 @@ impl<'a> Decoder<'a> {
     /// The same for a type that can change behind a shared reference.
     #[inline]
     pub fn enter_cell(&mut self) -> Reach {
-        self.copies.has_cell = true;
+        (self.copies.has_cell, self.has_met_cell) = (true, true);
         let inner = if self.reach == Reach::Borrow { Reach::Take } else { self.reach };
         mem::replace(&mut self.reach, inner)
     }

@@ -47,7 +47,9 @@ impl Findings {
         let parts = match &describer.types[ty] {
             Type::Array(element, _) | Type::Slice(element) => vec![*element],
             Type::Struct { fields, .. } => fields.iter().map(|it| it.ty).collect(),
-            Type::Enum { variants, .. } => variants.iter().flat_map(|it| &it.fields).map(|it| it.ty).collect(),
+            Type::Enum { variants, .. } => {
+                variants.iter().flat_map(|it| &it.fields).map(|it| it.ty).collect()
+            }
             _ => describer.followed(ty).into_iter().collect(),
         };
         parts.into_iter().for_each(|part| self.visit(describer, part, is_done));
@@ -69,10 +71,14 @@ fn obstacle(describer: &Describer, ty: TypeRef) -> Option<String> {
     if let Some((owner, _)) = describer.owned(ty) {
         return (owner.hold != Hold::Unique).then(|| format!("a shared pointer, `{}`", owner.name));
     }
-    let (Type::Struct { name, .. } | Type::Enum { name, .. }) = &describer.types[ty] else { return None };
+    let (Type::Struct { name, .. } | Type::Enum { name, .. }) = &describer.types[ty] else {
+        return None;
+    };
     let behaviour = describer.behaviours.get(&ty)?;
     // The collections' own destructors only free what a copy has anew.
-    let is_collection = |it: hipthreads_describe::Callee| (it.source)().header.module.starts_with("hipthreads_core::");
+    let is_collection = |it: hipthreads_describe::Callee| {
+        (it.source)().header.module.starts_with("hipthreads_core::")
+    };
     match behaviour.crosses {
         Some(true) => None,
         Some(false) => Some(format!("a `{name}` that cannot be copied")),

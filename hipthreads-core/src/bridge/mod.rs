@@ -20,6 +20,7 @@ pub mod plain_text;
 pub(crate) mod registry;
 pub(crate) mod rival;
 pub(crate) mod same_receiver;
+pub(crate) mod scope;
 pub(crate) mod shadow;
 mod shown;
 mod standard_types;

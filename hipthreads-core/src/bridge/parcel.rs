@@ -66,7 +66,8 @@ impl Parcel {
     /// `from` has that many bytes.
     unsafe fn write(&mut self, start: usize, from: *const u8, bytes: usize) {
         // SAFETY: the caller's promise.
-        self.stream[start..][..bytes].copy_from_slice(unsafe { slice::from_raw_parts(from.cast(), bytes) });
+        self.stream[start..][..bytes]
+            .copy_from_slice(unsafe { slice::from_raw_parts(from.cast(), bytes) });
     }
 }
 
@@ -95,7 +96,8 @@ impl Packing<'_> {
 
     /// Adds what the pointer at an offset of the stream owns.
     pub(super) fn add<T: DeviceType + ?Sized>(&self, pointer: usize, value: &T) -> Result<()> {
-        let (bytes, from) = (T::__LAYOUT.size * value.__length(), ptr::from_ref(value).cast::<u8>());
+        let (bytes, from) =
+            (T::__LAYOUT.size * value.__length(), ptr::from_ref(value).cast::<u8>());
         let mut block = Block { pointer, start: 0, sent_to: None, bytes };
         if !T::__PLAIN || T::__HAS_ADDRESS {
             let mut start = Ok(0);
@@ -179,7 +181,8 @@ impl Unpacking<'_> {
         if bytes >= PACKED_LIMIT {
             return or_unwind((self.fetch)(self.address.get(), to, bytes));
         }
-        let start = self.claimed.replace(self.claimed.get() + bytes.next_multiple_of(PACKED_ALIGNMENT));
+        let start =
+            self.claimed.replace(self.claimed.get() + bytes.next_multiple_of(PACKED_ALIGNMENT));
         let block = &self.stream[start..][..bytes];
         // SAFETY: the caller's promise.
         unsafe { to.copy_from(block.as_ptr(), bytes) };
@@ -213,13 +216,18 @@ impl Unpacking<'_> {
 /// # Safety
 /// `value` starts with a `T` that passes [`check`]. That stays whole on the device meanwhile, and is
 /// then only dropped.
-pub unsafe fn unpack<T: DeviceType + Send>(value: &[u8], (address, bytes): (u64, usize), fetch: Fetch) -> Result<T> {
+pub unsafe fn unpack<T: DeviceType + Send>(
+    value: &[u8],
+    (address, bytes): (u64, usize),
+    fetch: Fetch,
+) -> Result<T> {
     let mut stream = vec![0; bytes];
     if bytes > 0 {
         fetch(address, stream.as_mut_ptr(), bytes)?;
     }
     let stacks = Stacks::new(Findings::of::<T>().is_recursive);
-    let unpacking = Unpacking { stream: &stream, claimed: Cell::new(0), address: Cell::new(0), fetch, stacks };
+    let unpacking =
+        Unpacking { stream: &stream, claimed: Cell::new(0), address: Cell::new(0), fetch, stacks };
     // SAFETY: the caller's promise.
     let decode = || unsafe { T::__decode(&mut Decoder::unpacking(value, &unpacking), 0) };
     catch_unwind(AssertUnwindSafe(decode))

@@ -17,7 +17,13 @@ fn keep_apart();
 fn read_flag(flag: *const u32) -> bool;
 
 #[intrinsic]
-fn prepare_wait(memory: *mut u8, address: *const u32, expected: u32, is_unordered: bool, place: u32);
+fn prepare_wait(
+    memory: *mut u8,
+    address: *const u32,
+    expected: u32,
+    is_unordered: bool,
+    place: u32,
+);
 
 #[intrinsic]
 fn peek_count(address: u64) -> u64;
@@ -67,6 +73,7 @@ impl Formatting {
     }
 
     pub fn text(out: &mut String, text: &str) {
+        keep_apart();
         out.push_str(text);
     }
 
@@ -85,9 +92,9 @@ impl Formatting {
         }
         match how % plain_text::POINTER {
             plain_text::NONE => {}
-            plain_text::STR => out.push_str(read(pointer)),
-            plain_text::BOOL => out.push_str(if read(read(pointer)) { "true" } else { "false" }),
-            plain_text::CHAR => out.push(read(read(pointer))),
+            plain_text::STR => Self::text(out, read(pointer)),
+            plain_text::BOOL => Self::text(out, if read(read(pointer)) { "true" } else { "false" }),
+            plain_text::CHAR => push_char(out, read(read(pointer))),
             integer => push_integer(out, read(pointer), integer),
         }
     }
@@ -103,7 +110,8 @@ impl Formatting {
     /// Waits for the host's reply, and appends it or panics with it.
     pub fn receive(out: &mut String, mailbox: &Mailbox) {
         let doorbell: *const u32 = builtin::cast(builtin::address_of(mailbox));
-        let (waiter, place): ([u128; WAITER_BYTES / 16], _) = (builtin::uninit(), builtin::caller_location() + 1);
+        let (waiter, place): ([u128; WAITER_BYTES / 16], _) =
+            (builtin::uninit(), builtin::caller_location() + 1);
         while !read_flag(doorbell) {
             prepare_wait(builtin::cast(builtin::address_of(&waiter)), doorbell, 0, false, place);
             builtin::suspend();
@@ -124,6 +132,12 @@ fn bytes_of(text: &mut String) -> &mut Vec<u8> {
 }
 
 #[library]
+fn push_char(out: &mut String, character: char) {
+    keep_apart();
+    out.push(character);
+}
+
+#[library]
 fn push_integer(out: &mut String, at: *const u8, kind: u32) {
     let bytes = kind % plain_text::UNSIGNED;
     let bits = match bytes {
@@ -138,13 +152,21 @@ fn push_integer(out: &mut String, at: *const u8, kind: u32) {
     let is_negative = kind > plain_text::SIGNED && signed < 0;
     let magnitude = if is_negative { signed.unsigned_abs() } else { bits };
     if is_negative {
-        out.push_str("-");
+        Formatting::text(out, "-");
     }
     // Only a number that needs it pays for a division of 128 bits.
-    const CHUNK: u128 = 10_000_000_000_000_000_000;
     if bytes < 16 || magnitude < CHUNK {
         return push_digits(out, magnitude as u64, 1);
     }
+    push_long_digits(out, magnitude);
+}
+
+/// The greatest power of ten that a `u64` holds.
+const CHUNK: u128 = 10_000_000_000_000_000_000;
+
+#[library]
+fn push_long_digits(out: &mut String, magnitude: u128) {
+    keep_apart();
     let upper = magnitude / CHUNK;
     push_digits(out, (upper / CHUNK) as u64, 0);
     push_digits(out, (upper % CHUNK) as u64, if upper < CHUNK { 0 } else { 19 });

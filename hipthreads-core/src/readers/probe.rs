@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 
 use hipthreads_describe::Callee;
 
-use crate::bridge::{Capture, DeviceType};
 use crate::bridge::shadow::{any, callee_of};
+use crate::bridge::{Capture, DeviceType};
 use crate::library::counterparts::{DeviceDeref, DeviceDerefMut, DeviceDrop};
 
 /// Questions about `T`.

@@ -107,7 +107,9 @@ impl Builder<'_> {
 
     pub fn message(&mut self, kind: MessageKind, fact: FactId, arguments: &[Expr]) -> Flow<Value> {
         let code = match self.fact(fact) {
-            Fact::Formatter(formatter) if kind == MessageKind::Reply => self.ask(formatter, arguments)?,
+            Fact::Formatter(formatter) if kind == MessageKind::Reply => {
+                self.ask(formatter, arguments)?
+            }
             Fact::Text(text) => self.report(Site::Text(kind, text.into()), number(0), number(0)),
             Fact::Formatter(formatter) => {
                 let payload = self.payload(arguments)?;
@@ -158,7 +160,12 @@ impl Builder<'_> {
         self.borrow(&self.typed_place(copy), false)
     }
 
-    fn send(&mut self, site: Site, payload: &TypedPlace, mailbox: Option<TypedPlace>) -> Flow<Operand> {
+    fn send(
+        &mut self,
+        site: Site,
+        payload: &TypedPlace,
+        mailbox: Option<TypedPlace>,
+    ) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
         let thread_id = self.reaches_cell(payload.ty).then(|| {
             let call = Intrinsic { callee: THREAD_ID, generics: Vec::new(), arguments: Vec::new() };

@@ -27,9 +27,13 @@ impl Builder<'_> {
         if !self.holds_boxes(typed.ty) {
             Ok(())
         } else if self.translator.describer.is_box(typed.ty) {
-            let parameters @ [.., word] = [typed.ty, self.locals[to.index()], self.locals[size.index()]];
-            let function = self.translator.glue(Glue::Pack(typed.ty), "pack", &parameters, word, |it| it.pack_block());
-            let end = self.emit_call(function, vec![typed.operand(), read(to), read(size)], word, None);
+            let parameters @ [.., word] =
+                [typed.ty, self.locals[to.index()], self.locals[size.index()]];
+            let function =
+                self.translator
+                    .glue(Glue::Pack(typed.ty), "pack", &parameters, word, |it| it.pack_block());
+            let end =
+                self.emit_call(function, vec![typed.operand(), read(to), read(size)], word, None);
             self.assign(size.into(), Rvalue::Use(read(end)));
             Ok(())
         } else if self.element_type(typed.ty).is_some() {
@@ -41,8 +45,11 @@ impl Builder<'_> {
 
     /// The body of the glue, which takes a box, the stream and its size so far.
     fn pack_block(&mut self) -> Flow<()> {
-        let (value, to, size) = (self.deref(&self.typed_place(Local(1)), false)?, Local(2), Local(3));
-        let word = |this: &mut Self, op, left, right| read(this.scalar_local(Scalar::U64, Rvalue::Binary(op, left, right)));
+        let (value, to, size) =
+            (self.deref(&self.typed_place(Local(1)), false)?, Local(2), Local(3));
+        let word = |this: &mut Self, op, left, right| {
+            read(this.scalar_local(Scalar::U64, Rvalue::Binary(op, left, right)))
+        };
         let bytes = self.size_in_bytes(&value);
         let is_small = self.compare(BinaryOp::Lt, bytes.clone(), number(PACKED_LIMIT as u64));
         self.when(is_small, |this| {

@@ -41,7 +41,9 @@ fn pieces(format: &Format, ending: &str) -> Option<Vec<Piece>> {
             continue;
         }
         let (name, after) = after.split_once('}').filter(|_| brace == "{")?;
-        let is_it = |(known, _): &(Option<Ident>, _)| known.as_ref().is_some_and(|it| names::plain(it) == name);
+        let is_it = |(known, _): &(Option<Ident>, _)| {
+            known.as_ref().is_some_and(|it| names::plain(it) == name)
+        };
         let position = match name {
             "" => next.next(),
             _ if name.bytes().all(|it| it.is_ascii_digit()) => name.parse().ok(),
@@ -73,7 +75,12 @@ impl Body<'_> {
         Lowered::new(whole.shadow, tree![Word::Scoped, whole.tree])
     }
 
-    pub(super) fn write(&mut self, Addressed(target, format): &Addressed, ending: &str, span: Span) -> Lowered {
+    pub(super) fn write(
+        &mut self,
+        Addressed(target, format): &Addressed,
+        ending: &str,
+        span: Span,
+    ) -> Lowered {
         let (text, values) = (self.fresh_name(span), format.arguments.iter().map(|it| &it.1));
         let (names, append) = self.append(format, ending, &quote!(#text), span);
         // The twin of the method that the macro calls gives the string, which is so found as rustc finds it.
@@ -88,7 +95,13 @@ impl Body<'_> {
     }
 
     /// Names for references to the arguments, and what appends them to the `&mut String` `text`.
-    fn append(&mut self, format: &Format, ending: &str, text: &TokenStream, span: Span) -> (Vec<Ident>, TokenStream) {
+    fn append(
+        &mut self,
+        format: &Format,
+        ending: &str,
+        text: &TokenStream,
+        span: Span,
+    ) -> (Vec<Ident>, TokenStream) {
         let names: Vec<Ident> = format.arguments.iter().map(|_| self.fresh_name(span)).collect();
         let (mailbox, string) = (self.fresh_name(span), &format.string);
         let labels = format.arguments.iter().map(|(name, _)| name.as_ref().map(|it| quote!(#it =)));
@@ -109,7 +122,9 @@ impl Body<'_> {
         let here = quote_spanned!(span=> { #(#steps)* });
         let append = match names.is_empty() {
             true => here,
-            false => quote_spanned!(span=> if #(__ht::Formatting::is_plain(#names))&* #here else #by_host),
+            false => {
+                quote_spanned!(span=> if #(__ht::Formatting::is_plain(#names))&* #here else #by_host)
+            }
         };
         (names, append)
     }

@@ -154,7 +154,14 @@ impl Message<'_> {
     /// A panic that says `alone`, or else `lead` and the user's message.
     fn panic(alone: &str, lead: &str, format: Format) -> Self {
         let before = if format.string.is_some() { lead } else { alone };
-        Self { kind: Word::Panic, before: before.into(), format, after: "", shown: Vec::new(), mailbox: None }
+        Self {
+            kind: Word::Panic,
+            before: before.into(),
+            format,
+            after: "",
+            shown: Vec::new(),
+            mailbox: None,
+        }
     }
 }
 
@@ -208,7 +215,14 @@ impl Body<'_> {
             "__ask" | "__ask_line" => {
                 let (Addressed(mailbox, format), kind) = (call.parse_body()?, Word::Reply);
                 let (after, mailbox) = (if name == "__ask" { "" } else { "\n" }, Some(mailbox));
-                let message = Message { kind, before: String::new(), format, after, shown: Vec::new(), mailbox };
+                let message = Message {
+                    kind,
+                    before: String::new(),
+                    format,
+                    after,
+                    shown: Vec::new(),
+                    mailbox,
+                };
                 return Ok(Some(self.message(message, span)));
             }
             "unimplemented" => stub("not implemented")?,
@@ -380,7 +394,8 @@ impl Body<'_> {
         let text = quote!(
             __ht::format!(#frame, ::core::format_args!(#string, #(#names *#own),*), #(#shown),*)
         );
-        let (slot, fact) = self.read_slot(if mailbox.is_some() { "reply_fact" } else { "formatter_fact" }, span);
+        let (slot, fact) =
+            self.read_slot(if mailbox.is_some() { "reply_fact" } else { "formatter_fact" }, span);
         let mailbox = mailbox.map(|it| self.expression(&it));
         let address = mailbox.iter();
         let formatter = through(&slot, "formatter", quote!(#sent, |&#pattern| #text));

@@ -11,6 +11,7 @@ mod control;
 mod decoys;
 mod expression;
 mod formatting;
+mod imported;
 mod literal;
 mod lookup;
 mod macro_name;
@@ -223,6 +224,7 @@ impl<'a> Body<'a> {
             #shadow
             #all.value(#facts);
         }));
+        let dead = lookups.with_imported(dead);
         quote!({
             #lookups
             let #all = __ht::slot();

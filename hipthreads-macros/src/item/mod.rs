@@ -5,6 +5,7 @@ mod derived;
 mod device_type;
 mod dynamic;
 mod function;
+mod hashing;
 mod implementation;
 mod module;
 mod thread;
@@ -42,6 +43,7 @@ struct Options {
     extension: Option<Ident>,
     counterpart: bool,
     calls: Option<Ident>,
+    if_marked: bool,
     foreign: bool,
     mirrors: Option<Path>,
     interior_mutability: bool,
@@ -88,6 +90,7 @@ impl Options {
                 "extension" => options.extension = Some(meta.value()?.parse()?),
                 "counterpart" => options.counterpart = true,
                 "calls" => options.calls = Some(meta.value()?.parse()?),
+                "if_marked" => options.if_marked = true,
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,

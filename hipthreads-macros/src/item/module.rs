@@ -31,7 +31,8 @@ fn mark_items(module: &mut ItemMod) {
         let (at, mut arguments) = (Span::call_site().located_at(item.span()), TokenStream::new());
         let runtime = names::respan(names::runtime(), at);
         let attributes = match item {
-            Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. }) => {
+            Item::Struct(syn::ItemStruct { attrs, .. })
+            | Item::Enum(syn::ItemEnum { attrs, .. }) => {
                 if !attrs.iter().any(derives_device_type) {
                     let derive = names::respan(quote!(#runtime::DeviceType), at);
                     attrs.push(parse_quote!(#[derive(#derive)]));

@@ -28,7 +28,8 @@ pub fn expand(mut item: ItemFn, owned: bool, errors: &mut Errors) -> TokenStream
     } else {
         function.output()
     });
-    let checks: Vec<Check> = types.iter().map(|ty| check(ty, &item.sig.generics, owned, errors)).collect();
+    let checks: Vec<Check> =
+        types.iter().map(|ty| check(ty, &item.sig.generics, owned, errors)).collect();
     if item.sig.receiver().is_some() {
         return item.into_token_stream();
     }
@@ -117,7 +118,9 @@ fn view_for(reference: &syn::TypeReference) -> String {
     match &*reference.elem {
         Type::Slice(slice) => format!("`{view}<{}>`, from a `Buffer`", text(&slice.elem)),
         other if text(other) == "str" => format!("`{view}<u8>`, from a `Buffer`"),
-        Type::TraitObject(object) => format!("`Ref<{}>`, which a thread makes with `Ref::new`", text(&object.clone().into())),
+        Type::TraitObject(object) => {
+            format!("`Ref<{}>`, which a thread makes with `Ref::new`", text(&object.clone().into()))
+        }
         other if reference.mutability.is_some() => {
             format!("`SliceMut<{0}>` or `Ref<Mutex<{0}>>`, or return the new value", text(other))
         }
@@ -192,11 +195,21 @@ impl VisitMut for NameLifetimes {
 
     fn visit_type_bare_fn_mut(&mut self, _: &mut syn::TypeBareFn) {}
 
-    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+    fn visit_parenthesized_generic_arguments_mut(
+        &mut self,
+        _: &mut syn::ParenthesizedGenericArguments,
+    ) {
+    }
 }
 
 /// `types` and `checks` are those of the parameters and then the result.
-fn task(item: &ItemFn, function: &Function, mut types: Vec<Type>, checks: &[Check], owned: bool) -> TokenStream {
+fn task(
+    item: &ItemFn,
+    function: &Function,
+    mut types: Vec<Type>,
+    checks: &[Check],
+    owned: bool,
+) -> TokenStream {
     let (name, visibility, private) = (&item.sig.ident, &item.vis, names::private());
     let mut generics = bounds::on_device(
         &item.sig.generics,

@@ -49,7 +49,9 @@ unsafe impl<T: DeviceType + ?Sized> DeviceType for Address<T> {
     #[inline]
     fn __encode(&self, encoder: &mut Encoder<'_>, at: usize) {
         // SAFETY: it has that many words, and all are written when it is made.
-        let words = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast::<usize>(), size_of::<Self>() / 8) };
+        let words = unsafe {
+            std::slice::from_raw_parts(self.0.as_ptr().cast::<usize>(), size_of::<Self>() / 8)
+        };
         (words[0] as *const u8).__encode(encoder, at);
         words[1..].__encode(encoder, at + 8);
     }

@@ -78,7 +78,8 @@ unsafe impl<T: DeviceType> DeviceType for Buffer<T> {
         unsafe {
             let held = mirror::Buffer::<T>::__decode(decoder, at);
             let has_share = held.memory != 0 && bridge::refuse_shown(held.data as u64).is_ok();
-            let share = || Arc::clone(&ManuallyDrop::new(Arc::from_raw(held.memory as *const Memory)));
+            let share =
+                || Arc::clone(&ManuallyDrop::new(Arc::from_raw(held.memory as *const Memory)));
             let (device, memory) = (&*(held.device as *const Device), has_share.then(share));
             Self { storage: Storage::handed_over(device, held.data as u64, held.length, memory) }
         }

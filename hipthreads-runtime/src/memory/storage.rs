@@ -68,7 +68,12 @@ impl<T> Storage<T> {
     }
 
     /// That of a buffer which comes from a thread. Its elements need no dropping.
-    pub(super) fn handed_over(device: &'static Device, address: u64, length: usize, memory: Option<Arc<Memory>>) -> Self {
+    pub(super) fn handed_over(
+        device: &'static Device,
+        address: u64,
+        length: usize,
+        memory: Option<Arc<Memory>>,
+    ) -> Self {
         let owned = Owned { device, address, count: 0, drop: |_| {} };
         Self { device, length, address, owned, memory, _elements: PhantomData }
     }
@@ -83,7 +88,14 @@ impl<T: Capture> Storage<T> {
             }
         };
         let owned = Owned { device, address, count: 0, drop };
-        Self { device, length, address, owned, memory: memory.map(Arc::new), _elements: PhantomData }
+        Self {
+            device,
+            length,
+            address,
+            owned,
+            memory: memory.map(Arc::new),
+            _elements: PhantomData,
+        }
     }
 
     /// On the current device. The caller writes every element before anything reads one.

@@ -69,7 +69,9 @@ impl Handle {
         let word = started.map_or_else(Self::word_of, |it| Arc::into_raw(it) as u64);
         let taker = Taker {
             // SAFETY: `join` calls it once, for this thread and with room for its result.
-            take: |thread, to| unsafe { T::__finish(thread).map(|it| to.cast::<T::Output>().write(it)) },
+            take: |thread, to| unsafe {
+                T::__finish(thread).map(|it| to.cast::<T::Output>().write(it))
+            },
             drop_result: T::__drop_result(),
         };
         Self { word, scope: scope.unwrap_or(0), host: HostOnly(Some(taker)) }
@@ -118,7 +120,8 @@ impl Handle {
         self.word = 0;
         let thread = thread?;
         thread.joined.store(true, Relaxed);
-        let (taker, mut result) = (self.host.0.expect("it has a thread"), MaybeUninit::<R>::uninit());
+        let (taker, mut result) =
+            (self.host.0.expect("it has a thread"), MaybeUninit::<R>::uninit());
         // SAFETY: the caller vouches for the type, and with `word` cleared this happens once.
         unsafe { (taker.take)(&thread, result.as_mut_ptr().cast()).map(|()| result.assume_init()) }
             .inspect_err(|_| note_report())
@@ -363,7 +366,10 @@ pub fn spawn<T: Spawnable<Output: 'static> + 'static>(task: T) -> JoinHandle<T::
 }
 
 /// As [`spawn`], once a signal has completed.
-pub(crate) fn spawn_after<T: Spawnable<Output: 'static> + 'static>(task: T, signal: Signal) -> JoinHandle<T::Output> {
+pub(crate) fn spawn_after<T: Spawnable<Output: 'static> + 'static>(
+    task: T,
+    signal: Signal,
+) -> JoinHandle<T::Output> {
     let plan = Plan { after: Some(signal), ..Plan::default() };
     JoinHandle { handle: Handle::start(task, plan, None), result: PhantomData }
 }

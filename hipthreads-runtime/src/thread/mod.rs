@@ -5,6 +5,7 @@
 
 mod after;
 mod crossing;
+mod delivery;
 pub mod fiber;
 mod handle;
 pub(crate) mod local;

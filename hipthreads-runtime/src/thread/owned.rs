@@ -175,7 +175,7 @@ impl<T: AnyCall> Spawnable for OwnedTask<T> {
 
     #[host]
     fn __drop_result() -> Option<DropResult> {
-        std::mem::needs_drop::<T::Output>().then_some(crossing::drop_result::<T::Output>)
+        Some(crossing::drop_result::<T::Output>)
     }
 
     fn run_thread(self) -> Result<T::Output> {

@@ -145,7 +145,10 @@ fn attempt<T: Spawnable>(task: T) -> Result<T::Output> {
 
 /// A `join` that learns each task's outcome, so that one's result is dropped if the other fails.
 #[library]
-pub(super) fn join_owners<A: Spawnable, B: Spawnable>(a: A, b: B) -> Result<(A::Output, B::Output)> {
+pub(super) fn join_owners<A: Spawnable, B: Spawnable>(
+    a: A,
+    b: B,
+) -> Result<(A::Output, B::Output)> {
     let first = create_owner::<Attempt<A>, A>(&a)?;
     let second = match create_owner::<Attempt<B>, B>(&b) {
         Ok(second) => second,

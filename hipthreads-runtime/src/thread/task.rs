@@ -104,7 +104,11 @@ impl<A: Capture> Arguments for A {
 
 /// Starts a task from the host, in the open scope at an address if there is one.
 #[inline]
-pub(super) fn start(task: impl Task, mut plan: Plan, scope: Option<u64>) -> Result<Arc<Completion>> {
+pub(super) fn start(
+    task: impl Task,
+    mut plan: Plan,
+    scope: Option<u64>,
+) -> Result<Arc<Completion>> {
     let mut parts = task.__parts(&mut plan);
     let mut watched = None;
     if let Some(body) = parts.waiting_body
@@ -520,7 +524,8 @@ pub fn join<A: Spawnable, B: Spawnable>(a: A, b: B) -> Result<(A::Output, B::Out
     }
     let (first, second, known) = loop {
         let known: (A::Output, B::Output) = builtin::uninit();
-        let ended = (a.try_without_thread(bytes_of(&known.0)), b.try_without_thread(bytes_of(&known.1)));
+        let ended =
+            (a.try_without_thread(bytes_of(&known.0)), b.try_without_thread(bytes_of(&known.1)));
         if ended.0 && ended.1 {
             return Ok(known);
         }

@@ -13,22 +13,30 @@ use crate::watchdog::watchdog;
 
 #[device_thread(owned)]
 fn plain(bits: u128, letter: char, name: String) -> String {
-    let mut text = format!("{} {} {} {} {bits} {{{}}}", bits as u8, bits as u16, bits as u32, bits as u64, bits as usize);
+    let mut text = format!(
+        "{} {} {} {} {bits} {{{}}}",
+        bits as u8, bits as u16, bits as u32, bits as u64, bits as usize
+    );
     write!(text, "{1} {0} {1}", bits as i8, bits as i16).unwrap();
     writeln!(&mut text, " {} {wide} {}", bits as i32, bits as i128, wide = bits as i64).unwrap();
     writeln!(text).unwrap();
     let (boxed, counted): (Box<str>, _) = (name.as_str().into(), Rc::new(&letter));
-    write!(text, "{letter}{}{name}{}{boxed}{counted}{}", bits % 2 == 0, &name[..], text.len()).unwrap();
+    write!(text, "{letter}{}{name}{}{boxed}{counted}{}", bits % 2 == 0, &name[..], text.len())
+        .unwrap();
     text + &letter.to_string() + &(bits as isize).to_string() + &"é".to_string() + &format!("")
 }
 
 #[test]
 fn plain_placeholders_need_no_host() {
     let _watchdog = watchdog();
-    let powers = (0..=38).map(|it| 10u128.pow(it)).chain([7, 15, 31, 63, 64, 127].map(|it| 1 << it));
+    let powers =
+        (0..=38).map(|it| 10u128.pow(it)).chain([7, 15, 31, 63, 64, 127].map(|it| 1 << it));
     for bits in powers.flat_map(|it| [it - 1, it, it.wrapping_neg()]) {
         let letter = char::from_u32(bits as u32 % 0x11_0000).unwrap_or('a');
-        assert_eq!(plain::task(bits, letter, "ß".into()).run(), Ok(plain(bits, letter, "ß".into())));
+        assert_eq!(
+            plain::task(bits, letter, "ß".into()).run(),
+            Ok(plain(bits, letter, "ß".into()))
+        );
     }
     // The host would refuse so much.
     let long = "long".repeat(1 << 19);
@@ -57,6 +65,7 @@ fn by_the_host(number: u32, width: usize) -> String {
     let mut text = format!("{number:#x} {:>width$} {length:#?} {}", "right", 0.1 + number as f64);
     append(&mut text, &length).unwrap();
     append(&mut text, number).unwrap();
+    append(&mut text, Box::new(number) as Box<dyn Display>).unwrap();
     let (cell, locked) = (RefCell::new(Cell::new(number)), Mutex::new(String::new()));
     write!(locked.lock(), concat!("{:?}", "{:?}"), cell, Mutex::new(number)).unwrap();
     text + &locked.into_inner()
@@ -74,6 +83,8 @@ fn all_else_has_the_hosts_text() {
 enum Odd {
     Panics,
     Counts(Cell<u32>),
+    Adds(AtomicU64),
+    Locks(Mutex<u8>),
     Long(usize),
     Holds(Vec<u8>),
 }
@@ -83,6 +94,8 @@ impl Display for Odd {
         match self {
             Odd::Panics => panic!("no text for {}", 1 + 1),
             Odd::Counts(count) => write!(f, "{}", count.replace(count.get() + 1)),
+            Odd::Adds(count) => write!(f, "{}", count.fetch_add(1, Relaxed)),
+            Odd::Locks(count) => write!(f, "{}", std::mem::replace(&mut *count.lock(), 1)),
             Odd::Long(length) => f.write_str(&"x".repeat(*length)),
             Odd::Holds(bytes) => write!(f, "{}", bytes.len()),
         }
@@ -95,11 +108,15 @@ fn show(odd: Odd) -> usize {
 }
 
 #[device_thread]
-fn show_what_is_not_sent(is_weak: bool) -> usize {
+fn show_what_is_not_sent(which: u32) -> usize {
     let counted = Rc::new(1);
-    match is_weak {
-        true => format!("{:?}", Rc::downgrade(&counted)).len(),
-        false => format!("{:?}", Mutex::new(counted)).len(),
+    match which {
+        0 => format!("{:?}", Rc::downgrade(&counted)).len(),
+        1 => format!("{:?}", Mutex::new(counted)).len(),
+        _ => {
+            let hidden: &dyn Display = &Odd::Counts(Cell::new(0));
+            hidden.to_string().len()
+        }
     }
 }
 
@@ -109,13 +126,16 @@ fn a_thread_panics_rather_than_get_other_text() {
     let failure = |odd| show::task(odd).run().unwrap_err().to_string();
     assert!(failure(Odd::Panics).ends_with("no text for 2"));
     assert!(failure(Odd::Panics).contains("formatting.rs"));
-    assert!(failure(Odd::Counts(Cell::new(0))).contains("changed a cell"));
+    for odd in [Odd::Counts(Cell::new(0)), Odd::Adds(0.into()), Odd::Locks(0.into())] {
+        assert!(failure(odd).contains("changed a cell"));
+    }
+    assert_eq!(show::task(Odd::Locks(1.into())).run(), Ok(1));
     assert_eq!(show::task(Odd::Long(1 << 20)).run(), Ok(1 << 20));
     assert!(failure(Odd::Long((1 << 20) + 1)).contains("at most 1 MiB"));
     assert_eq!(show::task(Odd::Holds(vec![0; 65_000])).run(), Ok(5));
     assert!(failure(Odd::Holds(vec![0; 65_536])).contains("64 KiB"));
-    for is_weak in [true, false] {
-        let error = show_what_is_not_sent::task(is_weak).run().unwrap_err();
+    for which in 0..3 {
+        let error = show_what_is_not_sent::task(which).run().unwrap_err();
         assert!(error.to_string().contains("the host cannot format"), "{error}");
     }
 }
@@ -135,7 +155,8 @@ fn say() {
 #[test]
 fn a_crowd_is_answered_while_stdout_is_blocked() {
     alone(&[], || {
-        let (stream, wrong) = (std::io::stdout().lock(), DeviceBox::new(AtomicU64::new(0)).unwrap());
+        let (stream, wrong) =
+            (std::io::stdout().lock(), DeviceBox::new(AtomicU64::new(0)).unwrap());
         let speaker = spawn(say::task());
         count_wrong::task(wrong.share()).bulk(65_536).run().unwrap();
         assert_eq!((wrong.read_atomic(), speaker.is_finished()), (Ok(0), false));

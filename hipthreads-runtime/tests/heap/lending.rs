@@ -27,17 +27,28 @@ impl Shape for Square {
 }
 
 #[device_thread]
-fn measure(shapes: Slice<Box<dyn Shape>>, unit: Ref<dyn Shape + Sync>, name: Ref<str>, scale: Ref<dyn Fn(&u64) -> u64 + Sync>) -> u64 {
+fn measure(
+    shapes: Slice<Box<dyn Shape>>,
+    unit: Ref<dyn Shape + Sync>,
+    name: Ref<str>,
+    scale: Ref<dyn Fn(&u64) -> u64 + Sync>,
+) -> u64 {
     scale(&shapes[this_thread::index()].area()) + unit.area() + name.len() as u64
 }
 
 #[device_thread]
 fn lend_the_heap(count: u64) -> u64 {
-    let shapes: Vec<Box<dyn Shape>> = (0..count).map(|side| Box::new(Square(side)) as Box<dyn Shape>).collect();
+    let shapes: Vec<Box<dyn Shape>> =
+        (0..count).map(|side| Box::new(Square(side)) as Box<dyn Shape>).collect();
     let (unit, name): (Box<dyn Shape + Sync>, _) = (Box::new(Square(10)), String::from("four"));
     let scale: &(dyn Fn(&u64) -> u64 + Sync) = &move |area| area * count;
     let mut areas = vec![0; shapes.len()];
-    let task = measure::task(Slice::from(&shapes), Ref::new(&*unit), name.as_str().into(), Ref::new(scale));
+    let task = measure::task(
+        Slice::from(&shapes),
+        Ref::new(&*unit),
+        name.as_str().into(),
+        Ref::new(scale),
+    );
     task.collect_into(SliceMut::new(&mut areas)).run().unwrap();
     areas.iter().sum()
 }
@@ -171,8 +182,13 @@ fn contribute(all: Arc<Mutex<Vec<u32>>>, shared: Arc<Shared>, number: u32) {
 #[device_thread]
 fn share_through_locks(count: u32) -> (u32, usize, u32) {
     let all = Arc::new(Mutex::new(Vec::new()));
-    let shared = Arc::new(Shared { names: RwLock::new(Vec::new()), first: OnceLock::new(), queue: Channel::new() });
-    let threads: Vec<_> = (0..count).map(|it| spawn(contribute::task(all.clone(), shared.clone(), it))).collect();
+    let shared = Arc::new(Shared {
+        names: RwLock::new(Vec::new()),
+        first: OnceLock::new(),
+        queue: Channel::new(),
+    });
+    let threads: Vec<_> =
+        (0..count).map(|it| spawn(contribute::task(all.clone(), shared.clone(), it))).collect();
     // Two are left in the channel, for its destructor.
     let received = (2..count).map(|_| shared.queue.recv().unwrap().len() as u32).sum();
     for thread in threads {

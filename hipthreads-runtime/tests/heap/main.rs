@@ -7,9 +7,11 @@
 #[path = "../support/alone.rs"]
 mod alone;
 mod boxes;
+mod collections;
 mod dynamic;
 mod formatting;
 mod functions;
+mod hashing;
 mod lending;
 mod modules;
 mod owned;

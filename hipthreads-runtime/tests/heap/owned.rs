@@ -1,5 +1,6 @@
 //! Threads that take and return heap values. The watchdog checks that each is freed.
 
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -22,8 +23,10 @@ enum Value {
 
 /// It has the sizes on both sides of each limit at which a block goes another way.
 fn sample() -> Value {
-    let lengths = [0, 1, 15, 16, 17, 511, 512, 513, 4095, 4096, 4097, (256 << 10) - 1, 256 << 10, 300_001];
-    let bytes = lengths.map(|length| Value::Bytes((0..length).map(|it| (it % 251) as u8).collect()));
+    let lengths =
+        [0, 1, 15, 16, 17, 511, 512, 513, 4095, 4096, 4097, (256 << 10) - 1, 256 << 10, 300_001];
+    let bytes =
+        lengths.map(|length| Value::Bytes((0..length).map(|it| (it % 251) as u8).collect()));
     Value::Many(vec![
         Value::Many(bytes.into()),
         Value::Link(7, Box::new(Value::Text("größe".into()))),
@@ -128,7 +131,8 @@ fn pass(value: Counted, call: Box<dyn Fn(u32) -> u32 + Send>) -> (Counted, u32) 
 /// Gives the sum of the results, and whether a vector stayed where it was.
 #[device_thread]
 fn move_on_the_device(drops: Ref<'static, AtomicU32>) -> (u32, bool) {
-    let task = |divisor: u32| pass::task(Counted(drops, vec![60]), Box::new(move |it| it / divisor));
+    let task =
+        |divisor: u32| pass::task(Counted(drops, vec![60]), Box::new(move |it| it / divisor));
     let (first, second) = join(task(1), task(2).priority(Priority::Low)).unwrap();
     let mut sum = first.1 + second.1 + task(3).run().unwrap().1 + spawn(task(4)).join().unwrap().1;
     assert!(task(0).run().is_err() && join(task(0), task(1)).is_err());
@@ -162,7 +166,10 @@ fn what_cannot_cross_is_refused_and_dropped_where_it_was() {
     #[track_caller]
     fn assert_names<T>(outcome: Result<T>, name: &str) {
         let error = outcome.err().unwrap();
-        assert!(error.kind() == ErrorKind::InvalidArgument && error.to_string().contains(name), "{error}");
+        assert!(
+            error.kind() == ErrorKind::InvalidArgument && error.to_string().contains(name),
+            "{error}"
+        );
     }
     let _watchdog = watchdog();
     let shared = Arc::new(5u8);
@@ -222,11 +229,59 @@ fn a_buffer_is_handed_over_as_it_is() {
 }
 
 #[test]
+fn a_buffer_that_a_thread_drops_is_freed() {
+    alone(&[], || {
+        // The memory of one that was not would never be used again.
+        let addresses = (0..200).map(|_| {
+            let buffers = Vec::from([1000, 1001].map(|length| Buffer::filled(length, 7).unwrap()));
+            let addresses = [buffers[0].as_ptr(), buffers[1].as_ptr()];
+            keep_longest::task(buffers).run().unwrap();
+            addresses
+        });
+        let distinct = BTreeSet::from_iter(addresses.flatten()).len();
+        assert!(distinct < 100, "{distinct}");
+    });
+}
+
+#[derive(Clone, Debug, Default, PartialEq, DeviceType)]
+struct Collections {
+    by_hash: HashMap<String, Vec<u32>>,
+    in_order: BTreeMap<u32, BTreeSet<String>>,
+    seen: HashSet<u64>,
+    waiting: VecDeque<Box<u16>>,
+}
+
+#[device_thread(owned)]
+fn extend_all(mut all: Collections, numbers: BinaryHeap<u32>) -> Collections {
+    for number in numbers.into_sorted_vec() {
+        all.by_hash.entry((number % 70).to_string()).or_default().push(number);
+        all.in_order.entry(number % 90).or_default().insert(number.to_string());
+        all.seen.insert(number as u64);
+        all.waiting.push_front(Box::new(number as u16));
+    }
+    all
+}
+
+#[test]
+fn collections_work_on_after_each_crossing() {
+    let _watchdog = watchdog();
+    let (mut host, mut device) = <(Collections, Collections)>::default();
+    for range in [0..0, 0..50, 20..900, 0..30] {
+        host = extend_all(host, range.clone().collect());
+        device = extend_all::task(device, range.collect()).run().unwrap();
+        assert_eq!(device, host);
+    }
+}
+
+#[test]
 fn a_value_that_does_not_fit_leaves_nothing_behind() {
     alone(&[("HIPTHREADS_MEMORY_LIMIT_MIB", "32")], || {
         let parts = |count| Value::Many(vec![Value::Bytes(vec![1; 1 << 20].into()); count]);
         let error = change::task(parts(40), false).run().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+        // Small blocks leave no room for even one more thread.
+        let crumbs = Value::Many(vec![Value::Bytes(vec![1; 100].into()); 400_000]);
+        assert_eq!(change::task(crumbs, false).run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         // A result needs no second copy on the heap.
         assert!(change::task(parts(20), false).run() == Ok(change(parts(20), false)));
     });
