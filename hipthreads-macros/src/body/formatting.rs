@@ -3,7 +3,6 @@
 //! If the string has only plain `{}`s and the device can show every argument, it appends them one by
 //! one. Otherwise the host formats the whole. The choice is a constant, so only one way is compiled.
 
-use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
@@ -62,17 +61,14 @@ impl Body<'_> {
     pub(super) fn format(&mut self, format: &Format, span: Span) -> Lowered {
         let (text, values) = (self.fresh_name(span), format.arguments.iter().map(|it| &it.1));
         let (names, append) = self.append(format, "", &quote!(&mut #text), span);
-        let whole = self.expression(&parse_quote_spanned! {span=>
-            match (#(&(#values),)*) {
-                (#(#names,)*) => {
-                    let mut #text = __ht::Formatting::start();
-                    #append;
-                    #text
-                }
-            }
-        });
         // Unlike `write!`, it drops the temporaries of its arguments itself.
-        Lowered::new(whole.shadow, tree![Word::Scoped, whole.tree])
+        self.expression(&parse_quote_spanned!(span=> {
+            let mut #text = __ht::Formatting::start();
+            match (#(&(#values),)*) {
+                (#(#names,)*) => { #append; }
+            };
+            #text
+        }))
     }
 
     pub(super) fn write(

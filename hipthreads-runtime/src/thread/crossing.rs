@@ -1,7 +1,7 @@
 //! An `owned` thread that the host starts: its arguments are copied to the device's heap, and its
 //! result back.
 //!
-//! The body runs inside a wrapper, which waits for the signal of an `after` and packs the result. The
+//! The body is started by a wrapper, which waits for the signal of an `after` and packs the result. The
 //! result stays whole on the device until the host has copied it, and then a thread drops it.
 
 use std::cell::RefCell;
@@ -19,6 +19,7 @@ use hipthreads_macros::library;
 use hipthreads_scheduler::{Completion, Runtime, Shape, Spawn, copying};
 
 use super::delivery::{Settle, deliver, run, stage};
+use super::owned::OwnedCall;
 use super::priority::Priority;
 use super::task::Plan;
 use super::wrappers::Discard;
@@ -34,19 +35,23 @@ type Words = [u64; 3];
 /// The body [`from_host`].
 struct FromHost<B, A, R>(PhantomData<(B, A, R)>);
 
-impl<B: Body, A: DeviceType, R: DeviceType> Body for FromHost<B, A, R> {
+impl<B: Body, A: DeviceType + Send, R: DeviceType + Send> Body for FromHost<B, A, R> {
     fn callee() -> Callee {
         callee_of(|| from_host::on_device::<B, A, R>(any(), any()))
     }
 }
 
 #[library]
-fn from_host<B: Body, A, R>(arguments: A, words: Words) -> Packed<R> {
+fn from_host<B: Body, A: Send, R: Send>(arguments: A, words: Words) -> Packed<R> {
     let error = outlast_signal(words[0], words[1]);
     if error != 0 {
         builtin::resume_unwind(error);
     }
-    let result = builtin::run_body::<B, A, R>(arguments);
+    // As a thread of its own, the body is compiled only once, and a dump shows its name.
+    let result = match builtin::transmute::<A, OwnedCall<B, A, R>>(arguments).run() {
+        Ok(result) => result,
+        Err(error) => builtin::resume_unwind(error.0),
+    };
     if words[2] != 0 {
         builtin::resume_unwind(words[2]);
     }

@@ -10,6 +10,7 @@ use hipthreads::sync::Mutex;
 
 use crate::alone::alone;
 use crate::watchdog::watchdog;
+use crate::{Log, same};
 
 #[device_thread(owned)]
 fn plain(bits: u128, letter: char, name: String) -> String {
@@ -77,6 +78,50 @@ fn all_else_has_the_hosts_text() {
     for width in (0..70).chain([60_000]) {
         assert_eq!(by_the_host::task(77, width).run(), Ok(by_the_host(77, width)));
     }
+}
+
+/// Its own method hides the trait's.
+#[derive(DeviceType)]
+struct Renamed;
+
+impl Display for Renamed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("shown")
+    }
+}
+
+#[device]
+impl Renamed {
+    fn to_string(&self) -> &'static str {
+        "own"
+    }
+}
+
+#[device]
+fn length_of(value: impl ToString) -> usize {
+    value.to_string().len()
+}
+
+/// Each argument is evaluated once and in order, and the temporaries last as long as on the host.
+#[device_thread]
+fn in_order(fuse: u32, last: Option<u8>) -> Option<(u64, usize)> {
+    let log = Log::new(fuse);
+    let first = (format!("{1}{0}{1}", log.noisy(1).id, log.noisy(2).id), log.note(3)).0;
+    let mut text = format!("{:?}{}", log.noisy(4).id, format!("{first:3}{}", last?));
+    let mut append = |id| (write!(text, "{}", log.noisy(id).id), log.note(6)).0;
+    append(5).ok()?;
+    let lengths = [Renamed.to_string().len(), length_of(Renamed), length_of(-12)];
+    let digits: usize = lengths.iter().map(ToString::to_string).map(|it| it.len()).sum();
+    text.bytes().for_each(|byte| log.note(byte as u64));
+    Some((log.digest.get(), 100 * digits + 10 * lengths[0] + lengths[1] + lengths[2]))
+}
+
+#[test]
+fn arguments_and_names_mean_what_they_do_on_the_host() {
+    for fuse in 0..5 {
+        same!(in_order(fuse, Some(9)));
+    }
+    same!(in_order(0, None));
 }
 
 #[derive(DeviceType)]

@@ -228,21 +228,6 @@ fn a_buffer_is_handed_over_as_it_is() {
     assert_eq!((longest.as_ptr(), longest.to_vec()), (address, Ok(vec![14, 7, 7, 7])));
 }
 
-#[test]
-fn a_buffer_that_a_thread_drops_is_freed() {
-    alone(&[], || {
-        // The memory of one that was not would never be used again.
-        let addresses = (0..200).map(|_| {
-            let buffers = Vec::from([1000, 1001].map(|length| Buffer::filled(length, 7).unwrap()));
-            let addresses = [buffers[0].as_ptr(), buffers[1].as_ptr()];
-            keep_longest::task(buffers).run().unwrap();
-            addresses
-        });
-        let distinct = BTreeSet::from_iter(addresses.flatten()).len();
-        assert!(distinct < 100, "{distinct}");
-    });
-}
-
 #[derive(Clone, Debug, Default, PartialEq, DeviceType)]
 struct Collections {
     by_hash: HashMap<String, Vec<u32>>,
@@ -274,7 +259,7 @@ fn collections_work_on_after_each_crossing() {
 }
 
 #[test]
-fn a_value_that_does_not_fit_leaves_nothing_behind() {
+fn neither_a_value_that_does_not_fit_nor_a_dropped_buffer_stays_behind() {
     alone(&[("HIPTHREADS_MEMORY_LIMIT_MIB", "32")], || {
         let parts = |count| Value::Many(vec![Value::Bytes(vec![1; 1 << 20].into()); count]);
         let error = change::task(parts(40), false).run().unwrap_err();
@@ -284,6 +269,16 @@ fn a_value_that_does_not_fit_leaves_nothing_behind() {
         assert_eq!(change::task(crumbs, false).run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         // A result needs no second copy on the heap.
         assert!(change::task(parts(20), false).run() == Ok(change(parts(20), false)));
+
+        // The address of a buffer that was not freed would never come up again.
+        let addresses = (0..200).flat_map(|_| {
+            let buffers = Vec::from([1000, 1001].map(|length| Buffer::filled(length, 7).unwrap()));
+            let addresses = [buffers[0].as_ptr(), buffers[1].as_ptr()];
+            keep_longest::task(buffers).run().unwrap();
+            addresses
+        });
+        let distinct = BTreeSet::from_iter(addresses).len();
+        assert!(distinct < 100, "{distinct}");
     });
 }
 
