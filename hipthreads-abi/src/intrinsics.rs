@@ -56,13 +56,15 @@ table! {
     LOADS: shared_load;
     PLAIN: start_loads shared_store move_unit move_bytes prefetch_line;
     LANE: allocate_frame free_frame frame_unavailable;
-    PLAIN: heap_allocate heap_free heap_resize heap_refusal;
+    PLAIN: heap_allocate heap_free heap_resize heap_copy heap_refusal;
 
     // A function that calls this is large and seldom run, and is never inlined.
     PLAIN: keep_apart;
 
     // The first comes before a loop of a few dozen rounds at most, and the second in it. It gets no time slices.
     PLAIN: short_loop short_round;
+    // Views of locals.
+    LANE: suspends_to_lend;
 
     // Panics and prints.
     PLAIN: report message_begin message_put message_end;
@@ -185,5 +187,5 @@ builtins! {
     Unreachable = unreachable, Attempt = attempt, RunBody = run_body, WrappingAdd = wrapping_add,
     WrappingSub = wrapping_sub, WrappingMul = wrapping_mul, WrappingShl = wrapping_shl,
     WrappingShr = wrapping_shr, AddOverflows = add_overflows, SubOverflows = sub_overflows,
-    MulOverflows = mul_overflows, SizeOfValue = size_of_value, WithAddress = with_address,
+    Pack = pack, MulOverflows = mul_overflows, SizeOfValue = size_of_value, WithAddress = with_address,
 }

@@ -36,6 +36,7 @@ pub use crate::bridge::scope::{Asker, Holds, InScope, is_answered};
 pub use crate::bridge::shadow::*;
 pub use crate::bridge::uninstantiated::{Moves, Named, Otherwise};
 pub use crate::library::counterparts::*;
+pub use crate::library::formatting::Formatting;
 pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice};
 pub use crate::library::{HashOf, HostHash, Lends, MarkedHash, Mixer, key_traits};
 pub use crate::library::{vec_of, vec_repeating};

@@ -14,7 +14,7 @@ use crate::{compiler, origin};
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not \
     AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign \
     ShlAssign ShrAssign Index IndexMut Deref DerefMut Drop Clone Default PartialEq PartialOrd Ord \
-    From Into TryFrom TryInto AsRef AsMut ToOwned RangeBounds Hash Hasher BuildHasher Borrow \
+    From Into TryFrom TryInto AsRef AsMut ToOwned ToString RangeBounds Hash Hasher BuildHasher Borrow \
     Iterator IntoIterator DoubleEndedIterator ExactSizeIterator FromIterator Extend Sum Product";
 
 /// Traits of `std` that only the host calls, or that have no methods.
@@ -23,7 +23,7 @@ const HOST_TRAITS: &str = "Copy Eq Send Sync Unpin FusedIterator Debug Display E
 
 /// The modules that such traits are named through.
 const STANDARD_MODULES: &str =
-    "core std ops cmp clone default convert iter fmt marker hash borrow error str";
+    "core std ops cmp clone default convert iter fmt marker hash borrow error str string";
 
 /// Free functions of `core` that the library's `functions` module stands in for.
 const STANDARD_FUNCTIONS: &str = "drop forget swap replace take size_of align_of needs_drop \

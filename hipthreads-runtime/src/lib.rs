@@ -59,9 +59,9 @@ pub use memory::{
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};
 pub use thread::{
-    After, Bulk, CollectInto, JoinHandle, LocalKey, Priority, Scope, ScopedJoinHandle, StopOnDrop,
-    Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width, scope, spawn,
-    this_thread,
+    After, Bulk, CollectInto, JoinHandle, LocalKey, OwnedTask, Priority, Scope, ScopedJoinHandle,
+    Spawnable, StopOnDrop, Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width,
+    scope, spawn, this_thread,
 };
 
 /// Everything that generated code names. None of it is public API.
@@ -72,6 +72,7 @@ pub mod __private {
     pub use crate::execution::private::Input;
     pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
+    pub use crate::thread::owned::OwnedCall;
 }
 
 /// What nearly every program needs.
@@ -119,6 +120,7 @@ pub mod on_device {
         DeviceRangeBounds as RangeBounds, DeviceRem as Rem, DeviceRemAssign as RemAssign,
         DeviceShl as Shl, DeviceShlAssign as ShlAssign, DeviceShr as Shr,
         DeviceShrAssign as ShrAssign, DeviceSub as Sub, DeviceSubAssign as SubAssign,
-        DeviceSum as Sum, DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
+        DeviceSum as Sum, DeviceToString as ToString, DeviceTryFrom as TryFrom,
+        DeviceTryInto as TryInto,
     };
 }

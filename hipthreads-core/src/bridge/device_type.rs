@@ -34,6 +34,12 @@ pub unsafe trait DeviceType {
     /// Whether it holds a device address. Only a plain type has to say.
     #[doc(hidden)]
     const __HAS_ADDRESS: bool = false;
+    /// Whether it has a reference among its own bytes.
+    #[doc(hidden)]
+    const __HOLDS_REFERENCE: bool = false;
+    /// How the device can do its `{}`.
+    #[doc(hidden)]
+    const __PLAIN_TEXT: u32 = super::plain_text::NONE;
     /// Whether it is a user's type or a reference to one, for which a user can implement a trait.
     #[doc(hidden)]
     const __IS_USERS: bool = false;
@@ -111,6 +117,7 @@ pub trait WhenSized<T: ?Sized> {
     label = "not a capture",
     note = "a thread's parameters and result are copied as bytes, so they cannot point to host memory or code",
     note = "use `Slice<T>` or `SliceMut<T>` in place of `&[T]`, `Vec<T>` or `String`, and `Ref<T>` in place of `&T`, `Box<T>`, `Rc<T>` or `Arc<T>`",
+    note = "or write `#[device_thread(owned)]` or `task!(owned, move || ..)`, whose thread can take and return heap values",
     note = "use an enum in place of `dyn` or a function pointer, and `task!` for a closure",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own, whose fields must all be captures",
     note = "in place of another crate's type, declare one of your own and convert on the host, or use a lock of `hipthreads::sync`"
@@ -160,10 +167,11 @@ macro_rules! __mirror {
             |mirror| {
                 let _undropped = ::core::mem::ManuallyDrop::new(mirror);
                 panic!("this type exists only on the device")
-            }
+            },
+            crosses: false
         );
     };
-    ([$($generics:tt)*] $real:ty => $mirror:ty [$($bounds:tt)*], $to_mirror:expr, $to_real:expr) => {
+    ([$($generics:tt)*] $real:ty => $mirror:ty [$($bounds:tt)*], $to_mirror:expr, $to_real:expr $(, crosses: $crosses:literal)? $(, plain_text: $text:expr)?) => {
         impl $($generics)* $crate::__private::Mirrored for $real $($bounds)* {
             type Mirror = $mirror;
         }
@@ -176,9 +184,13 @@ macro_rules! __mirror {
         unsafe impl $($generics)* $crate::__private::DeviceType for $real $($bounds)* {
             const __LAYOUT: $crate::__private::Layout = <$mirror>::__LAYOUT;
             const __PLAIN: bool = false;
+            const __HOLDS_REFERENCE: bool = <$mirror>::__HOLDS_REFERENCE;
+            $(const __PLAIN_TEXT: u32 = $text;)?
 
             fn __describe(describer: &mut $crate::__private::Describer) -> $crate::__private::TypeRef {
-                <$mirror>::__describe(describer)
+                let ty = <$mirror>::__describe(describer);
+                $(describer.set_crossing(ty, $crosses);)?
+                ty
             }
 
             fn __encode(&self, encoder: &mut $crate::__private::Encoder<'_>, at: usize) {
@@ -205,6 +217,7 @@ impl<F: ?Sized> Opaque<F> {
     pub const __LAYOUT: Layout = Layout::EMPTY;
     pub const __PLAIN: bool = false;
     pub const __HAS_ADDRESS: bool = false;
+    pub const __HOLDS_REFERENCE: bool = false;
 
     pub fn __describe(describer: &mut Describer) -> TypeRef {
         describer.callable([typeid::of::<F>(), typeid::of::<&F>(), typeid::of::<&mut F>()])

@@ -31,6 +31,7 @@ mod convert;
 mod duration;
 mod error;
 mod float;
+pub(crate) mod formatting;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;
@@ -57,6 +58,7 @@ pub use atomic::update_atomic;
 pub use borrow::Lends;
 pub use hash::users::{HashOf, HostHash, MarkedHash};
 pub use hash::{Mixer, key_traits};
+pub use heap::raw;
 pub use heap::vector::{vec_of, vec_repeating};
 pub use instant::clock_nanoseconds;
 pub use text::Needle;
@@ -70,6 +72,7 @@ pub mod counterparts {
         DeviceAsMut, DeviceAsRef, DeviceClone, DeviceDefault, DeviceFrom, DeviceInto,
         DeviceTryFrom, DeviceTryInto,
     };
+    pub use super::formatting::DeviceToString;
     pub use super::hash::{DeviceBuildHasher, DeviceHash, DeviceHasher};
     pub use super::heap::vector::DeviceToOwned;
     pub use super::iterator::{
@@ -105,6 +108,7 @@ pub mod methods {
     pub use super::duration::DurationMethods as _;
     pub use super::error::ErrorMethods as _;
     pub use super::float::{FloatIntrinsics as _, FloatMethods as _};
+    pub use super::formatting::{ToStringCalls as _, WriteMethods as _, WriteThroughMethods as _};
     #[cfg(feature = "half")]
     pub use super::half_floats::{Bf16Methods as _, F16Methods as _};
     pub use super::hash::users::HostHash as _;

@@ -60,6 +60,18 @@ HT_INLINE bool heap_resize(u8* block, u64 bytes, u64 new_bytes, u64 align) {
   return bin == heap_bin(new_bytes, align) && (pages == new_pages || resize_large(block, pages, new_pages));
 }
 
+// Both addresses and the size are multiples of 16. Four loads are in flight at a time.
+HT_INLINE void heap_copy(u8* to, const u8* from, u64 bytes) {
+  struct alignas(16) Unit { u64 words[2]; };
+  struct Units { Unit units[4]; };
+  u64 done = 0;
+  HT_ROLLED for (; bytes - done >= sizeof(Units); done += sizeof(Units)) {
+    const Units copy = *(const Units*)(from + done);
+    *(Units*)(to + done) = copy;
+  }
+  HT_ROLLED for (; done < bytes; done += sizeof(Unit)) *(Unit*)(to + done) = *(const Unit*)(from + done);
+}
+
 // The error for a null block.
 HT_INLINE u64 heap_refusal() { return scheduler::root().out_of_memory; }
 

@@ -82,6 +82,10 @@ impl Builder<'_> {
                 let subject = self.pointee(arguments[0].clone())?;
                 return self.discriminant(&subject, output);
             }
+            Builtin::Pack => {
+                let value = self.pointee(arguments[0].clone())?;
+                Rvalue::Use(self.pack(&value, operand(1), arguments[1].ty)?)
+            }
             Builtin::ThreadSlot => self.thread_local(type_in(generic()?)?, output),
             Builtin::Suspend => {
                 let next = self.new_block();

@@ -306,7 +306,7 @@ read_words! {
     UnaryOp: |word| by_name!(word: Neg Not);
     BinaryOp: |word| by_name!(word: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge);
     Scalar: |word| by_name!(word: Bool U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64);
-    MessageKind: |word| by_name!(word: Panic Stdout Stderr);
+    MessageKind: |word| by_name!(word: Panic Stdout Stderr Reply);
 }
 
 impl<T: Read> Read for Box<T> {

@@ -8,14 +8,15 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Expr, Lit, LitStr, Macro, Pat, Token, parse_quote, parse_quote_spanned};
 
 use super::expression::unwrapped;
+use super::formatting::Addressed;
 use super::{Body, Lowered, list, through};
 use crate::errors::Fault;
 use crate::{names, task};
 
 /// A format string and its arguments, with those that the string captures written out.
-struct Format {
-    string: Option<Expr>,
-    arguments: Vec<(Option<Ident>, Expr)>,
+pub(super) struct Format {
+    pub string: Option<Expr>,
+    pub arguments: Vec<(Option<Ident>, Expr)>,
     /// Whether no argument was written.
     is_alone: bool,
 }
@@ -54,7 +55,7 @@ impl Parse for Format {
 }
 
 impl Format {
-    fn literal(&self) -> Option<&LitStr> {
+    pub fn literal(&self) -> Option<&LitStr> {
         match self.string.as_ref().map(unwrapped) {
             Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(string), .. })) => Some(string),
             _ => None,
@@ -145,13 +146,22 @@ struct Message<'a> {
     after: &'a str,
     /// What the `{:?}`s in `after` show.
     shown: Vec<Expr>,
+    /// The address that takes the text, if that goes back to the thread.
+    mailbox: Option<Expr>,
 }
 
 impl Message<'_> {
     /// A panic that says `alone`, or else `lead` and the user's message.
     fn panic(alone: &str, lead: &str, format: Format) -> Self {
         let before = if format.string.is_some() { lead } else { alone };
-        Self { kind: Word::Panic, before: before.into(), format, after: "", shown: Vec::new() }
+        Self {
+            kind: Word::Panic,
+            before: before.into(),
+            format,
+            after: "",
+            shown: Vec::new(),
+            mailbox: None,
+        }
     }
 }
 
@@ -185,6 +195,7 @@ impl Body<'_> {
                 format: call.parse_body()?,
                 after,
                 shown: Vec::new(),
+                mailbox: None,
             })
         };
         let stub = |text: &str| {
@@ -199,6 +210,20 @@ impl Body<'_> {
             "unreachable" => {
                 let text = "internal error: entered unreachable code";
                 return Ok(Some(self.panic(text, &format!("{text}: "), call.parse_body()?, span)));
+            }
+            // Only `formatting` writes these.
+            "__ask" | "__ask_line" => {
+                let (Addressed(mailbox, format), kind) = (call.parse_body()?, Word::Reply);
+                let (after, mailbox) = (if name == "__ask" { "" } else { "\n" }, Some(mailbox));
+                let message = Message {
+                    kind,
+                    before: String::new(),
+                    format,
+                    after,
+                    shown: Vec::new(),
+                    mailbox,
+                };
+                return Ok(Some(self.message(message, span)));
             }
             "unimplemented" => stub("not implemented")?,
             "todo" => stub("not yet implemented")?,
@@ -232,6 +257,9 @@ impl Body<'_> {
                 let (always, tokens) = (Ident::new(&name["debug_".len()..], span), &call.tokens);
                 self.expression(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#always!(#tokens); }))
             }
+            "format" => self.format(&call.parse_body()?, span),
+            "write" => self.write(&call.parse_body()?, "", span),
+            "writeln" => self.write(&call.parse_body()?, "\n", span),
             "vec" => self.expression(&vec_as_call(&call.tokens, span)?),
             "matches" => self.expression(&call.parse_body_with(parse_matches)?),
             "cfg" | "concat" | "stringify" | "line" | "column" | "file" | "module_path" | "env"
@@ -341,7 +369,7 @@ impl Body<'_> {
 
     fn message(
         &mut self,
-        Message { kind, before, format, after, shown }: Message,
+        Message { kind, before, format, after, shown, mailbox }: Message,
         span: Span,
     ) -> Lowered {
         let ending = (kind == Word::Panic).then(|| quote!(loop {}));
@@ -366,11 +394,14 @@ impl Body<'_> {
         let text = quote!(
             __ht::format!(#frame, ::core::format_args!(#string, #(#names *#own),*), #(#shown),*)
         );
-        let (slot, fact) = self.read_slot("formatter_fact", span);
+        let (slot, fact) =
+            self.read_slot(if mailbox.is_some() { "reply_fact" } else { "formatter_fact" }, span);
+        let mailbox = mailbox.map(|it| self.expression(&it));
+        let address = mailbox.iter();
         let formatter = through(&slot, "formatter", quote!(#sent, |&#pattern| #text));
         Lowered::new(
-            quote!(({ #formatter; #ending })),
-            tree![Word::Scoped, Word::Message, kind, fact, list(&values)],
+            quote!(({ #(#address;)* #formatter; #ending })),
+            tree![Word::Scoped, Word::Message, kind, fact, list(mailbox.iter().chain(&values))],
         )
     }
 }

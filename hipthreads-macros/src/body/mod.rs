@@ -10,6 +10,7 @@ mod coercion;
 mod control;
 mod decoys;
 mod expression;
+mod formatting;
 mod imported;
 mod literal;
 mod lookup;

@@ -189,12 +189,15 @@ impl Shape<'_> {
     }
 
     fn layout(&self) -> TokenStream {
-        let private = &self.private;
+        let (private, all) = (&self.private, self.variants.iter().flat_map(|it| it.fields));
+        let references = all.map(|field| self.of_field(&field.ty, "HOLDS_REFERENCE"));
+        let references = quote!(const __HOLDS_REFERENCE: bool = false #(|| #references)*;);
         let (Some(variant), false) = (self.variants.first(), self.is_enum()) else {
             let variants = self.variant_layouts();
             return quote! {
                 const __LAYOUT: #private::Layout = #private::Layout::tagged(#variants);
                 const __PLAIN: bool = false;
+                #references
             };
         };
         let fields = self.field_layouts(variant);
@@ -206,6 +209,7 @@ impl Shape<'_> {
             const __PLAIN: bool = true #(&& #plain)*
                 && #private::has_layout::<Self>(#fields, &[#(::core::mem::offset_of!(Self, #members)),*]);
             const __HAS_ADDRESS: bool = false #(|| #addresses)*;
+            #references
         }
     }
 

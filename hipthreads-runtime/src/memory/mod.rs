@@ -1,11 +1,14 @@
 //! Device memory: its owners, [`Buffer`] and [`DeviceBox`], and the views that threads take.
 
+mod address;
 mod aligned;
 mod atomics;
 mod boxed;
 mod buffer;
+mod handed_over;
 mod heap;
 mod iteration;
+mod lending;
 mod pinned;
 mod slice;
 mod storage;

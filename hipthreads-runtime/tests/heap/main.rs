@@ -9,8 +9,12 @@ mod alone;
 mod boxes;
 mod collections;
 mod dynamic;
+mod formatting;
 mod functions;
 mod hashing;
+mod lending;
+mod modules;
+mod owned;
 #[path = "../support/same.rs"]
 mod same;
 mod scripted;

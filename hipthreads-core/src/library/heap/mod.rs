@@ -35,7 +35,7 @@ mod counted;
 mod dynamic;
 pub mod owners;
 pub mod pointers;
-mod raw;
+pub mod raw;
 mod ref_cell;
 pub mod sharing;
 pub mod string;

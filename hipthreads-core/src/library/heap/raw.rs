@@ -40,6 +40,7 @@ pub fn try_allocate(bytes: usize) -> *mut u8 {
     if bytes == 0 { dangling() } else { heap_allocate(rounded(bytes), MOST_ALIGNED) }
 }
 
+/// Unwinds the thread if there is no memory.
 #[library]
 pub fn allocate(bytes: usize) -> *mut u8 {
     let block = try_allocate(bytes);

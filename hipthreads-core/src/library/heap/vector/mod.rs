@@ -102,7 +102,8 @@ crate::__mirror!(
     [] String => Text [],
     // SAFETY: the vector is only encoded, and is never dropped.
     |text| Text { bytes: unsafe { Vec::from_raw_parts(text.as_ptr().cast_mut(), text.len(), text.len()) } },
-    |mirror| String::from_utf8(mirror.bytes).expect("a `String` on the device is UTF-8")
+    |mirror| String::from_utf8(mirror.bytes).expect("a `String` on the device is UTF-8"),
+    plain_text: crate::bridge::plain_text::behind_pointer(str::__PLAIN_TEXT)
 );
 
 impl Deref for Text {
