@@ -63,6 +63,7 @@ table! {
 
     // The first comes before a loop of a few dozen rounds at most, and the second in it. It gets no time slices.
     PLAIN: short_loop short_round;
+
     // Views of locals.
     LANE: suspends_to_lend;
 

@@ -60,8 +60,13 @@ HT_INLINE bool heap_resize(u8* block, u64 bytes, u64 new_bytes, u64 align) {
   return bin == heap_bin(new_bytes, align) && (pages == new_pages || resize_large(block, pages, new_pages));
 }
 
-// Both addresses and the size are multiples of 16. Four loads are in flight at a time.
+// Copies from a block to a multiple of 16, and may round the size up to one. Four loads are in flight at a time.
 HT_INLINE void heap_copy(u8* to, const u8* from, u64 bytes) {
+  // A deque's items can start anywhere in their block.
+  if ((u64)from % 16 != 0) {
+    HT_ROLLED for (u64 done = 0; done < bytes; done++) to[done] = from[done];
+    return;
+  }
   struct alignas(16) Unit { u64 words[2]; };
   struct Units { Unit units[4]; };
   u64 done = 0;

@@ -54,14 +54,14 @@ impl Builder<'_> {
         let is_small = self.compare(BinaryOp::Lt, bytes.clone(), number(PACKED_LIMIT as u64));
         self.when(is_small, |this| {
             let mask = PACKED_ALIGNMENT as u64 - 1;
-            let padded = word(this, BinaryOp::Add, bytes, number(mask));
+            let padded = word(this, BinaryOp::Add, bytes.clone(), number(mask));
             let padded = word(this, BinaryOp::BitAnd, padded, number(!mask));
             let address = read(this.scalar_local(Scalar::U64, Rvalue::Cast(read(to))));
             let writes = this.compare(BinaryOp::Ne, address, number(0));
             this.when(writes, |this| {
                 let end = this.store(this.locals[to.index()], Rvalue::Offset(read(to), read(size)));
                 let (byte, unit) = (this.types().scalar(Scalar::U8), this.unit().ty);
-                let arguments = vec![read(end), this.first_element(&value, byte), padded.clone()];
+                let arguments = vec![read(end), this.first_element(&value, byte), bytes];
                 let copy = Intrinsic { callee: HEAP_COPY, generics: Vec::new(), arguments };
                 this.store(unit, Rvalue::Intrinsic(copy));
                 Ok(())

@@ -199,6 +199,7 @@ fn a_list_that_fills_the_heap_is_freed() {
         RuntimeBuilder::new().memory_limit(8 << 20).start().unwrap();
         assert_eq!(endless::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(deep::task(1000).run().unwrap(), 1000 * 999);
+        crate::collections::types::run_out_of_memory();
     });
 }
 

@@ -138,7 +138,7 @@ fn hash_all<H: Hasher>(n: u32, mut state: &mut H) {
 fn hashes(n: u32) -> [u64; 3] {
     let (mut calls, mut sip) = (Calls(0), DefaultHasher::new());
     hash_all(n, &mut calls);
-    hash_all(n, &mut sip);
+    (&"abcdefghijk"[..n as usize], n).hash(&mut sip);
     let random = RandomState::new();
     let mut state = random.clone().build_hasher();
     n.hash(&mut state);
@@ -229,4 +229,17 @@ mod unmarked {
 fn an_unmarked_hash_is_no_fault_until_it_is_used() {
     use unmarked::run;
     same!(run(5));
+}
+
+#[test]
+fn a_task_hashes_too() {
+    let _watchdog = crate::watchdog::watchdog();
+    let (n, mut state) = (7u32, Calls(0));
+    n.hash(&mut state);
+    let task = hipthreads::task!(move || {
+        let mut state = Calls(0);
+        n.hash(&mut state);
+        state.finish()
+    });
+    assert_eq!(task.run().unwrap(), state.finish());
 }

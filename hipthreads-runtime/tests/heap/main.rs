@@ -14,6 +14,7 @@ mod functions;
 mod hashing;
 mod lending;
 mod modules;
+mod namesakes;
 mod owned;
 #[path = "../support/same.rs"]
 mod same;

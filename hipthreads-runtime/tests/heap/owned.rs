@@ -234,6 +234,7 @@ struct Collections {
     in_order: BTreeMap<u32, BTreeSet<String>>,
     seen: HashSet<u64>,
     waiting: VecDeque<Box<u16>>,
+    recent: VecDeque<u8>,
 }
 
 #[device_thread(owned)]
@@ -243,7 +244,9 @@ fn extend_all(mut all: Collections, numbers: BinaryHeap<u32>) -> Collections {
         all.in_order.entry(number % 90).or_default().insert(number.to_string());
         all.seen.insert(number as u64);
         all.waiting.push_front(Box::new(number as u16));
+        all.recent.push_back(number as u8);
     }
+    all.recent.pop_front();
     all
 }
 

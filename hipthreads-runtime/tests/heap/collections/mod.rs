@@ -2,7 +2,7 @@
 
 mod maps;
 mod sequences;
-mod types;
+pub mod types;
 
 use std::borrow::Borrow;
 use std::cell::Cell;

@@ -9,10 +9,9 @@ use std::ops::Bound::Excluded;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hipthreads::ErrorKind;
 use hipthreads::prelude::*;
-use hipthreads::{ErrorKind, RuntimeBuilder};
 
-use crate::alone::alone;
 use crate::hashing::Calls;
 use crate::same::same;
 
@@ -74,7 +73,7 @@ fn programs(text_length: usize) -> ([u64; 5], [bool; 6]) {
         trie.clone() == trie,
         VecDeque::from([1, 2]) == [1, 2],
         HashSet::from([vec![1, 2]]).contains(&[1, 2][..]),
-        BTreeMap::from([(Box::new(1), 2), (Box::new(1), 3)])[&1] == 3,
+        HashMap::from([(Box::new(1), 2), (Box::new(1), 3)])[&1] == 3,
         HashMap::<u8, u8>::new().try_reserve(usize::MAX).is_err(),
         VecDeque::<u8>::new().try_reserve(usize::MAX).is_err(),
     ];
@@ -86,9 +85,41 @@ fn collections_are_fields_and_keys() {
     [0, 5, 40].into_iter().for_each(|length| same!(programs(length)));
 }
 
+const EMPTY: BTreeMap<u32, u32> = BTreeMap::new();
+
+#[device_thread]
+fn seldom_used(n: u32) -> [u32; 6] {
+    let (mut tree, mut table) = (EMPTY, HashMap::<u32, u32>::new());
+    tree.entry(n).or_insert_with_key(|key| key * 2);
+    table.entry(1).insert_entry(n).remove_entry();
+    table.extend(&tree);
+    let mut set = HashSet::with_hasher(table.hasher().clone());
+    set.extend(table.values());
+    let (mut queue, mut heap) = (VecDeque::<u32>::new(), BinaryHeap::new());
+    queue.extend(&[4, 5, 6]);
+    queue.retain_mut(|it| std::mem::replace(it, *it + 1) != n);
+    queue.as_mut_slices().0[0] -= 1;
+    *queue.get_mut(1).unwrap() += 10;
+    heap.reserve(3);
+    heap.push(n);
+    [
+        tree.last_entry().map_or(0, |mut it| *it.get_mut()),
+        set.drain().fold(0, |sum: u32, it: u32| sum + it) + table.len() as u32,
+        queue.iter().nth(1).map_or(0, |it| *it),
+        queue.binary_search_by(|it| it.cmp(&4)).unwrap_or(9) as u32,
+        heap.as_slice()[0] + (heap.capacity() >= 3) as u32,
+        Vec::from(heap).len() as u32,
+    ]
+}
+
+#[test]
+fn the_remaining_methods_agree() {
+    [0, 5].into_iter().for_each(|n| same!(seldom_used(n)));
+}
+
 #[device_thread]
 fn fails(choice: u32) {
-    let (mut queue, map) = (VecDeque::from([1, 2, 3]), BTreeMap::from([(2, 'b'), (1, 'a')]));
+    let (mut queue, map) = (VecDeque::from([1, 2, 3]), BTreeMap::from([(2, ()), (1, ())]));
     let (mut table, mut set) = (HashMap::from([(1, "one")]), BTreeSet::from([3]));
     queue.pop_front();
     set.extend([2, 1]);
@@ -137,10 +168,11 @@ fn large(count: u64) -> u64 {
 }
 
 #[test]
-fn large_collections_work_or_run_out_of_memory_cleanly() {
-    alone(&[], || {
-        RuntimeBuilder::new().memory_limit(8 << 20).start().unwrap();
-        assert_eq!(large::task(u64::MAX).run().unwrap_err().kind(), ErrorKind::OutOfMemory);
-        same!(large(20_000));
-    });
+fn large_collections_work() {
+    same!(large(20_000));
+}
+
+/// For a process with little memory.
+pub fn run_out_of_memory() {
+    assert_eq!(large::task(u64::MAX).run().unwrap_err().kind(), ErrorKind::OutOfMemory);
 }
