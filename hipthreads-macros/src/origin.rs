@@ -14,6 +14,8 @@ struct Names {
     own: Vec<String>,
     /// Those that it imports from `std`, and the modules of `std` that it imports all of.
     standard: Vec<String>,
+    /// Those that it imports from an enclosing module, which may be one of its own.
+    inherited: Vec<String>,
     /// Whether it imports all of a module that may have traits of the program's.
     has_glob: bool,
     /// The path of the `use` that is being visited.
@@ -45,9 +47,11 @@ impl Names {
     }
 
     fn is_own(&self, name: &str, module: &str) -> bool {
-        let is_imported = self.standard.iter().any(|it| it == name || it == module);
-        // No device trait of a program's can be named `Hash`, which is also a derive of the prelude.
-        self.own.iter().any(|it| it == name) || !is_imported && self.has_glob && name != "Hash"
+        let has = |list: &[String], wanted: &str| list.iter().any(|it| it == wanted);
+        let is_imported = has(&self.standard, name) || has(&self.standard, module);
+        // A `Hash` of unknown origin is far more often `std`'s, and a program may need it to be.
+        let may_be_own = (self.has_glob || has(&self.inherited, name)) && name != "Hash";
+        has(&self.own, name) || !is_imported && may_be_own
     }
 
     fn is_in_std(&self) -> bool {
@@ -56,7 +60,11 @@ impl Names {
 
     fn import(&mut self, name: &Ident) {
         let name = if name == "self" { self.path.last().cloned() } else { Some(name.to_string()) };
-        if self.is_in_std() { self.standard.extend(name) } else { self.own.extend(name) }
+        match self.path.last() {
+            _ if self.is_in_std() => self.standard.extend(name),
+            Some(module) if module == "super" => self.inherited.extend(name),
+            _ => self.own.extend(name),
+        }
     }
 }
 
@@ -104,6 +112,8 @@ mod tests {
         assert!(is_own("use std::hash::Hasher as _; use mine::*;"));
         assert!(!is_own("use std::hash::{Hash, Hasher}; use crate::traits::*;"));
         assert!(!is_own("use core::hash::*; mod tests { use super::*; }"));
+        assert!(!is_own("use std::hash::Hasher; mod inner { use super::Hasher; }"));
+        assert!(is_own("use super::Hasher;"));
         assert!(!is_own("use hipthreads::prelude::*;"));
     }
 }

@@ -9,7 +9,7 @@ pub struct Asker;
 /// Gives a byte, which none of the traits' methods does.
 pub struct Nobody;
 
-#[expect(non_snake_case, clippy::should_implement_trait, reason = "stand-ins")]
+#[expect(non_snake_case, reason = "stand-ins")]
 impl Nobody {
     pub fn hash<H>(&self, _: H) -> u8 {
         0

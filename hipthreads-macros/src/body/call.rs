@@ -63,6 +63,14 @@ fn owner_of(path: &Path) -> Path {
     Path { leading_colon: path.leading_colon, segments }
 }
 
+/// The counterpart of the trait of `core` that a function's path goes through.
+fn counterpart_of(function: &Path) -> Option<Path> {
+    let (owner, name) = (owner_of(function), &function.segments.last()?.ident);
+    // A glob may have brought in a struct of this name.
+    let is_of_type = owner.is_ident("Hash") && !names::listed("hash hash_slice", name);
+    names::device_trait(&owner).filter(|_| !is_of_type)
+}
+
 fn last_span(path: &Path) -> Span {
     path.segments.last().map_or_else(Span::call_site, |segment| segment.ident.span())
 }
@@ -81,7 +89,7 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
         twin = syn::parse_quote!(<#owner>::#function);
     }
     let Some(last) = twin.path.segments.last_mut() else { return path.to_token_stream() };
-    let Some(counterpart) = names::device_trait(&owner_of(&path.path)) else {
+    let Some(counterpart) = counterpart_of(&path.path) else {
         last.ident = names::twin_of(&last.ident);
         return twin.to_token_stream();
     };
@@ -308,7 +316,7 @@ impl Body<'_> {
         self.library
             || path.path.segments[0].ident == "__ht"
             || path.qself.as_ref().is_some_and(|it| it.position > 0)
-            || names::device_trait(&owner_of(&path.path)).is_some()
+            || counterpart_of(&path.path).is_some()
             || numbers::twin(path).is_some()
     }
 
