@@ -10,6 +10,9 @@ struct Backends;
 #[doc = include_str!("../../docs/execution-model.md")]
 struct ExecutionModel;
 
+#[doc = include_str!("../../docs/from-cpp.md")]
+struct FromCpp;
+
 #[doc = include_str!("../../docs/memory.md")]
 struct Memory;
 

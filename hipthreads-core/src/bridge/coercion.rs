@@ -94,11 +94,7 @@ impl<T: ?Sized> Slot<T> {
 
 impl<T> Slot<T> {
     /// Takes the type that a function returns, whose parameters are the tuple `A`.
-    pub fn returned_from<F: Takes<A, Output = T>, A>(
-        self,
-        function: Slot<F>,
-        _: Slot<A>,
-    ) -> Slot<F> {
+    pub fn returned_from<F: Takes<A, Output = T>, A>(self, function: Slot<F>, _: A) -> Slot<F> {
         function
     }
 

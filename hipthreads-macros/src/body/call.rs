@@ -44,17 +44,9 @@ enum Context {
     Desugared,
     /// It may be `Box::new` or one of its kin.
     Owner,
+    /// The shadow calls the function itself, by way of a slot.
+    Function,
     Other,
-}
-
-impl Context {
-    fn of(path: &Path) -> Self {
-        match path.segments.iter().nth_back(1) {
-            _ if is_desugared(path) => Self::Desugared,
-            Some(owner) if names::listed("Box Rc Arc", &owner.ident) => Self::Owner,
-            _ => Self::Other,
-        }
-    }
 }
 
 fn owner_of(path: &Path) -> Path {
@@ -179,10 +171,17 @@ impl Body<'_> {
         let last_value =
             arguments.iter().rposition(|it| !matches!(unwrapped(it), Expr::Closure(_)));
         let argument = |(at, argument)| match unwrapped(argument) {
-            Expr::Closure(closure) if Some(at) < last_value || context == Context::Owner => {
-                self.closure(closure, Position::BareArgument)
+            Expr::Closure(closure) => {
+                let is_typed = closure.inputs.iter().all(|it| matches!(it, syn::Pat::Type(_)));
+                let position = match context {
+                    Context::Owner => Position::BareArgument,
+                    _ if Some(at) > last_value => Position::Argument,
+                    Context::Function => Position::EarlyArgument,
+                    _ if is_typed => Position::Argument,
+                    _ => Position::BareArgument,
+                };
+                self.closure(closure, position)
             }
-            Expr::Closure(closure) => self.closure(closure, Position::Argument),
             _ => self.value_or_constructor(argument, context != Context::Desugared),
         };
         arguments.iter().enumerate().map(argument).collect()
@@ -218,12 +217,6 @@ impl Body<'_> {
             }
             None => shadow,
         };
-        // The function itself is called, so that the expected type reaches its arguments.
-        let returning = |function: TokenStream| {
-            let parameters = call.args.iter().map(|_| quote!(_));
-            let arguments = quote!(#function, __ht::Slot::<(#(#parameters,)*)>::NEW);
-            result.map_or(function, |slot| through(slot, "returned_from", arguments))
-        };
         let path = match unwrapped(&call.func) {
             Expr::Path(path) if self.variable(path, true).is_none() => path,
             value => {
@@ -244,7 +237,21 @@ impl Body<'_> {
             let passed = quote_spanned!(parentheses=> (#dropped));
             return Lowered::new(noted(quote!(#function #passed)), tree![Word::Drop, dropped]);
         }
-        let arguments = self.arguments(&call.args, Context::of(&path.path));
+        let arguments = self.arguments(&call.args, self.context_of(path));
+        let later = || arguments.iter().map(|it| it.later.as_ref());
+        // The function itself is called, so that the expected type reaches its arguments.
+        let returning = |function: TokenStream| {
+            let values =
+                later().map(|it| it.map_or(quote!(__ht::any()), |(slot, _)| quote!(#slot.take())));
+            let signature = quote!(#function, (#(#values,)*));
+            match result {
+                Some(slot) => through(slot, "returned_from", signature),
+                None if later().any(|it| it.is_some()) => {
+                    quote!(__ht::slot().returned_from(#signature))
+                }
+                None => function,
+            }
+        };
         let passed = quote_spanned!(parentheses=> (#(#arguments),*));
         let (shadow, fact) = match classify(path) {
             Item::Capitalised => return self.construct(path, &arguments, passed),
@@ -292,7 +299,19 @@ impl Body<'_> {
             }
         };
         let has_turbofish = path.path.segments.last().is_some_and(|it| !it.arguments.is_none());
+        let checks: TokenStream = later().flatten().map(|(_, check)| check.clone()).collect();
+        let shadow = if checks.is_empty() { shadow } else { quote!(((#shadow, { #checks }).0)) };
         Lowered::new(shadow, tree![Word::Call, fact, has_turbofish, list(&arguments)])
+    }
+
+    fn context_of(&self, path: &ExprPath) -> Context {
+        match (classify(path), path.path.segments.iter().nth_back(1)) {
+            _ if is_desugared(&path.path) => Context::Desugared,
+            (_, Some(owner)) if names::listed("Box Rc Arc", &owner.ident) => Context::Owner,
+            (Item::Associated, _) if !self.names_one_function(path) => Context::Function,
+            (Item::Free(_), _) if !self.library => Context::Function,
+            _ => Context::Other,
+        }
     }
 
     fn expect_twin(&mut self, path: &ExprPath) {

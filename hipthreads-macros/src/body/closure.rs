@@ -20,6 +20,8 @@ pub enum Position {
     /// As an argument that must stay a bare closure: rustc checks one after the values that follow it,
     /// and tells that of `Box::new` the signature of a `dyn`.
     BareArgument,
+    /// The same in a call that can check the closure's code after itself.
+    EarlyArgument,
 }
 
 impl Body<'_> {
@@ -65,21 +67,30 @@ impl Body<'_> {
         let wholes: Vec<_> = slots.iter().map(|_| self.fresh_name(span)).collect();
         let head = quote!(#capture #or1_token #(#wholes #types),* #or2_token #written);
         let whole = quote!((#head { loop {} #(#slots.tie(&#wholes);)* #code }));
-        let may_be_pointer =
-            !captures && !self.library && matches!(position, Position::Free | Position::Argument);
+        let may_be_pointer = !captures
+            && !self.library
+            && !matches!(position, Position::Borrowed | Position::BareArgument);
         let ty = (may_be_pointer || matches!(position, Position::Free | Position::Borrowed))
             .then(|| self.read_slot("callable_fact", span));
         // Unlike a call, a labelled block passes on the signature that its context expects.
+        let mut later = None;
         let shadow = match &ty {
             // One that names a slot could not become a function pointer, so its code stands beside it.
             Some((slot, _)) if may_be_pointer => {
                 let result = through(slot, "called_with", quote!((#(#slots.take(),)*)));
-                quote!(('closure: {
-                    if false { break 'closure #head { loop {} }; }
-                    if false { break 'closure #slot.take(); }
-                    #result.returned_by(|| { loop {} #code });
-                    #slot.take()
-                }))
+                let (empty, check) =
+                    (quote!(#head { loop {} }), quote!(#result.returned_by(|| { loop {} #code });));
+                if position == Position::EarlyArgument {
+                    later = Some((slot.clone(), check));
+                    empty
+                } else {
+                    quote!(('closure: {
+                        if false { break 'closure #empty; }
+                        if false { break 'closure #slot.take(); }
+                        #check
+                        #slot.take()
+                    }))
+                }
             }
             Some((slot, _)) => {
                 quote!(('closure: { if false { break 'closure #slot.take(); } #whole }))
@@ -88,10 +99,8 @@ impl Body<'_> {
         };
         let [ty, output] = [ty, output].map(|it| list(it.map(|(_, fact)| fact)));
         let (moves, parameters) = (capture.is_some(), list(parameters));
-        Lowered::new(
-            shadow,
-            tree![Word::Closure, edition, ty, moves, parameters, output, body, list(parts)],
-        )
+        let tree = tree![Word::Closure, edition, ty, moves, parameters, output, body, list(parts)];
+        Lowered { later, ..Lowered::new(shadow, tree) }
     }
 }
 

@@ -46,11 +46,13 @@ pub struct Lowered {
     sources: Vec<Source>,
     /// Whether it is a place that a closure captures, or a condition that matches one.
     is_capture: bool,
+    /// For an early argument: the slot for its parameter's type, and what checks its code after the call.
+    later: Option<(Ident, TokenStream)>,
 }
 
 impl Lowered {
     fn new(shadow: TokenStream, tree: impl Into<String>) -> Self {
-        Self { shadow, tree: tree.into(), sources: Vec::new(), is_capture: false }
+        Self { shadow, tree: tree.into(), sources: Vec::new(), is_capture: false, later: None }
     }
 
     fn yielding(self, sources: Vec<Source>) -> Self {

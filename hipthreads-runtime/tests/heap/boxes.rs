@@ -140,6 +140,15 @@ impl Tree {
             .fold(Tree::Leaf(0), |left, at| Tree::Fork(Box::new(left), Box::new(Tree::Leaf(at))))
     }
 
+    fn balanced(depth: u64) -> Tree {
+        match depth {
+            0 => Tree::Leaf(1),
+            _ => {
+                Tree::Fork(Box::new(Tree::balanced(depth - 1)), Box::new(Tree::balanced(depth - 1)))
+            }
+        }
+    }
+
     fn sum(&self) -> u64 {
         match self {
             Tree::Leaf(value) => *value,
@@ -193,11 +202,17 @@ fn endless() -> u64 {
     list(u64::MAX).map_or(0, |it| it.value)
 }
 
+#[device_thread]
+fn endless_tree() -> u64 {
+    Tree::balanced(60).sum()
+}
+
 #[test]
-fn a_list_that_fills_the_heap_is_freed() {
+fn what_fills_the_heap_is_freed() {
     alone(&[], || {
         RuntimeBuilder::new().memory_limit(8 << 20).start().unwrap();
         assert_eq!(endless::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
+        assert_eq!(endless_tree::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(deep::task(1000).run().unwrap(), 1000 * 999);
     });
 }

@@ -1,7 +1,9 @@
 //! `dyn Trait`.
 
+use std::cell::RefCell;
+use std::error::Error;
 use std::fmt::{Debug, Display};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use hipthreads::prelude::*;
@@ -215,6 +217,88 @@ fn shown(depth: u32) {
 #[test]
 fn messages_show_the_values_own_type() {
     same!(shown(5));
+}
+
+#[device]
+trait Observer {
+    fn notify(&mut self, event: u64) -> u64;
+
+    fn boxed_clone(&self) -> Box<dyn Observer>;
+}
+
+#[device]
+impl Clone for Box<dyn Observer> {
+    fn clone(&self) -> Self {
+        self.boxed_clone()
+    }
+}
+
+#[device]
+#[derive(Clone, DeviceType)]
+struct Adder<T>(T, Vec<u64>);
+
+#[device]
+impl<T: Clone + 'static> Observer for Adder<T> {
+    fn notify(&mut self, event: u64) -> u64 {
+        self.1.push(event);
+        self.1.iter().sum()
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Observer> {
+        Box::new(self.clone())
+    }
+}
+
+#[device_thread]
+fn observers(count: u64) -> u64 {
+    let own = Rc::new(RefCell::new(Adder(1u8, vec![])));
+    let mut all: Vec<Rc<RefCell<dyn Observer>>> =
+        vec![own.clone(), Rc::new(RefCell::new(Adder(1u128, vec![5])))];
+    let weak: Weak<RefCell<dyn Observer>> = Rc::downgrade(&all[1]);
+    let mut total = 0;
+    for event in 0..count {
+        this_thread::yield_now();
+        total += all.iter().map(|it| it.borrow_mut().notify(event)).sum::<u64>();
+    }
+    let mut copy = weak.upgrade().unwrap().borrow().boxed_clone().clone();
+    all.pop();
+    let known = own.borrow().1.len() as u64;
+    total + copy.notify(9) + known + weak.upgrade().is_some() as u64
+}
+
+#[test]
+fn a_cell_can_hold_a_dyn() {
+    [0, 7].into_iter().for_each(|count| same!(observers(count)));
+}
+
+#[derive(Debug, DeviceType)]
+struct TooLarge(u32);
+
+impl Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} is too large", self.0)
+    }
+}
+
+impl Error for TooLarge {}
+
+#[device]
+fn percent(text: &str) -> Result<u32, Box<dyn Error>> {
+    match text.strip_suffix('%').ok_or("no sign")?.parse()? {
+        number @ 101.. => Err(TooLarge(number).into()),
+        number => Ok(number),
+    }
+}
+
+#[device_thread]
+fn errors() {
+    let all = ["7%", "7", "x%", "200%"].map(percent);
+    panic!("{all:?} {}", all[3].as_ref().unwrap_err());
+}
+
+#[test]
+fn errors_of_any_type_are_boxed() {
+    same!(errors());
 }
 
 #[device_thread]

@@ -44,6 +44,11 @@ fn step(n: u32, cost: u32) -> u32 {
     cost + collatz(if n % 2 == 0 { n / 2 } else { 3 * n + 1 }, step)
 }
 
+#[device]
+fn twice(f: fn(u32) -> u32, x: u32) -> u32 {
+    f(f(x))
+}
+
 #[device_thread]
 fn pointers(n: u32) -> u64 {
     let log = Log::new(0);
@@ -67,7 +72,12 @@ fn pointers(n: u32) -> u64 {
     let table = operations();
     this_thread::yield_now();
     table.iter().for_each(|f| log.note(f(n) as u64));
-    log.note(collatz(n, step) as u64);
+    log.note(collatz(n, step) as u64 + twice(|x| x.pow(2), n).leading_zeros() as u64);
+    let mut stack: Vec<fn(i32, i32) -> i32> = vec![|a, b| a - b, i32::max];
+    stack.push(|a, b| a.abs() * b);
+    let steps: Vec<Box<dyn Fn(i32) -> i32>> =
+        vec![Box::new(|x| x.abs()), Box::new(move |x| x + n as i32)];
+    log.note(stack.iter().zip(&steps).fold(1, |x, (f, g)| f(g(x), -4)) as u64);
     log.digest.get()
 }
 

@@ -43,6 +43,8 @@ pub enum Family {
     Ownership,
     /// The same with one statement, which is the quickest and the easiest to read.
     Single,
+    /// The same as `ownership`, with boxes, vectors, `Rc` and `dyn`.
+    Heap,
     /// Eight larger functions that use most of the language.
     General,
 }
@@ -52,6 +54,7 @@ impl Family {
         match self {
             Self::Ownership => "ownership",
             Self::Single => "single",
+            Self::Heap => "heap",
             Self::General => "general",
         }
     }
@@ -59,7 +62,7 @@ impl Family {
     /// How many programs share a crate, a thread body and a C++ module.
     pub fn batch_size(self) -> u64 {
         match self {
-            Self::Ownership => 500,
+            Self::Ownership | Self::Heap => 500,
             Self::Single => 1000,
             Self::General => 8,
         }
@@ -67,7 +70,7 @@ impl Family {
 
     pub fn inputs(self) -> u64 {
         match self {
-            Self::Ownership | Self::Single => 6,
+            Self::Ownership | Self::Single | Self::Heap => 6,
             Self::General => 32,
         }
     }
@@ -75,8 +78,9 @@ impl Family {
     /// The program depends on nothing but the arguments.
     pub fn generate(self, seed: u64, dialect: Dialect) -> Program {
         let items = match self {
-            Self::Ownership => ownership::generate(seed, dialect, 3),
-            Self::Single => ownership::generate(seed, dialect, 1),
+            Self::Ownership => ownership::generate(seed, dialect, 3, false),
+            Self::Heap => ownership::generate(seed, dialect, 3, true),
+            Self::Single => ownership::generate(seed, dialect, 1, false),
             Self::General => general::generate(seed, dialect),
         };
         Program {

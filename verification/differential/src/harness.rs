@@ -137,6 +137,10 @@ fn watchdog() -> Sender<Duration> {
     sender
 }
 
+fn heap_blocks() -> hipthreads::Result<u64> {
+    Ok(hipthreads::diagnostics::statistics()?.heap_blocks)
+}
+
 impl Batch {
     /// Prints the programs that differ. The driver passes the position of the first one to run, and
     /// is then also told when each starts and ends.
@@ -158,7 +162,12 @@ impl Batch {
             }
             let expected = noting_panics(|| self.plan(program));
             let injected = expected.iter().filter(|it| it.run.failing_drop != 0).count();
-            if let Some(difference) = self.compare(&expected)? {
+            let blocks = heap_blocks()?;
+            let mut difference = self.compare(&expected)?;
+            if difference.is_none() && heap_blocks()? != blocks && self.leaks(&expected)? {
+                difference = Some("it leaks on the device".into());
+            }
+            if let Some(difference) = difference {
                 println!("{name}, {difference}");
                 different += 1;
             }
@@ -194,6 +203,14 @@ impl Batch {
         }
         plain.extend(injected);
         plain
+    }
+
+    /// Rust itself may leak when a destructor panics, so only the other runs count.
+    fn leaks(&self, expected: &[Expected]) -> hipthreads::Result<bool> {
+        let runs = expected.iter().map(|it| it.run).filter(|run| run.failing_drop == 0);
+        let blocks = heap_blocks()?;
+        self.run_on_device(&runs.collect::<Vec<_>>())?;
+        Ok(heap_blocks()? != blocks)
     }
 
     fn run_on_host(&self, run: Run) -> Expected {

@@ -14,6 +14,7 @@ pub use hipthreads::*;
 pub mod program {
     pub use core::cell::Cell;
     pub use core::mem;
+    pub use std::rc::Rc;
 
     pub use hipthreads::prelude::*;
 

@@ -41,3 +41,8 @@ fn ownership_programs_of_2021_do_the_same_on_the_device() {
 fn ownership_programs_of_2024_do_the_same_on_the_device() {
     run("ownership", "2024", 0, 60, "-O0");
 }
+
+#[test]
+fn heap_programs_do_the_same_on_the_device() {
+    run("heap", "2024", 0, 40, "-O0");
+}

@@ -32,6 +32,7 @@ macro_rules! conversions {
 pub mod borrows;
 mod counted;
 mod dynamic;
+mod errors;
 pub mod owners;
 pub mod pointers;
 mod raw;

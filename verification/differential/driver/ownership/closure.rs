@@ -48,10 +48,10 @@ impl Generator {
                 self.loans.push(Loan { part: part.clone(), is_unique, is_pinned: false });
                 continue;
             }
-            // A `move` closure takes a reference, and not what is behind it.
+            // A `move` closure takes a reference or a box, and not what is behind it.
             let (mut ty, mut taken) = (&self.variables[part.root].ty, Part::whole(part.root));
             for &step in &part.path {
-                if matches!(ty.kind, Kind::Shared | Kind::Unique) {
+                if matches!(ty.kind, Kind::Shared | Kind::Unique | Kind::Box) {
                     break;
                 }
                 (ty, taken) = (&ty.parts[step], taken.then(step));
@@ -99,6 +99,11 @@ impl Generator {
             self.closure(&parameter, &result, may_consume)
         };
         let (root, mut text) = (self.variables.len(), String::new());
+        let closure = if self.has_heap && self.chance(60) {
+            self.erased_closure(&closure, &ty)
+        } else {
+            closure
+        };
         text += &format!("let mut {} = {closure};", self.declare(&ty));
         for _ in 0..self.pick(&[0, 1, 1, 1, 2, 2]) {
             let between = match self.random.u32(0..5) {
@@ -110,7 +115,15 @@ impl Generator {
                 text += &format!("\n{line}");
             }
         }
-        if self.chance(70) {
+        if closure.starts_with("(Box") {
+            // Its destructor would keep its loans to the end of the block.
+            let whole = Part::whole(root);
+            text += &format!(
+                "\n{}",
+                if self.moved.contains(&whole) { String::new() } else { format!("drop(v{root});") }
+            );
+            self.release(root, first_loan);
+        } else if self.chance(70) {
             self.release(root, first_loan);
         }
         text

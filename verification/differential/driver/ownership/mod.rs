@@ -6,6 +6,7 @@
 mod closure;
 mod control;
 mod expression;
+mod heap;
 mod pattern;
 mod place;
 mod statement;
@@ -33,6 +34,8 @@ struct Generator {
     /// Whether the function has the type parameter `T`.
     is_generic: bool,
     yields: bool,
+    /// Whether its types and closures may be on the heap.
+    has_heap: bool,
     /// The program's few types, so that values of them are often at hand.
     types: Vec<Type>,
     /// Every variable so far, and the positions of those in scope.
@@ -57,7 +60,7 @@ struct Generator {
 
 /// The items of a program that has at most `size` statements after its first variables, and about
 /// as many nested statements and compound expressions.
-pub fn generate(seed: u64, dialect: Dialect, size: u32) -> String {
+pub fn generate(seed: u64, dialect: Dialect, size: u32, has_heap: bool) -> String {
     let mut random = Rng::with_seed(seed);
     let [is_generic, yields, is_called] = [15, 8, 8].map(|percent| random.u32(0..100) < percent);
     let mut generator = Generator {
@@ -66,6 +69,7 @@ pub fn generate(seed: u64, dialect: Dialect, size: u32) -> String {
         size,
         is_generic,
         yields,
+        has_heap,
         types: Vec::new(),
         variables: Vec::new(),
         visible: Vec::new(),

@@ -170,13 +170,18 @@ impl Generator {
                 };
                 vec![place.inner(text, &parts[0], None, Access::Write)]
             }
-            Kind::Array => {
+            Kind::Array | Kind::Vec => {
                 let index = self.pick(&["0", "1", "log.index()", "log.index()"]);
                 vec![place.inner(format!("{text}[{index}]"), &parts[0], None, Access::Write)]
             }
-            Kind::Shared | Kind::Unique => {
-                let most = if place.ty.kind == Kind::Shared { Access::Read } else { Access::Write };
-                let mut target = place.inner(format!("(*{text})"), &parts[0], Some(0), most);
+            Kind::Shared | Kind::Unique | Kind::Box | Kind::Rc => {
+                let (most, step) = match place.ty.kind {
+                    Kind::Shared => (Access::Read, Some(0)),
+                    Kind::Unique => (Access::Write, Some(0)),
+                    Kind::Box => (Access::Move, Some(0)),
+                    _ => (Access::Read, None),
+                };
+                let mut target = place.inner(format!("(*{text})"), &parts[0], step, most);
                 if matches!(parts[0].kind, Kind::Pair | Kind::Tuple) && self.chance(50) {
                     // Its fields are reached by auto-deref.
                     let explicit = std::mem::replace(&mut target.text, text.clone());
@@ -207,6 +212,9 @@ impl Generator {
     pub fn temporary(&mut self, ty: &Type, access: Access) -> Place {
         let (value, id) = (self.value(ty), self.serial());
         let text = match self.random.u32(0..if access == Access::Move { 3 } else { 7 }) {
+            _ if self.has_heap && self.chance(25) => {
+                format!("Box::new(({value}, log.token({id}u64))).0")
+            }
             0 => format!("({value}, log.token({id}u64)).0"),
             1 => format!("(Pair {{ a: log.token({id}u64), b: {value} }}).b"),
             2 => format!("Wrap({value}, log.token({id}u64)).0"),
