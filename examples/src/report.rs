@@ -1,8 +1,10 @@
 //! Telling the user what a program is doing.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use hipthreads::Device;
+use hipthreads::{Device, DeviceBox, Ref};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Opens the device and says which one it is.
@@ -34,4 +36,23 @@ fn show(bar: ProgressBar, label: &'static str, template: &str) -> ProgressBar {
     let bar = bar.with_style(style).with_message(label).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(100));
     bar
+}
+
+/// Runs `work`, while a bar follows a count that its threads raise from 0 to `steps`.
+pub fn with_progress<T>(
+    label: &'static str,
+    steps: usize,
+    work: impl FnOnce(Ref<'_, AtomicUsize>) -> hipthreads::Result<T>,
+) -> hipthreads::Result<T> {
+    let (count, bar) = (DeviceBox::new(AtomicUsize::new(0))?, progress_bar(label, steps));
+    let (running, ended) = mpsc::channel::<()>();
+    std::thread::scope(|threads| {
+        let (count, _running) = (count.share(), running);
+        threads.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_position(count.read_atomic().unwrap_or_default() as u64);
+            }
+        });
+        work(count)
+    })
 }

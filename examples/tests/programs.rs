@@ -96,6 +96,11 @@ fn sparse_multiply() {
 }
 
 #[test]
+fn knapsack() {
+    prints("knapsack", &["24", "--split=5"], "which matches the host");
+}
+
+#[test]
 fn bfs() {
     prints("bfs", &[GRID], "reached 64 of 64 vertices in 14 steps");
 }

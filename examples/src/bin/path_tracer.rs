@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use clap::{Parser, value_parser};
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{announce_device, progress_bar};
-use hipthreads_examples::tracer::{Camera, Pixel, scene};
+use hipthreads_examples::report::{announce_device, with_progress};
+use hipthreads_examples::tracer::{Camera, Group, Pixel, scene};
 use rayon::prelude::*;
 
 /// Renders spheres of diffuse, metal and glass to a PNG file.
@@ -32,33 +33,41 @@ struct Options {
 /// How many pixels the host renders again, spread over the picture.
 const CHECKED_PIXELS: usize = 2000;
 
+/// Builds the scene on the device's heap, and lends it to a thread for every pixel.
+#[device_thread]
+fn render(
+    camera: Camera,
+    picture: SliceMut<Pixel>,
+    done: Ref<AtomicUsize>,
+) -> hipthreads::Result<()> {
+    let scene = Group::new(&mut scene());
+    pixel::task(camera, Ref::new(&scene), done).collect_into(picture).run()
+}
+
+#[device_thread]
+fn pixel(camera: Camera, scene: Ref<Group>, done: Ref<AtomicUsize>) -> Pixel {
+    let colour = camera.pixel(&*scene, this_thread::index());
+    done.fetch_add(1, Relaxed);
+    colour
+}
+
 fn main() -> anyhow::Result<()> {
     let Options { output, width, height, samples } = Options::parse();
     announce_device()?;
-    let spheres = scene();
     let camera = Camera::new(width as usize, height as usize, samples);
     let size = width as usize * height as usize;
 
     let start = Instant::now();
-    let on_device = Buffer::from_slice(&spheres)?;
     let mut picture = Buffer::from_fn(size, |_| [0; 3])?;
-    // Bands are there to move the bar. Each is large enough to fill the device.
-    let band = (size / 50).max(8 * hipthreads::hardware_concurrency());
-    let bar = progress_bar("rendering", size);
-    for (number, pixels) in picture.slice_mut().chunks_mut(band).enumerate() {
-        camera.render(on_device.slice(), number * band, pixels)?;
-        bar.inc(band as u64);
-    }
-    drop(bar);
+    with_progress("rendering", size, |done| {
+        render::task(camera, picture.slice_mut(), done).run()
+    })??;
     let picture = picture.to_vec()?;
-    println!(
-        "{width}x{height}, {samples} samples, {} spheres: {:.1?}",
-        spheres.len(),
-        start.elapsed()
-    );
+    println!("{width}x{height}, {samples} samples: {:.1?}", start.elapsed());
 
+    let scene = Group::new(&mut scene());
     let checked = (0..size).into_par_iter().step_by(size.div_ceil(CHECKED_PIXELS));
-    let wrong = checked.find_first(|&index| picture[index] != camera.pixel(&spheres, index));
+    let wrong = checked.find_first(|&index| picture[index] != camera.pixel(&scene, index));
     ensure!(wrong.is_none(), "pixel {} differs from the host's", wrong.unwrap_or_default());
     write_png(&output, width, height, &picture)
         .with_context(|| format!("cannot write {}", output.display()))?;

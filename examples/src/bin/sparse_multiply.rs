@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads_examples::matrix_market;
-use hipthreads_examples::report::{announce_device, progress_bar, timed, timed_with_spinner};
+use hipthreads_examples::report::{announce_device, timed, timed_with_spinner, with_progress};
 use hipthreads_examples::sparse::{Entry, Matrix, MatrixView};
 use rayon::prelude::*;
 
@@ -23,51 +24,56 @@ struct Options {
     output: Option<PathBuf>,
 }
 
-/// Adds up one row of the product in `table`, a hash table by column with room to spare.
-#[device_thread]
-fn multiply_row(
-    a: MatrixView<'_>,
-    b: MatrixView<'_>,
-    row: usize,
-    mut table: SliceMut<Option<Entry>>,
-) {
+/// One row of the product, which grows as its columns turn up.
+#[device]
+fn multiply_row(a: &MatrixView, b: &MatrixView, row: usize) -> Vec<Entry> {
+    let mut sums = BTreeMap::new();
     for left in a.row(row) {
         for right in b.row(left.column as usize) {
-            let mut slot = right.column.wrapping_mul(0x9e37_79b1) as usize % table.len();
-            while table[slot].is_some_and(|entry| entry.column != right.column) {
-                slot = (slot + 1) % table.len();
-            }
-            let sum = table[slot].get_or_insert(Entry { column: right.column, value: 0.0 });
-            sum.value += left.value * right.value;
+            *sums.entry(right.column).or_insert(0.0) += left.value * right.value;
         }
+    }
+    sums.into_iter().map(|(column, value)| Entry { column, value }).collect()
+}
+
+/// Fills in `rows`, the first of which is row `first`, with a thread for each.
+#[device_thread]
+fn multiply_rows(
+    (a, b): (MatrixView<'_>, MatrixView<'_>),
+    first: usize,
+    mut rows: SliceMut<Vec<Entry>>,
+    done: Ref<AtomicUsize>,
+) {
+    if rows.len() > 1 {
+        let middle = rows.len() / 2;
+        let (upper, lower) = rows.split_at_mut(middle);
+        let upper = multiply_rows::task((a, b), first, upper, done);
+        join(upper, multiply_rows::task((a, b), first + middle, lower, done)).unwrap();
+    } else if let Some(row) = rows.first_mut() {
+        *row = multiply_row(&a, &b, first);
+        done.fetch_add(1, Relaxed);
     }
 }
 
+/// Its result is on the device's heap, and is copied to the host's.
+#[device_thread(owned)]
+fn product(
+    a: MatrixView<'_>,
+    b: MatrixView<'_>,
+    rows: usize,
+    done: Ref<AtomicUsize>,
+) -> Vec<Vec<Entry>> {
+    let mut rows = vec![Vec::new(); rows];
+    multiply_rows::task((a, b), 0, SliceMut::new(&mut rows), done).run().unwrap();
+    rows
+}
+
 fn multiply(a: &Matrix, b: &Matrix) -> hipthreads::Result<Matrix> {
-    let terms =
-        |row| a.row(row).iter().map(|left| b.row(left.column as usize).len()).sum::<usize>();
-    let sizes: Vec<usize> = (0..a.rows()).map(|row| 2 * terms(row).min(b.columns())).collect();
-    let mut tables = Buffer::from_fn(sizes.iter().sum(), |_| None)?;
-    let (on_device_a, on_device_b) = (a.to_device()?, b.to_device()?);
-
-    scope(|s| {
-        let (mut rest, mut threads) = (tables.slice_mut(), Vec::new());
-        for (row, &size) in sizes.iter().enumerate() {
-            let table;
-            (table, rest) = rest.split_at_mut(size);
-            threads.push(s.spawn(multiply_row::task(
-                on_device_a.view(),
-                on_device_b.view(),
-                row,
-                table,
-            )));
-        }
-        let bar = progress_bar("multiplying", threads.len());
-        bar.wrap_iter(threads.into_iter()).try_for_each(|thread| thread.join())
-    })??;
-
-    let rows = sizes.iter().enumerate().flat_map(|(row, &size)| std::iter::repeat_n(row, size));
-    let elements = rows.zip(tables.to_vec()?).filter_map(|(row, slot)| Some((row, slot?)));
+    let (left, right) = (a.to_device()?, b.to_device()?);
+    let rows = with_progress("multiplying", a.rows(), |done| {
+        product::task(left.view(), right.view(), a.rows(), done).run()
+    })?;
+    let elements = (0..).zip(rows).flat_map(|(row, entries)| std::iter::repeat(row).zip(entries));
     Ok(Matrix::new(a.rows(), b.columns(), elements.collect()))
 }
 

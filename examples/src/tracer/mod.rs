@@ -3,10 +3,12 @@
 //! It uses only arithmetic and square roots, which are exact on both, so the images are identical.
 
 mod scene;
+mod shapes;
 mod vector;
 
-use hipthreads::{Result, prelude::*, task};
+use hipthreads::prelude::*;
 pub use scene::{Sphere, scene};
+pub use shapes::{Group, Ray, Shape};
 use vector::Vector;
 
 use crate::random::Random;
@@ -39,31 +41,18 @@ impl Camera {
         let top_left = forward - right * (width as f32 / 2.0) - down * (height as f32 / 2.0);
         Self { eye, top_left, right, down, width, samples }
     }
-
-    /// Renders `pixels`, the first of which is pixel `first` of the picture, with a thread for each.
-    pub fn render(
-        self,
-        spheres: Slice<Sphere>,
-        first: usize,
-        pixels: SliceMut<Pixel>,
-    ) -> Result<()> {
-        let camera = self;
-        task!(move || camera.pixel(&spheres, first + this_thread::index()))
-            .collect_into(pixels)
-            .run()
-    }
 }
 
 #[device]
 impl Camera {
     /// The pixel at `index`, counted along the rows from the top left.
-    pub fn pixel(&self, spheres: &[Sphere], index: usize) -> Pixel {
+    pub fn pixel(&self, scene: &impl Shape, index: usize) -> Pixel {
         let mut random = Random::new(index as u32);
         let (x, y) = ((index % self.width) as f32, (index / self.width) as f32);
         let mut light = WHITE * 0.0;
         for _ in 0..self.samples {
             let offset = self.right * (x + random.fraction()) + self.down * (y + random.fraction());
-            light = light + trace(spheres, self.eye, (self.top_left + offset).unit(), &mut random);
+            light = light + trace(scene, self.eye, (self.top_left + offset).unit(), &mut random);
         }
         let encode = |sum: f32| ((sum / self.samples as f32).sqrt() * 256.0) as u8;
         [encode(light.x), encode(light.y), encode(light.z)]
@@ -73,14 +62,14 @@ impl Camera {
 /// The light that arrives along a ray. All of it comes from the sky.
 #[device]
 fn trace(
-    spheres: &[Sphere],
+    scene: &impl Shape,
     mut origin: Vector,
     mut direction: Vector,
     random: &mut Random,
 ) -> Vector {
     let mut colour = WHITE;
     for _ in 0..MOST_BOUNCES {
-        let Some((sphere, distance)) = first_hit(spheres, origin, direction) else {
+        let Some((sphere, distance)) = scene.hit(&Ray { origin, direction }, f32::INFINITY) else {
             let height = 0.5 * (direction.y + 1.0);
             return colour.filter(WHITE - Vector::new(0.5, 0.3, 0.0) * height);
         };
@@ -93,17 +82,4 @@ fn trace(
         colour = colour.filter(tint);
     }
     WHITE * 0.0
-}
-
-#[device]
-fn first_hit(spheres: &[Sphere], origin: Vector, direction: Vector) -> Option<(&Sphere, f32)> {
-    let (mut first, mut nearest) = (None, f32::INFINITY);
-    for sphere in spheres {
-        if let Some(distance) = sphere.distance(origin, direction)
-            && distance < nearest
-        {
-            (first, nearest) = (Some(sphere), distance);
-        }
-    }
-    Some((first?, nearest))
 }

@@ -94,6 +94,7 @@ impl Sphere {
 }
 
 /// Three large spheres among some 480 small ones, after Peter Shirley's *Ray Tracing in One Weekend*.
+#[device]
 pub fn scene() -> Vec<Sphere> {
     let sphere =
         |x, y, z, radius, material| Sphere { centre: Vector::new(x, y, z), radius, material };
@@ -119,7 +120,9 @@ pub fn scene() -> Vec<Sphere> {
             0.8..0.95 => Material::Metal { colour: (colour + WHITE) * 0.5, fuzz: 0.5 * next() },
             _ => Material::Glass { index: 1.5 },
         };
-        if spheres[1..4].iter().all(|large| (large.centre.x - x).hypot(z) > 1.0) {
+        let is_clear_of =
+            |large: &Sphere| (large.centre.x - x) * (large.centre.x - x) + z * z > 1.0;
+        if spheres[1..4].iter().all(is_clear_of) {
             spheres.push(sphere(x, 0.2, z, 0.2, material));
         }
     }

@@ -17,6 +17,11 @@ impl Vector {
         Self { x, y, z }
     }
 
+    /// `x`, `y` or `z`, by its number.
+    pub fn along(self, axis: usize) -> f32 {
+        [self.x, self.y, self.z][axis]
+    }
+
     pub fn dot(self, other: Self) -> f32 {
         self.x * other.x + self.y * other.y + self.z * other.z
     }

@@ -18,7 +18,10 @@ counterpart! {
 }
 
 /// A type on which an import of `Borrow` gives the call. A `RefCell` is none, as its own comes first.
-pub trait Lends {}
+pub trait Lends<Q: ?Sized> {
+    /// Compiles only if nothing hides the trait's method.
+    fn has_no_inherent_borrow() {}
+}
 
 #[library]
 impl<T: ?Sized> Borrow<T> for T {
@@ -29,7 +32,7 @@ impl<T: ?Sized> Borrow<T> for T {
 
 macro_rules! lenders {
     ($([$($generics:tt)*] $ty:ty => $borrowed:ty;)*) => {$(
-        impl<$($generics)*> Lends for $ty {}
+        impl<Q: ?Sized, $($generics)*> Lends<Q> for $ty {}
 
         #[library]
         impl<$($generics)*> Borrow<$borrowed> for $ty {
@@ -52,6 +55,6 @@ lenders! {
     [T: ?Sized] Arc<T> => T;
 }
 
-impl<T> Lends for [T] {}
-impl Lends for str {}
-impl Lends for crate::bridge::scope::Asker {}
+impl<Q: ?Sized, T> Lends<Q> for [T] {}
+impl<Q: ?Sized> Lends<Q> for str {}
+impl<Q: ?Sized> Lends<Q> for crate::bridge::scope::Asker {}

@@ -73,7 +73,7 @@ impl Imported {
                         }
                     }
                     impl<T, Q: #sized> #calls<Q> for T
-                    where T: #sized + ::core::borrow::Borrow<Q> + __ht::Lends, #holds {}
+                    where T: #sized + ::core::borrow::Borrow<Q> + __ht::Lends<Q>, #holds {}
                 },
             });
         }

@@ -41,6 +41,25 @@ pub fn import(implemented: &Path) -> Option<Stmt> {
     }
 }
 
+/// Lets `value.borrow()` find a user's `impl Borrow`. Every type has that method, so no call could tell
+/// that an inherent one hides it. The `impl` checks that there is none.
+pub fn lending(implemented: &Path, ty: &Type, generics: &Generics) -> Option<TokenStream> {
+    let last = implemented.segments.last().filter(|it| it.ident == "DeviceBorrow")?;
+    let (private, silence, borrowed) = (names::private(), names::silence(), &last.arguments);
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let functions = quote!(<Self as ::core::borrow::Borrow #borrowed>::borrow, <Self>::borrow);
+    let check = names::respan(quote!(#private::same_function(#functions)), last.ident.span());
+    Some(quote! {
+        #silence
+        impl #parameters #private::Lends #borrowed for #ty #where_clause {
+            fn has_no_inherent_borrow() {
+                use ::core::borrow::Borrow as _;
+                #check;
+            }
+        }
+    })
+}
+
 /// What `#[derive(DeviceType)]` adds for a user's type: see `library/hash/users.rs` in `hipthreads-core`.
 pub fn of_users_type(item: &DeriveInput, generics: &Generics) -> Option<TokenStream> {
     if compiler::is_building_library() {
@@ -54,16 +73,13 @@ pub fn of_users_type(item: &DeriveInput, generics: &Generics) -> Option<TokenStr
     };
     let mut hashed = generics.clone();
     hashed.make_where_clause().predicates.push(parse_quote!(for<'__any> Self: #bound));
-    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let (parameters, arguments, _) = generics.split_for_impl();
     let hashed = hashed.where_clause.to_token_stream();
     Some(quote! {
         #silence #[automatically_derived] #[diagnostic::do_not_recommend]
         impl #parameters #private::DeviceHash for #name #arguments #hashed {
             #private::hash_of_users_type!();
         }
-
-        #silence #[automatically_derived]
-        impl #parameters #private::Lends for #name #arguments #where_clause {}
     })
 }
 

@@ -128,6 +128,8 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let (conditions, silence, self_type) =
         (conditions(&item.attrs), names::silence(), &item.self_ty);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let lending = counterpart.as_ref().filter(|_| !options.library);
+    let lending = lending.and_then(|path| super::hashing::lending(path, self_type, &generics));
     let (declaration, target) = match (&options.extension, counterpart) {
         (Some(name), _) => {
             twins.iter_mut().for_each(|twin| twin.visibility = syn::Visibility::Inherited);
@@ -149,6 +151,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         #original
         #declaration
         #unused
+        #lending
         #conditions #silence #unlisted #(#hints)*
         impl #parameters #target #self_type #where_clause { #(#twins)* }
     }

@@ -246,7 +246,9 @@ fn trace((width, height, samples): (usize, usize, u32), runs: usize) -> Result<V
     let render = || {
         let on_device = Buffer::from_slice(&spheres)?;
         let mut picture = Buffer::from_fn(width * height, |_| [0; 3])?;
-        camera.render(on_device.slice(), 0, picture.slice_mut())?;
+        let spheres = on_device.slice();
+        let pixel = hipthreads::task!(move || camera.pixel(&&*spheres, this_thread::index()));
+        pixel.collect_into(picture.slice_mut()).run()?;
         picture.to_vec()
     };
     let expected = render_with_rayon((width, height, samples));
@@ -259,7 +261,7 @@ fn trace((width, height, samples): (usize, usize, u32), runs: usize) -> Result<V
 
 fn render_with_rayon((width, height, samples): (usize, usize, u32)) -> Vec<[u8; 3]> {
     let (spheres, camera) = (scene(), Camera::new(width, height, samples));
-    (0..width * height).into_par_iter().map(|index| camera.pixel(&spheres, index)).collect()
+    (0..width * height).into_par_iter().map(|index| camera.pixel(&&spheres[..], index)).collect()
 }
 
 /// This is the picture that ours is checked against.
