@@ -2,17 +2,17 @@
 //!
 //! It uses only arithmetic and square roots, which are exact on both, so the images are identical.
 
-mod scene;
 mod shapes;
+mod spheres;
 mod vector;
 
 use hipthreads::prelude::*;
-pub use scene::{Sphere, scene};
 pub use shapes::{Group, Ray, Shape};
+pub use spheres::{Sphere, scene};
 use vector::Vector;
 
 use crate::random::Random;
-use scene::WHITE;
+use spheres::WHITE;
 
 const MOST_BOUNCES: u32 = 16;
 

@@ -2,7 +2,7 @@
 
 use hipthreads::prelude::*;
 
-use super::scene::{Sphere, WHITE};
+use super::spheres::{Sphere, WHITE};
 use super::vector::Vector;
 
 /// A ray of unit direction.
