@@ -2,7 +2,8 @@
 
 use hipthreads_macros::library;
 
-use super::builtin::{cast, transmute};
+use super::builtin::{cast, transmute, wrapping_sub};
+use super::slice::{element, part};
 
 pub trait Character: Copy {}
 
@@ -129,17 +130,25 @@ impl char {
     }
 
     fn encode_utf8(self, buffer: &mut [u8]) -> &mut str {
-        let (mut code, count, room) = (self as u32, self.len_utf8(), buffer.len());
+        let (code, count, room) = (self as u32, self.len_utf8(), buffer.len());
         assert!(
             count <= room,
             "encode_utf8: need {count} bytes to encode U+{code:04X} but buffer has just {room}"
         );
-        for index in (1..count).rev() {
-            buffer[index] = 0x80 | code as u8 & 0x3f;
-            code >>= 6;
-        }
-        buffer[0] = code as u8 | if count == 1 { 0 } else { !(0xff >> count) };
-        transmute(&mut buffer[..count])
+        // The byte so many before the last has these six bits of the code.
+        let put = |before: usize| {
+            if before < count {
+                let byte = element(buffer, wrapping_sub(wrapping_sub(count, 1), before));
+                *byte = 0x80 | code.wrapping_shr(6u32.wrapping_mul(before as u32)) as u8 & 0x3f;
+            }
+        };
+        put(0);
+        put(1);
+        put(2);
+        put(3);
+        let first = element(buffer, 0);
+        *first = if count == 1 { code as u8 } else { *first | !0xffu8.wrapping_shr(count as u32) };
+        transmute(part(buffer, 0, count))
     }
 
     fn len_utf16(self) -> usize {

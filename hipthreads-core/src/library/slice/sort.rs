@@ -84,7 +84,13 @@ impl<T> [T] {
 
 #[library]
 fn sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut is_less: F) {
-    if slice.len() <= SHORT || !put_in_order_if_one_run(slice, &mut is_less) {
+    if const { size_of::<T>() == 0 } {
+        return;
+    }
+    // Apart from the quicksort, so that a short array needs none of its code or memory.
+    if slice.len() <= SHORT {
+        insertion_sort(slice, &mut is_less);
+    } else if !put_in_order_if_one_run(slice, &mut is_less) {
         quicksort(slice, 0..slice.len(), &mut is_less);
     }
 }
@@ -100,7 +106,9 @@ fn select<T, F: FnMut(&T, &T) -> bool>(
         index < length,
         "partition_at_index index {index} greater than length of slice {length}"
     );
-    quicksort(slice, index..index + 1, &mut is_less);
+    if const { size_of::<T>() > 0 } {
+        quicksort(slice, index..index + 1, &mut is_less);
+    }
     (part(slice, 0, index), element(slice, index), part(slice, index + 1, length - index - 1))
 }
 
@@ -110,9 +118,6 @@ pub fn put_in_order_if_one_run<T, F: FnMut(&T, &T) -> bool>(
     slice: &mut [T],
     is_less: &mut F,
 ) -> bool {
-    if const { size_of::<T>() == 0 } {
-        return true;
-    }
     let mut descends = false;
     for index in 1..slice.len() {
         let is_step_down = is_less(element(slice, index), element(slice, wrapping_sub(index, 1)));
@@ -130,9 +135,6 @@ pub fn put_in_order_if_one_run<T, F: FnMut(&T, &T) -> bool>(
 /// Puts the right elements in the `wanted` places.
 #[library]
 fn quicksort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], wanted: Range<usize>, is_less: &mut F) {
-    if const { size_of::<T>() == 0 } {
-        return;
-    }
     let waiting: [(usize, usize); MOST_WAITING] = uninit();
     let (mut start, mut end, mut depth) = (0, slice.len(), 0);
     // Once bad pivots have cost twice what good ones would in all, a heapsort does the rest.

@@ -15,14 +15,19 @@ pub fn continues(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }
 
-/// The character that starts at a boundary before the end.
+/// The character that starts at a boundary before the end. A loop here would need time slices.
 #[library]
 fn decode(text: &str, at: usize) -> char {
-    let first = *element(text.as_bytes(), at);
-    let count = first.leading_ones();
-    let mut code = (first & (0x7f >> count)) as u32;
-    for offset in 1..count as usize {
-        code = code << 6 | (*element(text.as_bytes(), wrapping_add(at, offset)) & 0x3f) as u32;
+    let byte = |offset| *element(text.as_bytes(), wrapping_add(at, offset)) as u32;
+    let (first, mut code) = (byte(0), byte(0));
+    if first >= 0x80 {
+        code = (code & 0x1f) << 6 | byte(1) & 0x3f;
+        if first >= 0xe0 {
+            code = code << 6 | byte(2) & 0x3f;
+        }
+        if first >= 0xf0 {
+            code = (code & 0x7fff) << 6 | byte(3) & 0x3f;
+        }
     }
     cast(code)
 }
@@ -72,10 +77,8 @@ impl Iterator for Chars<'_> {
 impl DoubleEndedIterator for Chars<'_> {
     fn next_back(&mut self) -> Option<char> {
         let rest = self.as_str();
-        let mut at = rest.len().checked_sub(1)?;
-        while continues(*element(rest.as_bytes(), at)) {
-            at = wrapping_sub(at, 1);
-        }
+        let back = |at| wrapping_sub(at, continues(*element(rest.as_bytes(), at)) as usize);
+        let at = back(back(back(rest.len().checked_sub(1)?)));
         mirror(self).rest = between(rest, 0, at);
         Some(decode(rest, at))
     }

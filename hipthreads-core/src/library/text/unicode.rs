@@ -35,20 +35,22 @@ unsafe impl DeviceType for Table {
     crate::__sized_referent!();
 }
 
-/// The planes between these are empty, and those after them are for private use.
-fn assigned() -> impl Iterator<Item = char> {
-    ('\0'..='\u{40000}').chain('\u{e0000}'..='\u{f0000}')
+/// Of the planes beyond the first two, two more have ideographs, and one starts with a few marks.
+/// The others are empty or for private use.
+fn characters(has_ideographs: bool) -> impl Iterator<Item = char> {
+    let end = if has_ideographs { '\u{40000}' } else { '\u{20000}' };
+    ('\0'..=end).chain('\u{e0000}'..='\u{e1000}')
 }
 
 /// Each character at which a property starts or stops to hold.
-fn edges(has: fn(char) -> bool) -> Vec<char> {
+fn edges(has_ideographs: bool, has: fn(char) -> bool) -> Vec<char> {
     let mut had = false;
-    assigned().filter(|it| core::mem::replace(&mut had, has(*it)) != had).collect()
+    characters(has_ideographs).filter(|it| core::mem::replace(&mut had, has(*it)) != had).collect()
 }
 
 /// Each character that changes, followed by what it becomes, padded to three with `'\0'`.
 fn changes<I: Iterator<Item = char>>(convert: fn(char) -> I) -> Vec<char> {
-    let changed = assigned().filter(|it| !convert(*it).eq([*it]));
+    let changed = characters(false).filter(|it| !convert(*it).eq([*it]));
     changed.flat_map(|it| [it].into_iter().chain(convert(it)).chain(['\0'; 2]).take(4)).collect()
 }
 
@@ -57,15 +59,15 @@ fn ends_word(first: char, second: char) -> bool {
     String::from_iter([first, second, 'Σ']).to_lowercase().ends_with('ς')
 }
 
-const ALPHABETIC: Table = Table(|| edges(char::is_alphabetic));
-const NUMERIC: Table = Table(|| edges(char::is_numeric));
-const LOWERCASE: Table = Table(|| edges(char::is_lowercase));
-const UPPERCASE: Table = Table(|| edges(char::is_uppercase));
+const ALPHABETIC: Table = Table(|| edges(true, char::is_alphabetic));
+const NUMERIC: Table = Table(|| edges(true, char::is_numeric));
+const LOWERCASE: Table = Table(|| edges(false, char::is_lowercase));
+const UPPERCASE: Table = Table(|| edges(false, char::is_uppercase));
 const TO_LOWERCASE: Table = Table(|| changes(char::to_lowercase));
 const TO_UPPERCASE: Table = Table(|| changes(char::to_uppercase));
 // `std` shows these two properties only by what it does with a sigma.
-const CASED: Table = Table(|| edges(|it| ends_word(' ', it)));
-const CASED_OR_IGNORED: Table = Table(|| edges(|it| ends_word('A', it)));
+const CASED: Table = Table(|| edges(false, |it| ends_word(' ', it)));
+const CASED_OR_IGNORED: Table = Table(|| edges(false, |it| ends_word('A', it)));
 
 #[library]
 fn has(edges: Table, character: char) -> bool {

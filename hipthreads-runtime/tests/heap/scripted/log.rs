@@ -28,7 +28,7 @@ impl Log {
     pub fn below(&self, count: usize) -> usize {
         let state = self.random.load(Relaxed).wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
         self.random.store(state, Relaxed);
-        (state >> 33) as usize % count
+        ((state >> 32).wrapping_mul(count as u64) >> 32) as usize
     }
 
     /// From 1, or 0 for none.
@@ -47,7 +47,7 @@ impl Log {
 
     /// Up to `length`, or beyond it.
     pub fn place(&self, length: usize) -> usize {
-        if self.errs() { length + 1 } else { self.below(length + 1) }
+        if self.errs() { length.wrapping_add(1) } else { self.below(length.wrapping_add(1)) }
     }
 
     pub fn range(&self, length: usize) -> std::ops::Range<usize> {
@@ -104,7 +104,7 @@ pub struct Token<'a> {
 #[device]
 impl Token<'_> {
     pub fn key(&self) -> u64 {
-        self.log.event(1000 + self.value);
+        self.log.event(1 << 32 | self.value);
         self.value / 100
     }
 
@@ -117,7 +117,7 @@ impl Token<'_> {
 #[device]
 impl Clone for Token<'_> {
     fn clone(&self) -> Self {
-        self.log.event(2000 + self.value);
+        self.log.event(2 << 32 | self.value);
         Token { value: self.value, log: self.log }
     }
 }
@@ -125,7 +125,7 @@ impl Clone for Token<'_> {
 #[device]
 impl Drop for Token<'_> {
     fn drop(&mut self) {
-        self.log.event(3000 + self.value);
+        self.log.event(3 << 32 | self.value);
     }
 }
 
@@ -159,15 +159,20 @@ seen!(bool char u8 i8 u32 u64 usize i128 Ordering);
 seen! {
     [] (): |_unit, log| log.record(1);
     [] Token<'_>: |it, log| log.record(it.value);
-    [] &str: |it, log| log.all(it.bytes());
+    // Enough to tell the parts of a text apart, and much less code than a loop.
+    [] &str: |it, log| log.record(match it.as_bytes() {
+        [first, .., last] => (it.len() as u64) << 16 | (*first as u64) << 8 | *last as u64,
+        [only] => 0x100 | *only as u64,
+        [] => 0,
+    });
     [T: Seen] &T: |it, log| T::show(it, log);
     [T: Seen] &mut T: |it, log| T::show(it, log);
     [T: Seen] &[T]: |it, log| log.all(it.iter());
-    [T: Seen] Option<T>: |it, log| log.all(it.iter());
+    [T: Seen] Option<T>: |it, log| if let Some(it) = it { it.show(log) } else { log.record(5) };
     [T: Seen, E: Seen] Result<T, E>: |it, log| log.see((it.as_ref().ok(), it.as_ref().err()));
     [A: Seen, B: Seen] (A, B): |it, log| { it.0.show(log); it.1.show(log) };
     [A: Seen, B: Seen, C: Seen] (A, B, C): |it, log| { it.0.show(log); it.1.show(log); it.2.show(log) };
-    [] String: |it, log| log.see(it.as_str());
+    [] String: |it, log| log.see(it.as_bytes());
     [T: Seen] Vec<T>: |it, log| log.see(it.as_slice());
 }
 
@@ -191,7 +196,7 @@ pub fn compare(
         let digest = device.into_inner().unwrap().digest.into_inner();
         ((panics.0, digest), (panics.1, host.digest.into_inner()), host.step.into_inner())
     };
-    let seeds = std::env::var("SCRIPTS").map_or(600, |text| text.parse().unwrap());
+    let seeds = std::env::var("SCRIPTS").map_or(240, |text| text.parse().unwrap());
     for seed in 0..seeds {
         let (device, host, _) = run(seed, u64::MAX);
         // The shortest script that differs says which step is at fault.

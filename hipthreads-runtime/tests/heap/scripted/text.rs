@@ -113,7 +113,7 @@ scripted! {
         log.both_ends(it.split_ascii_whitespace());
         log.all(words(it));
         it.chars().for_each(|c| log.both_ends(c.to_uppercase().clone()));
-        &*character(log).encode_utf8(&mut [0; 4][..if log.errs() { 1 } else { 4 }]);
+        character(log).encode_utf8(&mut [0; 4][..if log.errs() { 1 } else { 4 }]).as_bytes();
         { let number = NUMBERS[log.below(NUMBERS.len())]; (number.parse::<i8>(), number.parse::<u8>(), number.parse::<i128>()) };
         i8::from_str_radix(NUMBERS[log.below(NUMBERS.len())], 2 + log.place(34) as u32);
         for _ in 0..20 { log.see(std::str::from_utf8(&bytes(log)[..log.below(6)])) };

@@ -112,3 +112,17 @@ fn the_elements_of_the_macro_coerce() {
     let _watchdog = crate::watchdog::watchdog();
     assert_eq!(coerce::task(2).run().map_err(message_of), caught(|| coerce(2)));
 }
+
+#[device_thread]
+fn leak(count: usize) -> usize {
+    let (items, text) = (vec![7; count].leak(), String::from("é").leak());
+    items[1] += *Box::leak(Box::new(text.len()));
+    items.iter().sum()
+}
+
+#[test]
+fn what_is_leaked_stays_on_the_heap() {
+    let _watchdog = crate::watchdog::watchdog();
+    crate::watchdog::expect_leak(3);
+    assert_eq!(leak::task(3).run(), Ok(23));
+}

@@ -7,10 +7,10 @@ use std::string::{Drain, FromUtf8Error};
 
 use hipthreads_macros::library;
 
-use crate::library::builtin::{from_mirror, into_mirror, mirror, transmute};
+use crate::library::builtin::{from_mirror, into_mirror, mirror, transmute, wrapping_add};
 use crate::library::heap::vector::{move_down, move_up, place, set_length};
 use crate::library::iterator::Hint;
-use crate::library::slice::{element, positions};
+use crate::library::slice::{element, part, positions};
 use crate::library::text::{between, from_utf8};
 
 #[library]
@@ -74,11 +74,10 @@ impl String {
     }
 
     fn push(&mut self, character: char) {
-        if character.is_ascii() {
-            bytes(self).push(character as u8);
-        } else {
-            self.push_str(character.encode_utf8(&mut [0; 4]));
-        }
+        let (bytes, length, count) = (bytes(self), self.len(), character.len_utf8());
+        bytes.reserve(count);
+        character.encode_utf8(part(bytes, length, count));
+        set_length(bytes, wrapping_add(length, count));
     }
 
     fn push_str(&mut self, text: &str) {
