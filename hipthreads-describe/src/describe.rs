@@ -147,6 +147,8 @@ pub struct Behaviour {
     pub private_to: Vec<&'static str>,
     /// What a struct's `repr(align)` asks for, or 0.
     pub align: usize,
+    /// Whether an `owned` thread can take it from the host and return it, if its parts do not say.
+    pub crosses: Option<bool>,
     /// Its kind, if it is an owning pointer.
     pub owner: Option<Owner>,
     /// What it is, if it is a `dyn` or a function pointer.
@@ -279,6 +281,12 @@ impl Describer {
             Type::Enum { variants, .. } => variants.iter().any(|variant| any(&variant.fields)),
             Type::Scalar(_) | Type::Never | Type::Pointer { .. } | Type::Body(_) => false,
         })
+    }
+
+    /// Sets [`Behaviour::crosses`] for a struct or enum.
+    pub fn set_crossing(&mut self, ty: TypeRef, crosses: bool) {
+        let behaviour = self.behaviours.get(&ty).cloned().unwrap_or_default();
+        self.behaviours.insert(ty, Behaviour { crosses: Some(crosses), ..behaviour });
     }
 
     /// Whether the type's own behaviour passes `test`.

@@ -21,6 +21,7 @@ mod groups;
 mod item;
 mod names;
 mod numbers;
+mod origin;
 mod outlives;
 mod task;
 mod twin;
@@ -51,7 +52,8 @@ pub fn device_thread(arguments: TokenStream, item: TokenStream) -> TokenStream {
     guarded_item(item, |item| item::expand(Role::Thread, arguments.into(), item))
 }
 
-/// Lets device code use a function, an `impl`, a trait, or a type's derived traits.
+/// Lets device code use a function, an `impl`, a trait, a type's derived traits, or all that is
+/// in an inline module.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
     guarded_item(item, |item| item::expand(Role::Helper, arguments.into(), item))

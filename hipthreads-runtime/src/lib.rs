@@ -59,9 +59,9 @@ pub use memory::{
 pub use queue::{ExecutionStream, Queue};
 pub use signal::{Event, Signal, barrier_and, barrier_or};
 pub use thread::{
-    After, Bulk, CollectInto, JoinHandle, LocalKey, Priority, Scope, ScopedJoinHandle, StopOnDrop,
-    Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width, scope, spawn,
-    this_thread,
+    After, Bulk, CollectInto, JoinHandle, LocalKey, OwnedTask, Priority, Scope, ScopedJoinHandle,
+    Spawnable, StopOnDrop, Task, Wide, WithPriority, fiber, hardware_concurrency, join, max_width,
+    scope, spawn, this_thread,
 };
 
 /// Everything that generated code names. None of it is public API.
@@ -72,6 +72,7 @@ pub mod __private {
     pub use crate::execution::private::Input;
     pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
+    pub use crate::thread::owned::OwnedCall;
 }
 
 /// What nearly every program needs.
@@ -106,18 +107,20 @@ pub mod on_device {
         DeviceAdd as Add, DeviceAddAssign as AddAssign, DeviceAsMut as AsMut, DeviceAsRef as AsRef,
         DeviceBitAnd as BitAnd, DeviceBitAndAssign as BitAndAssign, DeviceBitOr as BitOr,
         DeviceBitOrAssign as BitOrAssign, DeviceBitXor as BitXor,
-        DeviceBitXorAssign as BitXorAssign, DeviceClone as Clone, DeviceDefault as Default,
+        DeviceBitXorAssign as BitXorAssign, DeviceBorrow as Borrow,
+        DeviceBuildHasher as BuildHasher, DeviceClone as Clone, DeviceDefault as Default,
         DeviceDeref as Deref, DeviceDerefMut as DerefMut, DeviceDiv as Div,
         DeviceDivAssign as DivAssign, DeviceDoubleEndedIterator as DoubleEndedIterator,
         DeviceExactSizeIterator as ExactSizeIterator, DeviceExtend as Extend, DeviceFrom as From,
-        DeviceFromIterator as FromIterator, DeviceIndex as Index, DeviceIndexMut as IndexMut,
-        DeviceInto as Into, DeviceIntoIterator as IntoIterator, DeviceIterator as Iterator,
-        DeviceMul as Mul, DeviceMulAssign as MulAssign, DeviceNeg as Neg, DeviceNot as Not,
-        DeviceOrd as Ord, DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd,
-        DeviceProduct as Product, DeviceRangeBounds as RangeBounds, DeviceRem as Rem,
-        DeviceRemAssign as RemAssign, DeviceShl as Shl, DeviceShlAssign as ShlAssign,
-        DeviceShr as Shr, DeviceShrAssign as ShrAssign, DeviceSub as Sub,
-        DeviceSubAssign as SubAssign, DeviceSum as Sum, DeviceTryFrom as TryFrom,
+        DeviceFromIterator as FromIterator, DeviceHash as Hash, DeviceHasher as Hasher,
+        DeviceIndex as Index, DeviceIndexMut as IndexMut, DeviceInto as Into,
+        DeviceIntoIterator as IntoIterator, DeviceIterator as Iterator, DeviceMul as Mul,
+        DeviceMulAssign as MulAssign, DeviceNeg as Neg, DeviceNot as Not, DeviceOrd as Ord,
+        DevicePartialEq as PartialEq, DevicePartialOrd as PartialOrd, DeviceProduct as Product,
+        DeviceRangeBounds as RangeBounds, DeviceRem as Rem, DeviceRemAssign as RemAssign,
+        DeviceShl as Shl, DeviceShlAssign as ShlAssign, DeviceShr as Shr,
+        DeviceShrAssign as ShrAssign, DeviceSub as Sub, DeviceSubAssign as SubAssign,
+        DeviceSum as Sum, DeviceToString as ToString, DeviceTryFrom as TryFrom,
         DeviceTryInto as TryInto,
     };
 }

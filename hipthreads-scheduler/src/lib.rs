@@ -20,6 +20,7 @@ mod notices;
 mod output;
 mod pages;
 mod precompile;
+mod replies;
 mod reports;
 mod ring;
 mod settings;
@@ -58,6 +59,7 @@ pub struct Runtime {
     slots: Mutex<slots::Slots>,
     messages: Mutex<messages::Flood>,
     output: output::Output,
+    replies: replies::Replies,
     detached: detached::Detached,
     watched: watching::Watched,
     notices: notices::Notices,
@@ -144,6 +146,7 @@ impl Runtime {
             slots: Mutex::default(),
             messages: Mutex::default(),
             output: output::Output::new(),
+            replies: replies::Replies::default(),
             detached: detached::Detached::default(),
             watched: watching::Watched::default(),
             notices: notices::Notices::default(),

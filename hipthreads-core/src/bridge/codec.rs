@@ -2,12 +2,15 @@
 //!
 //! What references and owners point to follows the value, depth first.
 
+use std::any::Any;
 use std::mem::{self, ManuallyDrop};
 use std::ptr;
+use std::sync::Arc;
 
 use hipthreads_abi::error::Result;
 use hipthreads_describe::types::{Layout, Scalar};
 
+use super::parcel::{Packing, Unpacking};
 use super::shown::{Copies, Reach, SHOWN, allocate, refuse_shown};
 use super::{Capture, DeviceType};
 
@@ -59,11 +62,51 @@ pub unsafe fn decode<T: Capture>(bytes: &[u8]) -> T {
 /// `payload` must be an `L` that holds a reference to each argument, and then what they refer to.
 /// The id of the thread that sent it may follow.
 pub(crate) unsafe fn show<L: DeviceType>(payload: &[u8], format: &dyn Fn(&L) -> String) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { show_with(payload, &|arguments, _| format(arguments)) }
+}
+
+/// # Safety
+///
+/// As for [`show`].
+unsafe fn show_with<L: DeviceType>(
+    payload: &[u8],
+    format: &dyn Fn(&L, &Decoder) -> String,
+) -> String {
     let mut decoder = Decoder { is_message: true, ..Decoder::new(payload, L::__LAYOUT.size) };
     // SAFETY: the caller vouches for the bytes. Whatever `format` can keep outlives the decoder.
     let arguments = ManuallyDrop::new(unsafe { L::__decode(&mut decoder, 0) });
     let speaker = payload[decoder.claimed..].try_into().ok().map(u64::from_le_bytes);
-    decoder.copies.show(speaker, &|| format(&arguments))
+    decoder.copies.show(speaker, &|| format(&arguments, &decoder))
+}
+
+/// As [`show`], for a thread that will use the text. It panics if the copy changes, as the original would have.
+///
+/// # Safety
+///
+/// As for [`show`].
+pub(crate) unsafe fn show_unchanged<L: DeviceType>(
+    payload: &[u8],
+    format: &dyn Fn(&L) -> String,
+) -> String {
+    let checked = |arguments: &L, decoder: &Decoder| {
+        if !decoder.has_met_cell {
+            return format(arguments);
+        }
+        // A `dyn` has no encoding to compare.
+        assert!(
+            !decoder.has_met_dyn,
+            "the host cannot format both a `dyn` and a cell for device code"
+        );
+        let (before, text) = (encode_with_referents(arguments), format(arguments));
+        assert!(
+            before == encode_with_referents(arguments),
+            "formatting changed a cell, but the host formats a copy of what device code gives it"
+        );
+        text
+    };
+    // SAFETY: the caller's promise.
+    unsafe { show_with(payload, &checked) }
 }
 
 /// A value, followed by what it refers to.
@@ -81,13 +124,31 @@ pub struct Encoder<'a> {
     referents: Vec<u8>,
     check: Option<&'a dyn Fn(u64) -> Result<()>>,
     /// The first address that was refused.
-    outcome: Result<()>,
+    pub(super) outcome: Result<()>,
+    /// What takes the referents of an `owned` value, and where the bytes go in its stream.
+    packing: Option<(&'a Packing<'a>, usize)>,
 }
 
 impl<'a> Encoder<'a> {
     #[inline]
     fn new(bytes: &'a mut [u8]) -> Self {
-        Self { bytes, referents: Vec::new(), check: None, outcome: Ok(()) }
+        Self { bytes, referents: Vec::new(), check: None, outcome: Ok(()), packing: None }
+    }
+
+    pub(super) fn packing(
+        bytes: &'a mut [u8],
+        check: &'a dyn Fn(u64) -> Result<()>,
+        packing: &'a Packing<'a>,
+        start: usize,
+    ) -> Self {
+        Self { check: Some(check), packing: Some((packing, start)), ..Self::new(bytes) }
+    }
+
+    /// Gives the device's value a share in something of the host's, if that value is an `owned` one.
+    pub fn hand_over(&mut self, share: Arc<dyn Any + Send + Sync>) {
+        if let Some((packing, _)) = self.packing {
+            packing.parcel.borrow_mut().shares.push(share);
+        }
     }
 
     #[inline]
@@ -116,7 +177,12 @@ impl<'a> Encoder<'a> {
         if T::__POINTER == Layout::SLICE_POINTER {
             self.put(at + Layout::POINTER.size, &referent.__length().to_le_bytes());
         }
-        self.referents.extend(encode_with_referents(referent));
+        match self.packing {
+            Some((packing, start)) => {
+                self.outcome = self.outcome.and_then(|()| packing.add(start + at, referent))
+            }
+            None => self.referents.extend(encode_with_referents(referent)),
+        }
     }
 }
 
@@ -134,6 +200,10 @@ pub struct Decoder<'a> {
     depth: usize,
     /// Whether the referent that is being decoded has a destructor that only the device may run.
     has_destructor: bool,
+    has_met_cell: bool,
+    pub(super) has_met_dyn: bool,
+    /// What has the referents of an `owned` value.
+    unpacking: Option<&'a Unpacking<'a>>,
 }
 
 impl<'a> Decoder<'a> {
@@ -148,7 +218,14 @@ impl<'a> Decoder<'a> {
             gives_away: false,
             depth: 0,
             has_destructor: false,
+            has_met_cell: false,
+            has_met_dyn: false,
+            unpacking: None,
         }
+    }
+
+    pub(super) fn unpacking(bytes: &'a [u8], unpacking: &'a Unpacking<'a>) -> Self {
+        Self { unpacking: Some(unpacking), ..Self::new(bytes, 0) }
     }
 
     /// Says whether the type that is being decoded has `Drop`.
@@ -172,6 +249,7 @@ impl<'a> Decoder<'a> {
         /// Formatting recurses as deep as decoding does.
         const DEEPEST_MESSAGE: usize = 256;
         assert!(!self.is_message || self.depth < DEEPEST_MESSAGE, "a message is nested too deeply");
+        self.unpacking.inspect(|it| it.address.set(u64::from_le_bytes(self.get(at))));
         (self.gives_away, self.depth) = (true, self.depth + 1);
         // SAFETY: the caller's promise. `referents` then allocates as a box does, and keeps nothing.
         let value = unsafe { Box::from_raw(T::__decode_referent(self, at)) };
@@ -189,7 +267,7 @@ impl<'a> Decoder<'a> {
     /// The same for a type that can change behind a shared reference.
     #[inline]
     pub fn enter_cell(&mut self) -> Reach {
-        self.copies.has_cell = true;
+        (self.copies.has_cell, self.has_met_cell) = (true, true);
         let inner = if self.reach == Reach::Borrow { Reach::Take } else { self.reach };
         mem::replace(&mut self.reach, inner)
     }
@@ -258,6 +336,10 @@ impl<'a> Decoder<'a> {
     ///
     /// It must be that many values of `T`.
     pub unsafe fn referents<T: DeviceType>(&mut self, count: usize) -> *mut [T] {
+        if let Some(unpacking) = self.unpacking {
+            // SAFETY: the caller's promise.
+            return unsafe { unpacking.values(count) };
+        }
         let start = self.claimed;
         self.claimed += T::__LAYOUT.size * count;
         assert!(self.claimed <= self.bytes.len(), "a message is shorter than its arguments");

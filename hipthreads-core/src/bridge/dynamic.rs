@@ -137,6 +137,7 @@ pub unsafe fn decode_dynamic<D: Dynamic + ?Sized>(decoder: &mut Decoder<'_>, at:
     let showing = implementers().showings.get(&(number, typeid::of::<D::Principal>())).copied();
     let Showing { decode, widen } = showing.expect("the device has made this `dyn`");
     decoder.never_keep();
+    decoder.has_met_dyn = true;
     // SAFETY: `add` filed both for the type with this number. Auto traits do not change a pointer.
     unsafe {
         let widen = mem::transmute::<fn(), fn(*mut u8) -> *mut D::Principal>(widen);

@@ -5,6 +5,8 @@ pub(crate) mod body;
 pub(crate) mod codec;
 pub(crate) mod coercion;
 pub(crate) mod conversion;
+mod crossable;
+mod deep;
 pub(crate) mod device_type;
 pub(crate) mod dynamic;
 mod function_types;
@@ -13,15 +15,18 @@ mod host_only;
 pub(crate) mod lookup;
 pub(crate) mod macro_name;
 pub(crate) mod missing;
+pub mod parcel;
+pub mod plain_text;
 pub(crate) mod registry;
 pub(crate) mod rival;
 pub(crate) mod same_receiver;
+pub(crate) mod scope;
 pub(crate) mod shadow;
 mod shown;
 mod standard_types;
 pub(crate) mod uninstantiated;
 
-pub use self::body::{Body, Call};
+pub use self::body::{Body, Call, ClosureBody};
 pub use self::codec::{
     Decoder, Encoder, decode, encode, encode_checked, is_plain, is_plain_data, layout_of,
 };

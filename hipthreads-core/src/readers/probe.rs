@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 
 use hipthreads_describe::Callee;
 
-use crate::bridge::Capture;
 use crate::bridge::shadow::{any, callee_of};
+use crate::bridge::{Capture, DeviceType};
 use crate::library::counterparts::{DeviceDeref, DeviceDerefMut, DeviceDrop};
 
 /// Questions about `T`.
@@ -17,6 +17,7 @@ pub struct Probe<T>(PhantomData<T>);
 pub trait Lacking {
     const IS_COPY: bool = false;
     const CAPTURES_DESTRUCTOR: bool = false;
+    const HOLDS_REFERENCE: bool = false;
     const HAS_DESTRUCTOR: bool = false;
 
     fn destructor() -> Option<Callee> {
@@ -37,6 +38,11 @@ impl<T> Lacking for Probe<T> {}
 impl<T: Copy> Probe<T> {
     /// Whether it is `Copy`.
     pub const IS_COPY: bool = true;
+}
+
+impl<T: DeviceType> Probe<T> {
+    /// Whether it has a reference among its own bytes.
+    pub const HOLDS_REFERENCE: bool = T::__HOLDS_REFERENCE;
 }
 
 impl<T: Capture> Probe<T> {

@@ -1,7 +1,8 @@
 //! Panics and prints. The device sends the arguments' bytes, and the host formats them.
 //!
 //! The payload is a nested pair of references to the arguments, followed by what each reference
-//! points to, depth first. If that may hold a lock, the thread's id comes last.
+//! points to, depth first. If that may hold a lock, the thread's id comes next. The address
+//! that takes a reply comes last.
 
 use std::cell::RefCell;
 
@@ -27,6 +28,10 @@ const THREAD_ID: Declaration = Declaration::named("thread_id");
 const UNSHOWABLE: &str =
     "<a message that shows heap data behind a lock, or a `RefCell` of a `dyn` or a slice>\n";
 
+const NO_COPY: &str = "the host cannot format a `Weak`, heap data behind a lock, or a `RefCell` of a \
+    `dyn` or a slice for device code";
+const TOO_MUCH: &str = "the host formats at most 64 KiB of arguments at a time for device code";
+
 /// Set in the id of a site that panics.
 pub const PANIC_SITE: u32 = 1 << 31;
 
@@ -39,6 +44,8 @@ pub enum MessageKind {
     Stdout,
     /// To standard error.
     Stderr,
+    /// Back to the thread, which waits for it.
+    Reply,
 }
 
 /// Something that device code can print or panic with.
@@ -100,12 +107,15 @@ impl Builder<'_> {
 
     pub fn message(&mut self, kind: MessageKind, fact: FactId, arguments: &[Expr]) -> Flow<Value> {
         let code = match self.fact(fact) {
+            Fact::Formatter(formatter) if kind == MessageKind::Reply => {
+                self.ask(formatter, arguments)?
+            }
             Fact::Text(text) => self.report(Site::Text(kind, text.into()), number(0), number(0)),
             Fact::Formatter(formatter) => {
                 let payload = self.payload(arguments)?;
                 match self.reaches_unshowable(payload.ty) {
                     true => self.report(Site::Text(kind, UNSHOWABLE.into()), number(0), number(0)),
-                    false => self.send(Site::Formatted(kind, formatter), &payload)?,
+                    false => self.send(Site::Formatted(kind, formatter), &payload, None)?,
                 }
             }
             other => return unexpected(&other),
@@ -114,6 +124,17 @@ impl Builder<'_> {
             MessageKind::Panic => self.unwind(code),
             _ => Ok(self.unit()),
         }
+    }
+
+    /// Sends a message that the host replies to, at the address that is its first argument.
+    fn ask(&mut self, formatter: Formatter, arguments: &[Expr]) -> Flow<Operand> {
+        let mailbox = self.place(&arguments[0], false, Extension::NONE)?;
+        let (payload, describer) = (self.payload(&arguments[1..])?, &self.translator.describer);
+        // The copy of a weak pointer is empty, which a `Display` could tell.
+        let is_weak = |ty| describer.owned(ty).is_some() && describer.followed(ty).is_none();
+        let never = self.reaches_unshowable(payload.ty) || self.reaches(payload.ty, &is_weak);
+        self.panic_if(Operand::Scalar(Scalar::Bool, never.into()), NO_COPY)?;
+        self.send(Site::Formatted(MessageKind::Reply, formatter), &payload, Some(mailbox))
     }
 
     fn payload(&mut self, arguments: &[Expr]) -> Flow<TypedPlace> {
@@ -139,7 +160,12 @@ impl Builder<'_> {
         self.borrow(&self.typed_place(copy), false)
     }
 
-    fn send(&mut self, site: Site, payload: &TypedPlace) -> Flow<Operand> {
+    fn send(
+        &mut self,
+        site: Site,
+        payload: &TypedPlace,
+        mailbox: Option<TypedPlace>,
+    ) -> Flow<Operand> {
         let pointer = self.borrow(payload, false);
         let thread_id = self.reaches_cell(payload.ty).then(|| {
             let call = Intrinsic { callee: THREAD_ID, generics: Vec::new(), arguments: Vec::new() };
@@ -147,8 +173,13 @@ impl Builder<'_> {
             self.typed_place(id)
         });
         let state = self.scalar_local(Scalar::U64, Rvalue::Use(number(0)));
-        thread_id.iter().for_each(|id| self.pass_bytes(Pass::Measure, id, state));
+        let ending = || thread_id.iter().chain(&mailbox);
+        ending().for_each(|word| self.pass_bytes(Pass::Measure, word, state));
         self.walk_referent(Pass::Measure, pointer.clone(), state);
+        if mailbox.is_some() {
+            let is_over = self.compare(BinaryOp::Gt, read(state), number(MAX_PAYLOAD));
+            self.panic_if(is_over, TOO_MUCH)?;
+        }
         let arguments = vec![self.site(site), self.reported_location(), read(state)];
         let cursor = self.intrinsic(MESSAGE_BEGIN, arguments);
         // Owners can form a cycle, which only the measuring gives up on.
@@ -163,7 +194,7 @@ impl Builder<'_> {
             Some(fits) => self.when(fits, walk)?,
             None => walk(self)?,
         }
-        thread_id.iter().for_each(|id| self.pass_bytes(Pass::Send, id, state));
+        ending().for_each(|word| self.pass_bytes(Pass::Send, word, state));
         Ok(self.intrinsic(MESSAGE_END, vec![read(state)]))
     }
 
@@ -202,13 +233,18 @@ impl Builder<'_> {
         self.assign(state.into(), Rvalue::Use(read(result)));
     }
 
-    fn pass_bytes(&mut self, pass: Pass, typed: &TypedPlace, state: Local) {
-        let mut bytes = number(self.types().layout(typed.ty).size as u64);
-        if matches!(self.shape(typed.ty), Type::Slice(_)) {
-            let length = self.length(typed);
-            bytes =
-                read(self.scalar_local(Scalar::U64, Rvalue::Binary(BinaryOp::Mul, bytes, length)));
+    /// The size of a value or a slice.
+    pub fn size_in_bytes(&mut self, typed: &TypedPlace) -> Operand {
+        let bytes = number(self.types().layout(typed.ty).size as u64);
+        if !matches!(self.shape(typed.ty), Type::Slice(_)) {
+            return bytes;
         }
+        let length = self.length(typed);
+        read(self.scalar_local(Scalar::U64, Rvalue::Binary(BinaryOp::Mul, bytes, length)))
+    }
+
+    fn pass_bytes(&mut self, pass: Pass, typed: &TypedPlace, state: Local) {
+        let bytes = self.size_in_bytes(typed);
         let next = match pass {
             Pass::Measure => Rvalue::Binary(BinaryOp::Add, read(state), bytes),
             Pass::Send => {

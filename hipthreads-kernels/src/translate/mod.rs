@@ -22,6 +22,7 @@ mod message;
 mod operator;
 mod owners;
 mod ownership;
+mod packing;
 mod pattern;
 mod place;
 mod promotion;
@@ -106,6 +107,7 @@ enum Glue {
     Drop(TypeRef),
     MeasureReferents(TypeRef),
     SendReferents(TypeRef),
+    Pack(TypeRef),
 }
 
 /// Builds a [`Module`], one thread body at a time.

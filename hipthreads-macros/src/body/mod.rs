@@ -10,6 +10,8 @@ mod coercion;
 mod control;
 mod decoys;
 mod expression;
+mod formatting;
+mod imported;
 mod literal;
 mod lookup;
 mod macro_name;
@@ -224,6 +226,7 @@ impl<'a> Body<'a> {
             #shadow
             #all.value(#facts);
         }));
+        let dead = lookups.with_imported(dead);
         quote!({
             #lookups
             let #all = __ht::slot();

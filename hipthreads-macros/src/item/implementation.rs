@@ -37,6 +37,10 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         return item.into_token_stream();
     }
     let counterpart = implemented.as_ref().and_then(names::device_trait);
+    let counterpart = counterpart.map(|path| super::hashing::implemented(path, &item.self_ty));
+    // A trait is in scope within its `impl`.
+    let import = implemented.as_ref().filter(|_| counterpart.is_some() && !options.library);
+    let import = import.and_then(super::hashing::import);
     let is_trait = implemented.is_some();
     let users_trait = implemented.filter(|_| !options.library && counterpart.is_none());
     let name = users_trait.map(|mut path| {
@@ -47,6 +51,9 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let unknown =
         name.clone().filter(|it| it.get_ident().is_none_or(|it| !trait_macro::is_declared(it)));
     let name = if unknown.is_some() { Some(parse_quote!(__Trait)) } else { name };
+    // Such errors count only if the trait turns out to be a device trait.
+    let mut held_back = Errors::default();
+    let errors = if options.if_trait_has_it && unknown.is_some() { &mut held_back } else { errors };
     // A trait's method cannot have bounds that its declaration lacks, so the `impl` gets them.
     let projections = Parameters::of(&[&item.generics]).projections(|search| match is_trait {
         true => search.visit_item_impl(&item),
@@ -73,6 +80,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         if sides.device {
             let mut method = method.clone();
             numbers::spell_out_self(&mut method, &item.self_ty);
+            method.block.stmts.splice(..0, import.clone());
             // A method inherits `#[track_caller]` from its declaration.
             let own = &method.sig.ident;
             let inherited = match &name {
@@ -112,7 +120,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         let silence = names::silence();
         let members = quote!(#(#silence #twins)* #marker);
         if let Some(path) = unknown {
-            return of_unknown_trait(item, &path, members);
+            return of_unknown_trait(item, &path, quote!(#members #held_back), options);
         }
         item.items.push(ImplItem::Verbatim(members));
         return item.into_token_stream();
@@ -148,11 +156,17 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
 
 /// An `impl` whose trait may lack `#[device]`, and so the macro of its own name. The fallback
 /// macro then reports that, in place of the twins.
-fn of_unknown_trait(mut item: ItemImpl, path: &Path, members: TokenStream) -> TokenStream {
+fn of_unknown_trait(
+    mut item: ItemImpl,
+    path: &Path,
+    members: TokenStream,
+    options: &Options,
+) -> TokenStream {
     let (private, silence, conditions) =
         (names::private(), names::silence(), conditions(&item.attrs));
     let name = path.segments.last().map(|it| names::plain(&it.ident)).unwrap_or_default();
     let error = syn::Error::new_spanned(path, Fault::HostTrait(name)).to_compile_error();
+    let error = (!options.if_trait_has_it).then_some(error);
     item.items.push(ImplItem::Verbatim(quote!(__Trait! { [#error] #members })));
     quote! {
         #conditions

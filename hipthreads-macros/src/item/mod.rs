@@ -5,7 +5,9 @@ mod derived;
 mod device_type;
 mod dynamic;
 mod function;
+mod hashing;
 mod implementation;
+mod module;
 mod thread;
 mod trait_macro;
 mod traits;
@@ -41,6 +43,7 @@ struct Options {
     extension: Option<Ident>,
     counterpart: bool,
     calls: Option<Ident>,
+    if_marked: bool,
     foreign: bool,
     mirrors: Option<Path>,
     interior_mutability: bool,
@@ -49,6 +52,10 @@ struct Options {
     no_capture: bool,
     /// Whether a trait gives up `dyn`, so that device code can call it on slices and `str`.
     no_dyn: bool,
+    /// Whether a thread body may take and return heap values.
+    owned: bool,
+    /// Whether an `impl` of a trait without `#[device]` is left to the host, and is no error.
+    if_trait_has_it: bool,
     /// Whether a trait's supertraits are said to be device traits that can be a `dyn`.
     has_dyn: bool,
 }
@@ -65,10 +72,15 @@ impl Options {
         let mut options =
             Self { library: role == Role::Library, both: role != Role::Library, ..Self::default() };
         if role != Role::Library {
-            options.no_dyn = role == Role::Helper && arguments.to_string() == "no_dyn";
-            options.has_dyn = role == Role::Helper && arguments.to_string() == "dyn";
-            if !arguments.is_empty() && !options.no_dyn && !options.has_dyn {
-                errors.report(arguments, Fault::Arguments);
+            match (role, arguments.to_string().as_str()) {
+                (_, "") => {}
+                (Role::Thread, "owned") => options.owned = true,
+                (Role::Thread, _) => errors.report(arguments, Fault::ThreadArguments),
+                (_, "no_dyn") => options.no_dyn = true,
+                (_, module::IF_TRAIT_HAS_IT) => options.if_trait_has_it = true,
+                (_, "dyn") => options.has_dyn = true,
+                (_, "skip") => errors.report(arguments, Fault::Skip),
+                _ => errors.report(arguments, Fault::Arguments),
             }
             return options;
         }
@@ -78,6 +90,7 @@ impl Options {
                 "extension" => options.extension = Some(meta.value()?.parse()?),
                 "counterpart" => options.counterpart = true,
                 "calls" => options.calls = Some(meta.value()?.parse()?),
+                "if_marked" => options.if_marked = true,
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,
@@ -137,7 +150,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
         errors.report(arguments, Fault::Arguments);
     }
     let output = match (role, item) {
-        (Role::Thread, Item::Fn(item)) => thread::expand(item, &mut errors),
+        (Role::Thread, Item::Fn(item)) => thread::expand(item, options.owned, &mut errors),
         (Role::Thread, _) => {
             errors.report(first_keyword(&input), Fault::ThreadOnNonFunction);
             input
@@ -145,6 +158,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
         (_, Item::Fn(item)) => function::expand(item, &options, &mut errors),
         (_, Item::Impl(item)) => implementation::expand(item, &options, &mut errors),
         (_, Item::Trait(item)) => traits::expand(item, &options, &mut errors),
+        (Role::Helper, Item::Mod(item)) => module::expand(item, &mut errors),
         (Role::Library, Item::Struct(item)) => {
             device_type::library(item.into(), &options, &mut errors)
         }

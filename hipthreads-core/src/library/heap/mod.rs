@@ -30,12 +30,13 @@ macro_rules! conversions {
 }
 
 pub mod borrows;
+pub mod collections;
 mod counted;
 mod dynamic;
 mod errors;
 pub mod owners;
 pub mod pointers;
-mod raw;
+pub mod raw;
 mod ref_cell;
 pub mod sharing;
 pub mod string;

@@ -81,6 +81,8 @@ macro_rules! owners {
 
 macro_rules! strong {
     ($is_counted:literal) => {
+        const __PLAIN_TEXT: u32 = crate::bridge::plain_text::behind_pointer(T::__PLAIN_TEXT);
+
         fn __encode(&self, encoder: &mut Encoder<'_>, at: usize) {
             encoder.reference::<T>(at, self);
         }
