@@ -102,3 +102,32 @@ fn borrows_are_shown_as_on_the_host() {
     let _watchdog = crate::watchdog::watchdog();
     assert_eq!(show_borrows::task().run().map_err(message_of), caught(show_borrows));
 }
+
+/// Goes from strong to weak and back while the others do, and gives the value if it ends up last.
+#[device_thread(owned)]
+fn contend(mut shared: Arc<Vec<u32>>) -> Option<u32> {
+    for _ in 0..20 {
+        let (weak, mut copy) = (Arc::downgrade(&shared), shared.clone());
+        assert!(Arc::get_mut(&mut copy).is_none());
+        drop(shared);
+        shared = weak.upgrade().expect("the copy keeps it alive");
+        drop((weak, copy));
+        Arc::get_mut(&mut shared).into_iter().for_each(|items| items.reverse());
+        this_thread::yield_now();
+    }
+    Arc::into_inner(shared).map(|items| items.iter().sum())
+}
+
+#[device_thread]
+fn race(count: usize) -> (usize, u32) {
+    let copies = vec![Arc::new(vec![1, 2, 3]); count];
+    let threads = Vec::from_iter(copies.into_iter().map(|copy| spawn(contend::task(copy))));
+    let sums = Vec::from_iter(threads.into_iter().filter_map(|thread| thread.join().unwrap()));
+    (sums.len(), sums[0])
+}
+
+#[test]
+fn of_the_threads_that_share_an_arc_just_one_gets_its_value() {
+    let _watchdog = crate::watchdog::watchdog();
+    assert_eq!(race::task(500).run(), Ok((1, 6)));
+}
