@@ -33,6 +33,7 @@ pub mod borrows;
 pub mod collections;
 mod counted;
 mod dynamic;
+mod errors;
 pub mod owners;
 pub mod pointers;
 pub mod raw;
