@@ -4,8 +4,6 @@ use std::mem::MaybeUninit;
 
 use hipthreads_core::__private::{Decoder, Describer, Encoder, Layout, TypeRef, type_id};
 use hipthreads_core::bridge::DeviceType;
-use hipthreads_core::library::builtin;
-use hipthreads_macros::library;
 
 /// It has the device's bytes, which for a `dyn` are no valid pointer of the host's.
 pub(crate) struct Address<T: ?Sized>(MaybeUninit<*const T>);
@@ -18,13 +16,6 @@ impl<T> Address<T> {
     pub(super) fn pointer(self) -> *const T {
         // SAFETY: any address is a valid thin pointer.
         unsafe { self.0.assume_init() }
-    }
-}
-
-#[library]
-impl<T> Address<T> {
-    pub(super) fn of(pointer: *const T) -> Self {
-        builtin::transmute(pointer)
     }
 }
 

@@ -63,7 +63,7 @@ impl<T: Capture> DeviceBox<T> {
     where
         T: Sync,
     {
-        Ref::at(Address::of(ManuallyDrop::new(self).data))
+        Ref { data: Address::of(ManuallyDrop::new(self).data), borrow: PhantomData }
     }
 }
 
@@ -88,15 +88,20 @@ impl<T: Capture> DeviceBox<T> {
     {
         let data = self.data;
         builtin::forget(self);
-        Ref::at(Address::of(data))
+        Ref { data: builtin::transmute(data), borrow: PhantomData }
     }
 }
 
-#[library(both)]
+#[library]
 impl<T: Capture + Sync> DeviceBox<T> {
     /// A view for any number of threads.
+    #[host]
     pub fn share(&self) -> Ref<'_, T> {
-        Ref::at(Address::of(self.data))
+        Ref { data: Address::of(self.data), borrow: PhantomData }
+    }
+
+    pub fn share(&self) -> Ref<'_, T> {
+        Ref { data: builtin::transmute(self.data), borrow: PhantomData }
     }
 }
 
@@ -138,14 +143,7 @@ impl<T> fmt::Debug for DeviceBox<T> {
 #[library(no_capture)]
 pub struct Ref<'a, T: ?Sized + 'a> {
     pub(crate) data: Address<T>,
-    borrow: PhantomData<&'a T>,
-}
-
-#[library(both)]
-impl<'a, T: ?Sized> Ref<'a, T> {
-    pub(super) fn at(data: Address<T>) -> Self {
-        Ref { data, borrow: PhantomData }
-    }
+    pub(super) borrow: PhantomData<&'a T>,
 }
 
 // SAFETY: it stands for `&T`.

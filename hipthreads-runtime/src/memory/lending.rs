@@ -1,5 +1,7 @@
 //! Views that a device thread makes of its own data, to lend it to other threads.
 
+use std::marker::PhantomData;
+
 use hipthreads_core::bridge::DeviceType;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
@@ -181,7 +183,7 @@ impl<'a, T: Number> SharedSlice<'a, T> {
 #[library]
 impl<'a, T: Sync + ?Sized> Ref<'a, T> {
     pub fn new(value: &'a T) -> Self {
-        Ref::at(builtin::transmute(value))
+        Ref { data: builtin::transmute(value), borrow: PhantomData }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hipthreads_abi::error::Result;
+use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::__private::{Decoder, Describer, Encoder, Layout, Slot, TypeRef};
 use hipthreads_core::bridge::{Body, Call, Capture, ClosureBody, DeviceType};
 use hipthreads_core::library::builtin;
@@ -16,7 +16,7 @@ use super::crossing;
 use super::owning::DropResult;
 use super::priority::{Priority, WithPriority};
 use super::spawnable::Spawnable;
-use super::task::{Bulk, CollectInto, Plan, Repeatable, Sealed, Task, Wide, run_made};
+use super::task::{Bulk, CollectInto, Plan, Repeatable, Sealed, Task, Wide, create};
 use crate::intrinsics;
 use crate::memory::SliceMut;
 use crate::signal::Signal;
@@ -179,7 +179,13 @@ impl<T: AnyCall> Spawnable for OwnedTask<T> {
     }
 
     fn run_thread(self) -> Result<T::Output> {
-        run_made(self, false)
+        let (child, output) = (create(self)?, builtin::uninit::<T::Output>());
+        let error = intrinsics::run_child(child, false, intrinsics::bytes_of(&output));
+        if error != 0 {
+            builtin::forget(output);
+            return Err(Error(error));
+        }
+        Ok(output)
     }
 
     fn make_thread(self) -> u64 {

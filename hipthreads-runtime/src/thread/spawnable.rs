@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hipthreads_abi::error::Result;
+use hipthreads_core::__private::{Describe, Twin};
 use hipthreads_core::bridge::DeviceType;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Completion;
@@ -83,15 +84,22 @@ impl<T: Task> Spawnable for T {
         std::mem::needs_drop::<T::Output>().then_some(|it| drop(unsafe { finish::<T::Output>(it) }))
     }
 
-    fn run_thread(self) -> Result<T::Output> {
-        self.run()
+    // These are the twins of `Task`'s own methods, so the device has no call in between.
+    #[host]
+    fn run_thread__with_device_attribute(self) -> Twin<impl Describe, Result<T::Output>, Self> {
+        self.run__with_device_attribute()
     }
 
-    fn try_without_thread(&self, output: *mut u8) -> bool {
-        self.try_base_case(output)
+    #[host]
+    fn try_without_thread__with_device_attribute(
+        &self,
+        output: *mut u8,
+    ) -> Twin<impl Describe, bool, &Self> {
+        self.try_base_case__with_device_attribute(output)
     }
 
-    fn make_thread(self) -> u64 {
-        self.create()
+    #[host]
+    fn make_thread__with_device_attribute(self) -> Twin<impl Describe, u64, Self> {
+        self.create__with_device_attribute()
     }
 }

@@ -187,7 +187,18 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
 
     fn run(self) -> Result<Self::Output> {
         let is_job = self.is_job();
-        run_made(self, is_job)
+        let child = match create(self) {
+            Ok(child) => child,
+            Err(error) => return Err(error),
+        };
+        let output: Self::Output = builtin::uninit();
+        match intrinsics::run_child(child, is_job, bytes_of(&output)) {
+            0 => Ok(output),
+            error => {
+                builtin::forget(output);
+                Err(Error(error))
+            }
+        }
     }
 
     /// Runs as `fibers` fibers, from 1 to [`max_width`](crate::max_width). Any other number is an
@@ -286,23 +297,6 @@ pub(super) unsafe fn finish<R: Capture>(thread: &Arc<Completion>) -> Result<R> {
     thread.wait()?;
     // SAFETY: the caller's promise, and the thread has completed well.
     Ok(unsafe { thread.read_output(bridge::layout_of::<R>().size, |bytes| bridge::decode(bytes)) })
-}
-
-/// Starts a task on the device, and waits for it.
-#[library]
-pub(super) fn run_made<T: Spawnable>(task: T, is_job: bool) -> Result<T::Output> {
-    let child = match create(task) {
-        Ok(child) => child,
-        Err(error) => return Err(error),
-    };
-    let output: T::Output = builtin::uninit();
-    match intrinsics::run_child(child, is_job, bytes_of(&output)) {
-        0 => Ok(output),
-        error => {
-            builtin::forget(output);
-            Err(Error(error))
-        }
-    }
 }
 
 /// Makes a task's thread, waiting for memory if need be.
