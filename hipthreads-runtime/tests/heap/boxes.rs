@@ -214,6 +214,7 @@ fn what_fills_the_heap_is_freed() {
         assert_eq!(endless::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(endless_tree::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(deep::task(1000).run().unwrap(), 1000 * 999);
+        crate::collections::types::run_out_of_memory();
     });
 }
 
