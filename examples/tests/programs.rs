@@ -182,7 +182,7 @@ fn tour() {
 fn benchmark_reports_ratios() {
     let (json, chart) = (scratch("benchmark.json"), scratch("benchmark.svg"));
     // These groups share a few kernels, so there are few compilations.
-    let groups = "spawn scope chain saxpy stencil growth fairness collective matvec matmul tiles \
+    let groups = "spawn scope chain saxpy stencil growth heap fairness collective matvec matmul tiles \
         mandelbrot barrier grids layers locks channel histogram copies behind_compute timers service";
     let groups: Vec<&str> = groups.split(' ').collect();
     let options =

@@ -85,7 +85,7 @@ table! {
         try_collective result_in_place;
     PLAIN: do_in_step;
     LANE | GIVES_WAY: spin is_in_step yield_if_due;
-    LANE: end_wait_in_line pass_turn;
+    LANE: was_abandoned end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;
     PLAIN: end_unordered_wait wake wake_all take_line;
 

@@ -42,6 +42,7 @@ const BEFORE: &str = headers! {
     "core/waits.h"
     "core/alarms.h"
     "core/listeners.h"
+    "core/starvation.h"
     "core/invitations.h"
     "core/jobs.h"
     "core/pauses.h"

@@ -138,9 +138,10 @@ impl Machine {
         self.root.leftover != 0 || self.root.command_cursor / 2 != tail
     }
 
-    /// When the first sleeper is due.
+    /// When the first sleeper is due, or the next sweep for the waiters of starved jobs.
     pub(crate) fn next_alarm(&self) -> Option<Instant> {
-        let due = Some(!self.root.soonest_alarm).filter(|due| *due != u64::MAX)?;
+        let soonest = self.root.soonest_alarm.max(self.root.next_abandoning);
+        let due = Some(!soonest).filter(|due| *due != u64::MAX)?;
         self.left_at.checked_add(Duration::from_nanos(due.saturating_sub(self.root.exit_time)))
     }
 

@@ -78,6 +78,9 @@ shared! {
             end_of_stay: u64,
             /// Until then, waves keep no free blocks.
             end_of_shortage: u64,
+            /// When the buckets are next swept for the waiters of starved jobs, also inverted.
+            next_abandoning: u64,
+            starved_jobs: u64,
             /// 0 until the first stop request. It grows at each that voids a note in some group.
             stop_epoch: u64,
             /// Some task has had a priority.
@@ -98,6 +101,8 @@ shared! {
             exit_time: u64,
             /// 1 while a wave works out `soonest_alarm` anew.
             sweeping: u64,
+            /// How far a sweep for the waiters of starved jobs has come.
+            next_bucket: u64,
 
             _pages: CacheLine,
             pages_used: u64,

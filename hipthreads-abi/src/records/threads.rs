@@ -112,6 +112,8 @@ shared! {
         ARRIVING = 3,
         /// It is in a line, whose waiters hand a lock along.
         HANDED = 4,
+        /// It held up a job that has run out of memory.
+        ABANDONED = 5,
     }
 
     enum SpinOutcome {

@@ -17,8 +17,12 @@ HT_INLINE void hand_over_result(Job* job) {
   HT_ROLLED for (u32 i = 0; i < bytes; i++) to[i] = from[i];
 }
 
+// Only `starvation.h` asks a job's own group to stop.
+HT_INLINE bool is_starved(const Group* group) { return group->kind == JOB_GROUP && load(&group->stop_requested); }
+
 HT_INLINE void complete_job(Job* job, u64 error) {
   if (error) {
+    if (is_starved(&job->group)) fetch_add(&root().starved_jobs, -1);
     mark_failed(job, error);
   } else {
     job->tag = with_kind(job->tag, SUCCEEDED);

@@ -21,17 +21,19 @@ HT_NOINLINE void give_up_blocks() {
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
   // The boards come after these.
-  enum Notice : u32 { CLOSING, ALARM, END_OF_STAY, END_OF_SHORTAGE, NOTICES };
+  enum Notice : u32 { CLOSING, ALARM, END_OF_STAY, END_OF_SHORTAGE, ABANDONING, STARVED, NOTICES };
   static_assert(HT_OFFSET_OF(Root, soonest_alarm) == HT_OFFSET_OF(Root, closing) + 8 * ALARM);
   static_assert(HT_OFFSET_OF(Root, end_of_stay) == HT_OFFSET_OF(Root, closing) + 8 * END_OF_STAY);
   static_assert(HT_OFFSET_OF(Root, end_of_shortage) == HT_OFFSET_OF(Root, closing) + 8 * END_OF_SHORTAGE);
-  const Wave& wave = this_wave();
+  static_assert(HT_OFFSET_OF(Root, next_abandoning) == HT_OFFSET_OF(Root, closing) + 8 * ABANDONING);
+  static_assert(HT_OFFSET_OF(Root, starved_jobs) == HT_OFFSET_OF(Root, closing) + 8 * STARVED);
+  Wave& wave = this_wave();
   // Among thousands of waves, each need look only at its own and one other.
   const u32 others = this_wave().waves > 16 * BOARDS ? 1 : BOARDS, other = this_wave().probes % BOARDS;
   const auto number = [&](u32 place) -> u32 { return place ? (place + other) % BOARDS : 0; };
   const u64 notices = ballot(NOTICES + 1 + others, [&](u32 notice) -> bool {
     const u64 word = load(notice < NOTICES ? &root().closing + notice : board(number(notice - NOTICES)));
-    if (notice < NOTICES) return word && (notice == CLOSING || (notice == END_OF_SHORTAGE ? word > now() : ~word <= now()));
+    if (notice < NOTICES) return word && (notice == CLOSING || notice == STARVED || (notice == END_OF_SHORTAGE ? word > now() : ~word <= now()));
     return is_open(word) && ((may_help && !wave.job) || outranks_work(priority_invited(word)));
   });
   if (notices >> CLOSING & 1) return false;
@@ -41,6 +43,8 @@ HT_NOINLINE bool read_notices(bool may_help) {
   else if (wave.is_frugal)
     open_caches();
   if (notices >> ALARM & 1) sweep_alarms();
+  if (notices >> ABANDONING & 1) abandon_waiters();
+  if (wave.sees_starved != (notices >> STARVED & 1)) HT_ONE_LANE wave.sees_starved ^= true;
   if (notices >> NOTICES) {
     if (wave.job) leave_job();
     HT_ONE_LANE accept_invitation(number(lowest_bit(notices >> NOTICES)));

@@ -290,6 +290,9 @@ HT_INLINE void prepare_wait(Lane& lane, void* memory, const void* address, u32 e
   request(lane, PARK, memory, location);
 }
 
+// May follow it. True if the wait was ended because it held up a starved job.
+HT_INLINE bool was_abandoned(Lane&, void* memory) { return ((scheduler::Waiter*)memory)->outcome == scheduler::ABANDONED; }
+
 HT_INLINE void end_unordered_wait(const void* address) { scheduler::remove_unordered((const u32*)address); }
 
 // The same with TIMED_WAITER_BYTES, a deadline, and perhaps an end at a stop request.
@@ -339,16 +342,17 @@ HT_INLINE bool pass_turn(Lane& lane, u64 line) {
   using namespace scheduler;
   Waiter* next = (Waiter*)line;
   next->outcome = HANDED;
+  if (HT_UNLIKELY(this_wave().sees_starved)) cut_line(next);
   if (hook::keep_line(next)) return prepare_yield(lane), true;
   post(next->thread);
   return false;
 }
 
-// May follow `prepare_wait`. It gives 0 after an ordinary wake, and otherwise the rest of the line. The
-// last of a line gets 1 more than twice its length.
+// May follow `prepare_wait`. It gives 0 after an ordinary wake, 1 if it was abandoned, and otherwise the rest
+// of the line. The last of a line gets 1 more than twice its length.
 HT_INLINE u64 end_wait_in_line(Lane&, void* memory) {
   const scheduler::Waiter* waiter = (scheduler::Waiter*)memory;
-  if (waiter->outcome != scheduler::HANDED) return 0;
+  if (waiter->outcome != scheduler::HANDED) return waiter->outcome == scheduler::ABANDONED;
   if (!waiter->next) return 2ull * waiter->expected + 1;
   waiter->next->expected = waiter->expected + 1;
   return u64(waiter->next);

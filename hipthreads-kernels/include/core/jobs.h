@@ -173,10 +173,7 @@ HT_NOINLINE void starve_job(Job* job) {
   Wave& wave = this_wave();
   HT_ONE_LANE {
     wave.claimed = wave.plan.count;
-    if (fetch_max(&job->next, wave.plan.count) >= wave.plan.count) continue;
-    record_error(&job->group, root().out_of_memory);
-    store(&job->group.stop_requested, 1);
-    announce_stop(u64(&job->group));
+    if (fetch_max(&job->next, wave.plan.count) < wave.plan.count) note_starved(job);
   }
 }
 

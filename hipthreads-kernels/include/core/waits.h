@@ -126,13 +126,13 @@ HT_INLINE void wake_chain(Waiter* waiter) {
 // A lock's holder can take all its waiters out of the bucket as a *line*. They stay suspended, and each
 // hands the lock to the next. In a line, `expected` is a waiter's place, counted from 1.
 
-// Null if there is none, or if one of them could give up.
+// Null if there is none, or if one of them could give up or be abandoned.
 HT_NOINLINE Waiter* take_line(const u32* address) {
   Bucket& bucket = bucket_of(address, 0);
   Waiter* first = nullptr;
   locked(bucket.lock, [&] {
     Waiter** queue = find_queue(bucket, address);
-    if (!*queue || i32((*queue)->word - bucket.after_timed) < 0) return;
+    if (!*queue || this_wave().sees_starved || i32((*queue)->word - bucket.after_timed) < 0) return;
     first = *queue;
     bucket.after_timed = first->word;
     cut_front(queue, nullptr);

@@ -69,6 +69,7 @@ struct Wave {
 
   u32 free_counts[STACKED_CLASSES];
   u8 list_uses[LANES];
+  bool sees_starved;  // some job was, when it last looked
   bool is_frugal;     // its lanes do without their lists
   u32 closing_lanes;  // how many are emptying its caches
   u64 has_closed_caches;

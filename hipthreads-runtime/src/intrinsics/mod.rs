@@ -69,6 +69,8 @@ intrinsics! {
     fn stop_scope(scope: u64);
     fn lane_count() -> usize;
     fn wave_size() -> u32;
+    fn was_abandoned(memory: *mut u8) -> bool;
+    fn heap_refusal() -> u64;
     fn end_unordered_wait(address: *const u32);
     fn wake(address: *const u32, count: u32) -> u32;
     fn take_line(address: *const u32) -> u64;

@@ -3,6 +3,9 @@
 //! A wait returns at once unless the address holds `expected`, and orders no memory: read the value
 //! again afterwards. Waiters are woken oldest first. A wake never reads the address, and may come
 //! late, for an earlier object that lay there.
+//!
+//! A wait with no deadline is *abandoned* if it holds up a job that has run out of memory. The
+//! thread should then leave its primitive as after a timeout, and [`unwind_abandoned`].
 
 use std::time::Duration;
 
@@ -45,10 +48,17 @@ pub(crate) fn spin(address: *const u32, expected: u32, credit: &mut u32, in_crow
 }
 
 #[library]
-pub(crate) fn wait(address: *const u32, expected: u32) {
+pub(crate) fn unwind_abandoned() -> ! {
+    builtin::resume_unwind(intrinsics::heap_refusal())
+}
+
+/// False if it was abandoned.
+#[library]
+pub(crate) fn wait(address: *const u32, expected: u32) -> bool {
     let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, false, place());
     builtin::suspend();
+    !intrinsics::was_abandoned(bytes_of(&waiter))
 }
 
 /// A wait that may also end by [`pass_turn`]. It gives what `end_wait_in_line` does.
@@ -69,11 +79,12 @@ pub(crate) fn pass_turn(line: u64) {
 
 /// A wait that only [`wake_all`] ends, and that stays fast with millions of waiters.
 #[library]
-pub(crate) fn wait_unordered(address: *const u32, expected: u32) {
+pub(crate) fn wait_unordered(address: *const u32, expected: u32) -> bool {
     let waiter: [u128; WAITER_BYTES / 16] = builtin::uninit();
     intrinsics::prepare_wait(bytes_of(&waiter), address, expected, true, place());
     builtin::suspend();
     intrinsics::end_unordered_wait(address);
+    !intrinsics::was_abandoned(bytes_of(&waiter))
 }
 
 /// A deadline of `u64::MAX` never comes.

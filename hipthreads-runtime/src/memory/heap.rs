@@ -4,14 +4,13 @@ use hipthreads_abi::error::{Error, Result};
 use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
+use crate::intrinsics::heap_refusal;
+
 #[intrinsic]
 fn heap_allocate(bytes: usize, align: usize) -> *mut u8;
 
 #[intrinsic]
 fn heap_free(block: *mut u8, bytes: usize, align: usize);
-
-#[intrinsic]
-fn heap_refusal() -> u64;
 
 /// Even a value of no size gets an address of its own.
 #[library]

@@ -62,8 +62,9 @@ impl Barrier {
                 return BarrierWaitResult(is_leader);
             }
             let mark = || self.rounds.fetch_or(PARKED, Relaxed) | PARKED == state | PARKED;
-            if !has_changed && (state & PARKED != 0 || mark()) {
-                platform::wait_unordered(&self.rounds, state | PARKED);
+            let parks = !has_changed && (state & PARKED != 0 || mark());
+            if parks && !platform::wait_unordered(&self.rounds, state | PARKED) {
+                platform::unwind_abandoned();
             }
         }
     }

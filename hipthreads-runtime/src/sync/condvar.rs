@@ -68,8 +68,9 @@ impl Condvar {
         mutex.unlock();
         let is_notified = patience.wait(&self.notifications, seen);
         self.waiters.fetch_sub(1, Relaxed);
-        mutex.lock_with(Forever);
-        is_notified
+        // Even a thread that unwinds must hold the lock that its guard will release.
+        while !mutex.lock_unless_abandoned() {}
+        is_notified || patience.give_up()
     }
 
     /// Returns whether the condition became false.

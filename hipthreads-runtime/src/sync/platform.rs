@@ -128,26 +128,39 @@ impl Spin {
     }
 }
 
-pub fn wait(word: &AtomicU32, expected: u32) {
+/// False if it was *abandoned*, as it held up a `bulk` that has run out of memory. It has then used
+/// up no wake. The thread puts its primitive in order, and calls [`unwind_abandoned`].
+#[must_use]
+pub fn wait(word: &AtomicU32, expected: u32) -> bool {
     refuse_endless_wait(word);
     futex(word, libc::FUTEX_WAIT, expected, None);
+    true
 }
 
 #[library]
-pub fn wait(word: &AtomicU32, expected: u32) {
-    device::wait(address(word), expected);
+pub fn wait(word: &AtomicU32, expected: u32) -> bool {
+    device::wait(address(word), expected)
+}
+
+pub fn unwind_abandoned() -> ! {
+    unreachable!("no wait of a host thread is abandoned")
+}
+
+#[library]
+pub fn unwind_abandoned() -> ! {
+    device::unwind_abandoned()
 }
 
 /// A wait that [`take_line`] may turn into a place in a line.
 pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
-    wait(word, expected);
-    Answer::Woken
+    if wait(word, expected) { Answer::Woken } else { Answer::GaveUp }
 }
 
 #[library]
 pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
     match device::wait_in_line(address(word), expected) {
         0 => Answer::Woken,
+        1 => Answer::GaveUp,
         rest if rest % 2 == 0 => Answer::Turn { rest },
         last => Answer::LastTurn { length: (last / 2) as u32 },
     }
@@ -175,13 +188,14 @@ pub fn pass_turn(_word: &AtomicU32, line: u64) {
 }
 
 /// A wait that only [`wake_all`] is sure to end.
-pub fn wait_unordered(word: &AtomicU32, expected: u32) {
-    wait(word, expected);
+#[must_use]
+pub fn wait_unordered(word: &AtomicU32, expected: u32) -> bool {
+    wait(word, expected)
 }
 
 #[library]
-pub fn wait_unordered(word: &AtomicU32, expected: u32) {
-    device::wait_unordered(address(word), expected);
+pub fn wait_unordered(word: &AtomicU32, expected: u32) -> bool {
+    device::wait_unordered(address(word), expected)
 }
 
 /// False if the deadline or a stop request ended the wait, and then it has used up no wake.

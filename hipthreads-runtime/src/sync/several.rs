@@ -2,7 +2,7 @@
 
 use hipthreads_macros::library;
 
-use super::platform::position;
+use super::platform::{position, unwind_abandoned};
 use super::{Mutex, MutexGuard};
 
 /// Locks two mutexes. Calls of this and of [`lock_all`] never deadlock with each other.
@@ -47,8 +47,11 @@ pub fn lock_all<T, const N: usize>(mutexes: [&Mutex<T>; N]) -> [MutexGuard<'_, T
         }
         sorted[at] = mutex;
     }
-    for mutex in sorted {
-        mutex.raw.lock();
+    for (held, mutex) in sorted.into_iter().enumerate() {
+        if !mutex.raw.lock_unless_abandoned() {
+            sorted[..held].iter().for_each(|mutex| mutex.raw.unlock());
+            unwind_abandoned();
+        }
     }
     mutexes.map(|mutex| mutex.guard())
 }

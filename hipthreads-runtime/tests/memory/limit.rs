@@ -10,10 +10,10 @@ use hipthreads::{ErrorKind, Result, RuntimeBuilder};
 use crate::alone::alone;
 use crate::raw::*;
 
-const LIMIT: usize = 1 << 20;
+pub const LIMIT: usize = 1 << 20;
 
 /// The kernel stays, so its waves keep their free blocks, and a thread lives throughout.
-fn under_a_limit(limit: usize, test: impl FnOnce()) {
+pub fn under_a_limit(limit: usize, test: impl FnOnce()) {
     alone(&[], || {
         let builder = RuntimeBuilder::new().memory_limit(limit as u64);
         builder.idle_time(Duration::from_secs(1)).start().unwrap();

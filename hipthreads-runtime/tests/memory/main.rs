@@ -8,6 +8,7 @@ mod buffers;
 mod heap;
 mod limit;
 mod raw;
+mod starved;
 mod team;
 mod views;
 #[path = "../support/watchdog.rs"]

@@ -6,6 +6,7 @@
 mod bus;
 mod chart;
 mod cooperating;
+mod heap;
 mod latency;
 mod peers;
 mod probes;

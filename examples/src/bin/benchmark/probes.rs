@@ -16,7 +16,7 @@ use crate::cooperating::*;
 use crate::samples::{print, time};
 use crate::sizes::Sizes;
 use crate::threads::*;
-use crate::{bus, latency};
+use crate::{bus, heap, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Probe {
@@ -55,6 +55,7 @@ pub enum Probe {
     Reduce,
     Mandelbrot,
     Copies,
+    Heap,
     RoundTrip,
     ToDevice,
     ToHost,
@@ -103,6 +104,7 @@ impl Probe {
                 print("down", &down);
                 up
             }),
+            Self::Heap => heap::allocate_and_free(sizes.heap, runs),
             Self::RoundTrip => bus::round_trip(400 * runs),
             Self::ToDevice => return bus::to_device(sizes.bus, runs),
             Self::ToHost => return bus::to_host(sizes.bus, runs),

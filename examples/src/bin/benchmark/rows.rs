@@ -1,9 +1,10 @@
 //! What is compared with what, and the target of each comparison.
 
+use crate::heap::KEPT;
 use crate::probes::Probe;
 use crate::sizes::Sizes;
 
-pub const GROUPS: [&str; 28] = [
+pub const GROUPS: [&str; 29] = [
     "collective",
     "matvec",
     "matmul",
@@ -27,6 +28,7 @@ pub const GROUPS: [&str; 28] = [
     "tracer",
     "start",
     "growth",
+    "heap",
     "idle",
     "fairness",
     "behind_compute",
@@ -248,6 +250,7 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
         ..
     } = *sizes;
     let (crowd, tenfold) = (grouped(sizes.crowd), grouped(10 * sizes.crowd));
+    let alive = grouped(sizes.heap[0] * KEPT);
     let spawn = || Row::new("spawn", "Host spawn and join", Probe::Spawn);
     let fib = || Row::new("fib", format!("fib({}), a join at every level", sizes.fib), Probe::Fib);
     let chain = || {
@@ -308,6 +311,9 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
             .of("frames", Unit::Bytes)
             .against("ours with a tenth of them", Series { name: "frames", ..rust(Probe::Crowd) })
             .at_least(0.08),
+        Row::new("heap", format!("Allocation and free of 64 bytes, {alive} alive"), Probe::Heap)
+            .against("malloc and free", cuda("heap", [sizes.heap[0]], "time"))
+            .at_most(0.5e-9),
         Row::new("idle", "Idle, share of a host core", Probe::Idle)
             .of("host", Unit::Share)
             .at_most(0.001),

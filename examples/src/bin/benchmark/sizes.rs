@@ -32,6 +32,8 @@ pub struct Sizes {
     /// How many numbers are counted, added up or copied.
     pub values_log2: u32,
     pub mandelbrot_side: usize,
+    /// Threads that allocate, and their rounds.
+    pub heap: [usize; 2],
     /// Device threads at one end of a channel across the bus, and the messages for each.
     pub bus: [usize; 2],
     pub service: Load,
@@ -62,6 +64,7 @@ impl Sizes {
         matmul_side: 2048,
         values_log2: 26,
         mandelbrot_side: 4096,
+        heap: [65_536, 32],
         bus: [4096, 256],
         service: Load { clients: 4, workers: 4096, requests: 250_000, window: 4096 },
         long_loop: 10_000_000,
@@ -88,6 +91,7 @@ impl Sizes {
         matmul_side: 64,
         values_log2: 12,
         mandelbrot_side: 32,
+        heap: [128, 2],
         bus: [32, 32],
         service: Load { clients: 2, workers: 32, requests: 200, window: 16 },
         long_loop: 200_000,

@@ -9,7 +9,7 @@ use hipthreads_macros::{intrinsic, library};
 use super::{CLOSED, COUNT, SLOTS, WANTS_RING};
 use crate::intrinsics::keep_apart;
 use crate::sync::platform::{self, AtomicU32, AtomicU64, Spin, fence};
-use crate::sync::raw::{Limit, Patience, Permits};
+use crate::sync::raw::{Forever, Limit, Patience, Permits};
 
 #[intrinsic]
 pub(super) fn poll_count(count: u64) -> u64;
@@ -250,7 +250,7 @@ impl End {
             }
             is_new = false;
             match limit {
-                None => platform::wait(&state.rings, rings),
+                None => is_over = !platform::wait(&state.rings, rings),
                 Some(limit) => is_over = !limit.wait(&state.rings, rings),
             }
         };
@@ -264,7 +264,7 @@ impl End {
         if state.sleepers.fetch_sub(1, SeqCst) > 1 {
             self.ask_for_ring();
         }
-        has_permit
+        has_permit || (limit.is_none() && Forever.give_up())
     }
 
     /// After this, whatever the host counts is imported by some thread or rung for.

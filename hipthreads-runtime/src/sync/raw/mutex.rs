@@ -64,12 +64,19 @@ impl RawMutex {
     pub fn lock(&self) {
         if !self.try_lock() {
             self.refuse_relock();
-            self.queue(Forever);
+            if !self.queue(Forever) {
+                Forever.give_up();
+            }
         }
     }
 
+    /// For a caller that has more to do before it unwinds.
+    pub fn lock_unless_abandoned(&self) -> bool {
+        self.try_lock() || self.queue(Forever)
+    }
+
     pub fn lock_with<P: Patience>(&self, patience: P) -> bool {
-        self.try_lock() || self.queue(patience)
+        self.try_lock() || self.queue(patience) || patience.give_up()
     }
 
     fn queue<P: Patience>(&self, patience: P) -> bool {

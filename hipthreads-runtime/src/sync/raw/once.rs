@@ -33,8 +33,8 @@ impl Once {
             if state & COMPLETE != 0 {
                 return false;
             }
-            if state & CLAIMED != 0 {
-                platform::wait_unordered(&self.state, state);
+            if state & CLAIMED != 0 && !platform::wait_unordered(&self.state, state) {
+                platform::unwind_abandoned();
             }
         }
         true
@@ -52,7 +52,7 @@ impl Once {
         while !self.is_complete() {
             let state = self.state.fetch_or(AWAITED, Acquire) | AWAITED;
             if state & COMPLETE == 0 && !patience.wait_unordered(&self.state, state) {
-                return self.is_complete();
+                return self.is_complete() || patience.give_up();
             }
         }
         true

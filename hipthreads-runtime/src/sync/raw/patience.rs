@@ -33,8 +33,12 @@ pub trait Patience: Copy {
 
     /// For waiters that are only ever woken all at once.
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool;
+
+    /// Follows giving up, once the primitive is in order. It returns false, or else unwinds.
+    fn give_up(self) -> bool;
 }
 
+/// It gives up only if its wait is abandoned.
 #[library]
 #[derive(Clone, Copy)]
 pub struct Forever;
@@ -46,8 +50,7 @@ impl Patience for Forever {
     }
 
     fn wait(self, word: &AtomicU32, expected: u32) -> bool {
-        platform::wait(word, expected);
-        true
+        platform::wait(word, expected)
     }
 
     fn wait_in_line(self, word: &AtomicU32, expected: u32) -> Answer {
@@ -55,10 +58,11 @@ impl Patience for Forever {
     }
 
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {
-        if !Spin::new().watch(word, expected) {
-            platform::wait_unordered(word, expected);
-        }
-        true
+        Spin::new().watch(word, expected) || platform::wait_unordered(word, expected)
+    }
+
+    fn give_up(self) -> bool {
+        platform::unwind_abandoned()
     }
 }
 
@@ -106,5 +110,9 @@ impl Patience for Limit {
 
     fn wait_unordered(self, word: &AtomicU32, expected: u32) -> bool {
         self.wait(word, expected)
+    }
+
+    fn give_up(self) -> bool {
+        false
     }
 }

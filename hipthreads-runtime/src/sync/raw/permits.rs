@@ -107,7 +107,7 @@ impl Permits {
                 if permits(state) > 0 && waiters(state) > 0 {
                     self.bell.ring(1);
                 }
-                return false;
+                return patience.give_up();
             }
             heard = self.bell.listen();
             may_try = true;

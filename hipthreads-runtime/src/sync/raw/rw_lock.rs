@@ -77,13 +77,18 @@ impl RawRwLock {
                 self.withdraw(phase(found));
                 self.writers.refuse_relock();
             }
-            self.outwait(phase(found), Forever);
+            if !self.outwait(phase(found), Forever) && self.withdraw(phase(found)) {
+                Forever.give_up();
+            }
         }
     }
 
     pub fn read_with<P: Patience>(&self, patience: P) -> bool {
         let found = self.arrivals.fetch_add(READER, Acquire);
-        !has_writer(found) || self.outwait(phase(found), patience) || !self.withdraw(phase(found))
+        !has_writer(found)
+            || self.outwait(phase(found), patience)
+            || !self.withdraw(phase(found))
+            || patience.give_up()
     }
 
     fn outwait<P: Patience>(&self, blocked_in: u32, patience: P) -> bool {
@@ -137,17 +142,10 @@ impl RawRwLock {
     }
 
     pub fn write_with<P: Patience>(&self, patience: P) -> bool {
-        if !self.writers.lock_with(patience) {
-            return false;
-        }
-        let is_drained = self.drain(patience);
-        if !is_drained {
-            self.unlock_write();
-        }
-        is_drained
+        self.writers.lock_with(patience) && self.drain(patience)
     }
 
-    /// Shuts new readers out, and waits for the others to leave.
+    /// Shuts new readers out, and waits for the others to leave. If it gives up, it unlocks.
     fn drain<P: Patience>(&self, patience: P) -> bool {
         let arrived = readers(self.arrivals.fetch_add(1, Relaxed));
         if self.departures.load(Acquire) == arrived {
@@ -158,7 +156,10 @@ impl RawRwLock {
             missing = self.departures.load(Acquire);
         }
         self.departures.fetch_add(arrived, Relaxed);
-        missing == 0
+        if missing != 0 {
+            self.unlock_write();
+        }
+        missing == 0 || patience.give_up()
     }
 
     pub fn unlock_write(&self) {

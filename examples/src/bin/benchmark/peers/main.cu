@@ -16,6 +16,7 @@ using Times = std::vector<double>;
 #include "bare_scheduler.cuh"
 #include "measuring.cuh"
 #include "cooperating.cuh"
+#include "heap.cuh"
 #include "tracer.cuh"
 
 __global__ void increment(u32* cells, size_t index) { cells[index]++; }
@@ -177,6 +178,7 @@ int main(int count, char** arguments) {
   else if (workload == "matmul") multiply_matrices(runs, first);
   else if (workload == "values") go_through_values(4 * runs, first);
   else if (workload == "mandelbrot") draw_mandelbrot(runs, first);
+  else if (workload == "heap") heap::allocate_and_free(runs, first);
   else require(false, "no such workload");
   check(cudaGetLastError());
 }

@@ -99,8 +99,13 @@ impl Spin {
     }
 }
 
-pub fn wait(word: &AtomicU32, expected: u32) {
+pub fn wait(word: &AtomicU32, expected: u32) -> bool {
     wait_in_line(word, expected);
+    true
+}
+
+pub fn unwind_abandoned() -> ! {
+    unreachable!("only a timed wait gives up here")
 }
 
 pub fn wait_in_line(word: &AtomicU32, expected: u32) -> Answer {
@@ -135,8 +140,8 @@ pub fn pass_turn(word: &AtomicU32, line: u64) {
     word.woken.notify_all();
 }
 
-pub fn wait_unordered(word: &AtomicU32, expected: u32) {
-    wait(word, expected);
+pub fn wait_unordered(word: &AtomicU32, expected: u32) -> bool {
+    wait(word, expected)
 }
 
 pub fn wait_until(word: &AtomicU32, expected: u32, _deadline: u64, _stoppable: bool) -> bool {
