@@ -10,31 +10,35 @@ pub const KEPT: usize = 16;
 /// How many more it has in each round. That is more than its lane keeps free.
 const BURST: usize = 64;
 
-type Block = DeviceBox<[u32; 16]>;
+type Slot = Option<DeviceBox<[u32; 16]>>;
 
 #[device]
-fn allocate<const N: usize>() -> [Block; N] {
-    let own = this_thread::index() as u32;
-    core::array::from_fn(|slot| DeviceBox::new([own + slot as u32; 16]).unwrap())
+fn allocate(slots: &mut [Slot]) {
+    let own = this_thread::index();
+    for (place, slot) in slots.iter_mut().enumerate() {
+        *slot = Some(DeviceBox::new([(own + place) as u32; 16]).unwrap());
+    }
 }
 
 #[device]
-fn check_and_free<const N: usize>(blocks: [Block; N]) {
-    let own = this_thread::index() as u32;
-    for (slot, block) in blocks.iter().enumerate() {
-        assert!(block.share()[15] == own + slot as u32);
+fn check_and_free(slots: &mut [Slot]) {
+    let own = this_thread::index();
+    for (place, slot) in slots.iter_mut().enumerate() {
+        assert!(slot.take().unwrap().share()[15] == (own + place) as u32);
     }
 }
 
 #[device_thread]
 fn churn(barrier: Ref<Barrier>, rounds: usize) {
-    let kept = allocate::<KEPT>();
+    let mut slots: [Slot; KEPT + BURST] = [const { None }; KEPT + BURST];
+    allocate(&mut slots[..KEPT]);
     barrier.wait();
     for _ in 0..rounds {
-        check_and_free(allocate::<BURST>());
+        allocate(&mut slots[KEPT..]);
+        check_and_free(&mut slots[KEPT..]);
     }
     barrier.wait();
-    check_and_free(kept);
+    check_and_free(&mut slots[..KEPT]);
 }
 
 /// The time for each block, which is allocated, written, checked and freed.
