@@ -17,7 +17,7 @@ shared! {
         OF_HEAP: u32 = 1;
         /// The bin of frames that take whole pages.
         LARGE: u32 = 44;
-        /// Each lane has a list of free blocks for so many of the first bins.
+        /// A wave has lists of free blocks for so many of the first bins.
         LISTED_BINS: usize = 32;
         CURSORS_IN_ROW: usize = 64;
 

@@ -8,50 +8,63 @@ constexpr u32 LONGEST_NAP = 50000, HOST_PATIENCE = 400000, WAVE_PATIENCE = 20000
 // With all caches empty it looks so often, since a search can miss what another lane is just moving.
 constexpr u32 LAST_TRIES = 4;
 
-// What one try gives, if not a list.
-enum Miss : u64 { NO_PAGES, CONTENDED };
+enum Try : u32 {
+  ADVANCED,   // it got blocks, or moved a cursor
+  CONTENDED,  // another lane is moving the cursor
+  NO_PAGES,
+};
 
-HT_INLINE u64 try_for_blocks(u32 bin, u32 pages, u32 alignment, bool is_short) {
+HT_INLINE Try try_for_blocks(u32 bin, u32 pages, u32 alignment, bool is_short, u32 wanted, u64& list) {
   const bool is_small = bin < LARGE;
   u32* const cursor = cursor_of(bin);
   const u32 seen = is_small ? load(cursor) : 0;
-  u32 page = is_small && has_room(seen % IS_MOVING, bin) ? seen % IS_MOVING : NOT_FOUND;
-  if (is_small && is_short && page == NOT_FOUND) page = find_slab(bin, false);
-  if (page == NOT_FOUND) {
-    if (is_short && !is_within_limit(pages)) return NO_PAGES;
-    if (is_small && (seen & IS_MOVING || compare_swap(cursor, seen, seen | IS_MOVING) != seen))
-      return is_within_limit(pages) ? CONTENDED : NO_PAGES;
-    if (is_small) page = find_slab(bin, true);
-    if (page == NOT_FOUND && (page = take_pages(pages, alignment, bin)) != NOT_FOUND && is_small) make_slab(page, bin);
-    if (is_small) store(cursor, page == NOT_FOUND ? seen : page);
-    if (page == NOT_FOUND) return NO_PAGES;
+  u32 page = NOT_FOUND;
+  if (is_small) {
+    page = has_room(seen % IS_MOVING, bin) ? seen % IS_MOVING : is_short ? find_slab(bin, false) : NOT_FOUND;
+    if (page != NOT_FOUND) return list = take_from_slab(page, bin, wanted - length_of(list), list), ADVANCED;
+    if (is_short && !is_within_limit(1)) return NO_PAGES;
+    if (seen & IS_MOVING || compare_swap(cursor, seen, seen | IS_MOVING) != seen) return is_within_limit(1) ? CONTENDED : NO_PAGES;
+    page = find_slab(bin, true);
   }
-  if (is_small) return greatest<u64>(take_from_slab(page, bin, this_wave().is_frugal ? 1 : batch_of(bin)), CONTENDED);
-  fetch_add(state_of(page), u64(bin) << LABEL_SHIFT | pages);
-  return prepend((void*)address_in(region_of(page), page), 0);
+  if (page == NOT_FOUND && (page = take_pages(pages, alignment, bin)) != NOT_FOUND) {
+    if (is_small) make_slab(page, bin);
+    if (!is_small) fetch_add(state_of(page), u64(bin) << LABEL_SHIFT | pages);
+    if (!is_small) list = prepend((void*)address_in(region_of(page), page), 0);
+  }
+  if (is_small) store(cursor, page == NOT_FOUND ? seen : page);
+  return page == NOT_FOUND ? NO_PAGES : ADVANCED;
 }
 
-// A block of a small bin, or of so many pages aligned to so many. Its first word is even, unlike an item's.
-HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment) {
-  if (pages > root().page_limit) return nullptr;
-  u64 list = NO_PAGES;
-  u32 short_rounds = 0, last_tries = 0;
-  HT_ROLLED for (u32 round = 0, done = false;; round++) {
+// A block of a small bin, or of so many pages aligned to so many. Its first word is even, unlike an item's. The rest
+// of a batch goes to the list at `place`.
+HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
+  // Lanes that come together go round together, so that none of them polls while another moves their cursor.
+  const Lanes lanes = lanes_here();
+  const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
+  u64 list = 0;
+  bool done = pages > root().page_limit;
+  HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; vote_among(lanes, !done);) {
+    Try outcome = CONTENDED;
     if (!done) {
-      list = try_for_blocks(bin, pages, alignment, short_rounds);
-      if (list == NO_PAGES && (!is_within_limit(pages) || is_denied(segments_for(pages, alignment))))
+      outcome = try_for_blocks(bin, pages, alignment, short_rounds, wanted, list);
+      if (outcome == NO_PAGES && !list && (!is_within_limit(pages) || is_denied(segments_for(pages, alignment))))
         last_tries += declare_shortage() | (++short_rounds > WAVE_PATIENCE);
-      done = list > CONTENDED || last_tries == LAST_TRIES || round == HOST_PATIENCE;
+      done = length_of(list) >= (outcome == NO_PAGES || short_rounds ? 1 : wanted) || last_tries == LAST_TRIES || naps == HOST_PATIENCE;
     }
-    if (done_together(done)) break;
-    pause(least(500 + round * 250, LONGEST_NAP));
+    if (!vote_among(lanes, outcome == ADVANCED)) pause(least(++naps * 500, LONGEST_NAP));
   }
-  if (list <= CONTENDED) return nullptr;
-  u64 rest = *first_block(list);
-  if (rest) with_own_list(bin, [&](u64& own) { own = rest, rest = 0; });
+  u64 rest = list ? *first_block(list) : 0;
+  if (rest) with_list(bin, place, [&](u64& kept) { if (!kept) kept = rest, rest = 0; });
   if (rest) give_to_slabs(rest, bin);
+  sync_among(lanes);
   compiler_barrier();
   return first_block(list);
+}
+
+HT_INLINE void* allocate_listed(u32 bin, u32 pages) {
+  const u32 place = HT_LIKELY(bin < LISTED_BINS) ? move_place(bin, -1) - 1 : 0;
+  void* const block = HT_LIKELY(bin < LISTED_BINS) ? take_listed(bin, place) : nullptr;
+  return HT_LIKELY(block) ? block : obtain(bin, pages, 1, place);
 }
 
 // MOST_PAGES is more than any limit.
@@ -67,9 +80,7 @@ HT_NOINLINE void release_large(void* block, u32 bin, u32 pages) {
 // ---- Frames, and the scheduler's other records ----
 
 HT_NOINLINE void* allocate_unstacked(u32 size_class) {
-  const u32 bin = least(frame_bin(size_class), LARGE);
-  void* const block = take_listed(bin);
-  return HT_LIKELY(block) ? block : obtain(bin, pages_for(class_bytes(size_class)), 1);
+  return allocate_listed(least(frame_bin(size_class), LARGE), pages_for(class_bytes(size_class)));
 }
 
 HT_INLINE void* allocate(u32 size_class) {

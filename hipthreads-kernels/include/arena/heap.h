@@ -12,11 +12,7 @@ HT_INLINE u32 heap_bin(u64 bytes, u64 align) {
   return (2 * power - 6 + (u32(last) >> (power - 1) & 1)) * 2 | OF_HEAP;
 }
 
-HT_NOINLINE void* allocate_small(u32 bin) {
-  void* const block = take_listed(bin);
-  return HT_LIKELY(block) ? block : obtain(bin, 1, 1);
-}
-
+HT_NOINLINE void* allocate_small(u32 bin) { return allocate_listed(bin, 1); }
 HT_NOINLINE void release_small(void* block, u32 bin) { release_listed(block, bin); }
 
 HT_NOINLINE bool resize_large(void* block, u32 pages, u32 new_pages) {
@@ -42,7 +38,7 @@ namespace ht::intrinsic {
 HT_INLINE u8* heap_allocate(u64 bytes, u64 align) {
   using namespace scheduler;
   const u32 bin = heap_bin(bytes, align);
-  return (u8*)(bin < LARGE ? allocate_small(bin) : obtain(bin, pages_for(bytes), pages_for(align)));
+  return (u8*)(bin < LARGE ? allocate_small(bin) : obtain(bin, pages_for(bytes), pages_for(align), 0));
 }
 
 // With what it was asked for with. Any lane may free it.

@@ -115,12 +115,12 @@ HT_INLINE u32 first_aligned(u32 page, u32 alignment) {
   return alignment == 1 ? page : page + u32(-(address_in(region_of(page), page) / PAGE_BYTES)) % alignment;
 }
 
-// Within one segment: the one with the least to spare, and at first the oldest.
+// Within one segment: the one with the least to spare. A wave keeps to one of the oldest, unless others get in its way.
 HT_NOINLINE u32 find_few_pages(u32 count, u32 alignment) {
-  const u32 span = count + alignment - 1, noise = lane_noise();
+  const u32 span = count + alignment - 1, noise = lane_noise(), home = (this_wave().index & root().cursor_mask) / 16;
   u32 found = NOT_FOUND;
   HT_ROLLED for (u32 order = highest_bit(2 * span - 1), spread = 0; order < RUN_ORDERS && found == NOT_FOUND;) {
-    const u32 segment = find_in_set(order, noise & spread);
+    const u32 segment = find_in_set(order, home ^ (noise & spread));
     if (segment == NOT_FOUND) {
       order++;
       continue;
@@ -129,7 +129,7 @@ HT_NOINLINE u32 find_few_pages(u32 count, u32 alignment) {
     if (const u64 starts = run_starts(load(free, alignment == 1 ? RELAXED : ACQUIRE), span)) {
       const u32 first = first_aligned(segment * 64 + bit_from(starts, span == 1 ? noise >> 14 : 0), alignment);
       if (mark_taken(first, first + count)) found = first;
-      spread = spread * 8 + 7;
+      spread = spread * 64 + 63;
     } else {
       remove_from_set(order, segment);
       offer_segment(segment, load(free));

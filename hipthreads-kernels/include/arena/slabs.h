@@ -85,20 +85,19 @@ HT_NOINLINE void give_to_slabs(u64 list, u32 bin) {
   }
 }
 
-// A list of at most `wanted` blocks, which is empty if the page has none of this bin.
-HT_NOINLINE u64 take_from_slab(u32 page, u32 bin, u32 wanted) {
+// Adds at most `wanted` blocks to a list, if the page has any of this bin.
+HT_NOINLINE u64 take_from_slab(u32 page, u32 bin, u32 wanted, u64 list) {
   const u32 room = room_in(fetch_add(state_of(page), -u64(wanted), ACQUIRE), bin), granted = least(room, wanted);
   if (granted < wanted) add_room(page, wanted - granted);
-  if (!granted) return 0;
+  if (!granted) return list;
   const Region& region = region_of(page);
   u64* const bitmap = bitmap_in(region, page);
   const u64 start = address_in(region, page);
   // In a new slab, each lane's blocks are just where it begins to look.
-  const u32 bytes = bin_bytes(bin), blocks = PAGE_BYTES / bytes, place = blocks - room;
-  u64 list = 0;
-  HT_ROLLED for (u32 word = place / 64, bit = place; length_of(list) < granted;) {
+  const u32 bytes = bin_bytes(bin), blocks = PAGE_BYTES / bytes, place = blocks - room, length = length_of(list) + granted;
+  HT_ROLLED for (u32 word = place / 64, bit = place; length_of(list) < length;) {
     u64 free = load(bitmap + word), mask = 0;
-    HT_ROLLED for (u32 found = length_of(list); found < granted && free != mask; found++) mask |= bit_of(bit_from(free - mask, bit));
+    HT_ROLLED for (u32 found = length_of(list); found < length && free != mask; found++) mask |= bit_of(bit_from(free - mask, bit));
     if (mask) mask &= free = update<AND>(bitmap + word, ~mask, BEFORE_WRITES);
     const bool is_used_up = free == mask;
     HT_ROLLED for (; mask; mask &= mask - 1) list = prepend((void*)(start + (word * 64 + lowest_bit(mask)) * bytes), list);
@@ -109,9 +108,9 @@ HT_NOINLINE u64 take_from_slab(u32 page, u32 bin, u32 wanted) {
 
 // One lane gets a roomy slab, but any number may share the others.
 HT_NOINLINE u32 find_slab(u32 bin, bool is_roomy) {
-  const u32 set = slab_set(bin, is_roomy), noise = lane_noise();
-  u32 page, spread = 63;
-  HT_ROLLED for (; (page = find_in_set(set, noise & spread)) != NOT_FOUND; spread = spread * 8 + 7) {
+  const u32 set = slab_set(bin, is_roomy);
+  u32 page;
+  HT_ROLLED for (u32 seed = lane_noise(); (page = find_in_set(set, seed)) != NOT_FOUND; seed = seed * 0x9e3779b1u + 1) {
     if (!is_roomy && has_room(page, bin)) break;
     if (!remove_from_set(set, page) || !has_room(page, bin)) continue;
     if (!is_roomy) add_to_set(set, page);

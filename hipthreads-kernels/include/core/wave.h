@@ -68,11 +68,11 @@ struct Wave {
   Job* spare_job;  // the block of the last job that ended in place
 
   u32 free_counts[STACKED_CLASSES];
-  u8 list_uses[LANES];
-  bool sees_starved;  // some job was, when it last looked
-  bool is_frugal;     // its lanes do without their lists
-  u32 closing_lanes;  // how many are emptying its caches
-  u64 has_closed_caches;
+  u32 list_places[LISTED_BINS / 4];
+  u32 list_locks[(LANES + 31) / 32];
+  u32 places_begun, places_closed;  // in emptying its lists
+  bool is_frugal;                   // it does without them
+  bool sees_starved;                // some job was, when it last looked
 
   u32 counters[COUNTERS];
 

@@ -49,6 +49,9 @@ template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
   return atomicAdd(at, value);
 }
 HT_INLINE u64 wave_exchange(u64* at, u64 value) { return atomicExch(at, value); }
+HT_INLINE u32 wave_or(u32* at, u32 value) { return atomicOr(at, value); }
+// Orders a lane's accesses for the other lanes of its wave, which issues them all in order.
+HT_INLINE void lane_fence() { compiler_barrier(); }
 
 // A read that may race with atomic writes, and may be stale.
 template <class T> HT_INLINE T peek(const T* at) { return *at; }
@@ -67,7 +70,6 @@ HT_INLINE void host_store(u64* at, u64 value) {
 HT_INLINE u64 host_poll(const u64* at) { return host_load(at); }
 HT_INLINE void acquire_polled() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); }
 
-HT_INLINE void block_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup"); }
 HT_INLINE u64 block_load(const u64* at) {
   return __hip_atomic_load(at, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
 }
@@ -84,6 +86,10 @@ template <class T> HT_INLINE T wave_add(T* at, Operand<T> value) {
 HT_INLINE u64 wave_exchange(u64* at, u64 value) {
   return __hip_atomic_exchange(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
 }
+HT_INLINE u32 wave_or(u32* at, u32 value) {
+  return __hip_atomic_fetch_or(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WAVEFRONT);
+}
+HT_INLINE void lane_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront"); }
 
 template <class T> HT_INLINE T peek(const T* at) { return *at; }
 
@@ -104,7 +110,6 @@ HT_INLINE void acquire_polled() {
 }
 
 // A block is one wave.
-HT_INLINE void block_fence() { compiler_barrier(); }
 HT_INLINE u64 block_load(const u64* at) { return *at; }
 HT_INLINE void block_store(u64* at, u64 value) { *at = value; }
 HT_INLINE u64 block_add(u64* at, u64 value) { return (*at += value) - value; }
@@ -117,6 +122,12 @@ HT_INLINE u64 wave_exchange(u64* at, u64 value) {
   *at = value;
   return old;
 }
+HT_INLINE u32 wave_or(u32* at, u32 value) {
+  const u32 old = *at;
+  *at |= value;
+  return old;
+}
+HT_INLINE void lane_fence() { compiler_barrier(); }
 
 template <class T> HT_INLINE T peek(const T* at) { return load(at); }
 

@@ -9,8 +9,9 @@ use hipthreads::prelude::*;
 use hipthreads::sync::*;
 
 use crate::limit::{LIMIT, under_a_limit};
+use crate::scaled;
 
-const THREADS: usize = 1_000_000;
+const THREADS: usize = 100_000_000;
 const WAYS: usize = 14;
 
 /// What the threads wait for. None of it comes while they live.
@@ -119,7 +120,8 @@ fn wait_with_lock(world: Ref<World>) {
 
 #[test]
 fn its_waiters_are_unwound_and_no_others() {
-    under_a_limit(LIMIT, || {
+    // All the lanes of a GPU want a frame at once, and some must get theirs.
+    under_a_limit(scaled(LIMIT, LIMIT, 160 * LIMIT), || {
         let world = World {
             barrier: Barrier::new(THREADS),
             latch: Latch::new(1),
