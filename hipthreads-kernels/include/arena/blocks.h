@@ -38,12 +38,13 @@ HT_INLINE Try try_for_blocks(u32 bin, u32 pages, u32 alignment, bool is_short, u
 // A block of a small bin, or of so many pages aligned to so many. Its first word is even, unlike an item's. The rest
 // of a batch goes to the list at `place`.
 HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
-  // Lanes that come together go round together, so that none of them polls while another moves their cursor.
-  const Lanes lanes = lanes_here();
+  // A whole wave goes round together, so that no lane polls while another moves their cursor.
+  const bool is_whole = lanes_here() == first_lanes(LANES);
+  const auto any = [&](bool yes) -> bool { return is_whole ? vote_among(first_lanes(LANES), yes) : !done_together(!yes); };
   const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
   u64 list = 0;
   bool done = pages > root().page_limit;
-  HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; vote_among(lanes, !done);) {
+  HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; any(!done);) {
     Try outcome = CONTENDED;
     if (!done) {
       outcome = try_for_blocks(bin, pages, alignment, short_rounds, wanted, list);
@@ -51,20 +52,23 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
         last_tries += declare_shortage() | (++short_rounds > WAVE_PATIENCE);
       done = length_of(list) >= (outcome == NO_PAGES || short_rounds ? 1 : wanted) || last_tries == LAST_TRIES || naps == HOST_PATIENCE;
     }
-    if (!vote_among(lanes, outcome == ADVANCED)) pause(least(++naps * 500, LONGEST_NAP));
+    if (!any(outcome == ADVANCED)) pause(least(++naps * 500, LONGEST_NAP));
   }
   u64 rest = list ? *first_block(list) : 0;
   if (rest) with_list(bin, place, [&](u64& kept) { if (!kept) kept = rest, rest = 0; });
   if (rest) give_to_slabs(rest, bin);
-  sync_among(lanes);
   compiler_barrier();
   return first_block(list);
 }
 
-HT_INLINE void* allocate_listed(u32 bin, u32 pages) {
-  const u32 place = HT_LIKELY(bin < LISTED_BINS) ? move_place(bin, -1) - 1 : 0;
-  void* const block = HT_LIKELY(bin < LISTED_BINS) ? take_listed(bin, place) : nullptr;
-  return HT_LIKELY(block) ? block : obtain(bin, pages, 1, place);
+HT_INLINE void* allocate_in(u32 bin, u32 pages, u32 alignment) {
+  void* block;
+  then_together([&] {
+    const u32 place = HT_LIKELY(bin < LISTED_BINS) ? move_place(bin, -1) - 1 : 0;
+    block = HT_LIKELY(bin < LISTED_BINS) ? take_listed(bin, place) : nullptr;
+    if (HT_UNLIKELY(!block)) block = obtain(bin, pages, alignment, place);
+  });
+  return block;
 }
 
 // MOST_PAGES is more than any limit.
@@ -77,10 +81,14 @@ HT_NOINLINE void release_large(void* block, u32 bin, u32 pages) {
   give_pages(page, pages, bin);
 }
 
+HT_INLINE void release_in(void* block, u32 bin, u32 pages) {
+  then_together([&] { HT_LIKELY(bin < LARGE) ? release_listed(block, bin) : release_large(block, bin, pages); });
+}
+
 // ---- Frames, and the scheduler's other records ----
 
 HT_NOINLINE void* allocate_unstacked(u32 size_class) {
-  return allocate_listed(least(frame_bin(size_class), LARGE), pages_for(class_bytes(size_class)));
+  return allocate_in(least(frame_bin(size_class), LARGE), pages_for(class_bytes(size_class)), 1);
 }
 
 HT_INLINE void* allocate(u32 size_class) {
@@ -90,8 +98,7 @@ HT_INLINE void* allocate(u32 size_class) {
 
 // Any lane may give a block back at any time.
 HT_NOINLINE void release(void* block, u32 size_class) {
-  const u32 bin = frame_bin(size_class);
-  HT_LIKELY(bin < LARGE) ? release_listed(block, bin) : release_large(block, LARGE, pages_for(class_bytes(size_class)));
+  release_in(block, least(frame_bin(size_class), LARGE), pages_for(class_bytes(size_class)));
 }
 
 // A faster `release`, for a phase in which no lane allocates.

@@ -8,8 +8,8 @@ namespace ht::scheduler {
 // In nanoseconds, after the last failure.
 constexpr u64 SHORTAGE = 20000000;
 
-// How much a list holds, if each block counts as at least 64 bytes.
-constexpr u32 LIST_BYTES = 4096;
+// How much a list holds, if each block counts as at least 64 bytes. Those of frames hold what a full deque needs.
+constexpr u32 HEAP_LIST_BYTES = 4096, FRAME_LIST_BYTES = 8192;
 
 // What a lane takes from the slabs at a time.
 HT_INLINE u32 batch_of(u32 bin) { return least(greatest(1024 / bin_bytes(bin), 1u), 16u); }
@@ -56,7 +56,7 @@ HT_INLINE void release_listed(void* block, u32 bin) {
   if (HT_LIKELY(bin < LISTED_BINS)) {
     with_list(bin, move_place(bin, 1), [&](u64& list) {
       const u64 rest = list;
-      surplus = length_of(rest) * greatest(bin_bytes(bin), 64u) >= LIST_BYTES ? rest : 0;
+      surplus = length_of(rest) * greatest(bin_bytes(bin), 64u) >= (bin & OF_HEAP ? HEAP_LIST_BYTES : FRAME_LIST_BYTES) ? rest : 0;
       list = prepend(block, rest - surplus);
     });
   }

@@ -12,8 +12,8 @@ HT_INLINE u32 heap_bin(u64 bytes, u64 align) {
   return (2 * power - 6 + (u32(last) >> (power - 1) & 1)) * 2 | OF_HEAP;
 }
 
-HT_NOINLINE void* allocate_small(u32 bin) { return allocate_listed(bin, 1); }
-HT_NOINLINE void release_small(void* block, u32 bin) { release_listed(block, bin); }
+HT_NOINLINE void* allocate_on_heap(u32 bin, u32 pages, u32 alignment) { return allocate_in(bin, pages, alignment); }
+HT_NOINLINE void release_on_heap(void* block, u32 bin, u32 pages) { release_in(block, bin, pages); }
 
 HT_NOINLINE bool resize_large(void* block, u32 pages, u32 new_pages) {
   const Region& region = region_at(u64(block));
@@ -37,16 +37,14 @@ namespace ht::intrinsic {
 // `bytes` is not 0, and `align` is a power of two. Null if there is no room.
 HT_INLINE u8* heap_allocate(u64 bytes, u64 align) {
   using namespace scheduler;
-  const u32 bin = heap_bin(bytes, align);
-  return (u8*)(bin < LARGE ? allocate_small(bin) : obtain(bin, pages_for(bytes), pages_for(align), 0));
+  return (u8*)allocate_on_heap(heap_bin(bytes, align), pages_for(bytes), pages_for(align));
 }
 
 // With what it was asked for with. Any lane may free it.
 HT_INLINE void heap_free(u8* block, u64 bytes, u64 align) {
   using namespace scheduler;
-  const u32 bin = heap_bin(bytes, align);
   compiler_barrier();
-  bin < LARGE ? release_small(block, bin) : release_large(block, bin, pages_for(bytes));
+  release_on_heap(block, heap_bin(bytes, align), pages_for(bytes));
 }
 
 // True if the block can stay where it is. It then counts as having `new_bytes`, which is not 0.

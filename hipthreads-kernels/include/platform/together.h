@@ -68,6 +68,14 @@ HT_INLINE bool agree_among(Lanes lanes, u64) { return lanes == lanes_here(); }
 
 #endif
 
+// On NVIDIA, lanes that part in a loop over atomics may never meet again by themselves, and then run in turn. This
+// has a whole wave go on together after `body`. With only some lanes, NVRTC 13 has made such a meeting hang.
+template <class Body> HT_INLINE void then_together(Body body) {
+  const bool is_whole = lanes_here() == first_lanes(LANES);
+  body();
+  if (is_whole) sync_among(first_lanes(LANES));
+}
+
 // Combines 32 bits from every lane in one instruction, or gives false.
 HT_INLINE bool reduce_at_once(Combine how, bool is_signed, u64& value) {
 #if defined(HT_CUDA) && __CUDA_ARCH__ >= 800

@@ -10,13 +10,13 @@ pub const KEPT: usize = 16;
 /// How many more it has in each round. That is more than its lane keeps free.
 const BURST: usize = 64;
 
-type Slot = Option<DeviceBox<[u32; 16]>>;
+type Slot = Option<DeviceBox<[u128; 4]>>;
 
 #[device]
 fn allocate(slots: &mut [Slot]) {
     let own = this_thread::index();
     for (place, slot) in slots.iter_mut().enumerate() {
-        *slot = Some(DeviceBox::new([(own + place) as u32; 16]).unwrap());
+        *slot = Some(DeviceBox::new([(own + place) as u128; 4]).unwrap());
     }
 }
 
@@ -24,7 +24,7 @@ fn allocate(slots: &mut [Slot]) {
 fn check_and_free(slots: &mut [Slot]) {
     let own = this_thread::index();
     for (place, slot) in slots.iter_mut().enumerate() {
-        assert!(slot.take().unwrap().share()[15] == (own + place) as u32);
+        assert!(slot.take().unwrap().share()[3] == (own + place) as u128);
     }
 }
 

@@ -8,13 +8,13 @@ __device__ void allocate(u32** blocks, u32 count, u32* faults) {
   for (u32 slot = 0; slot < count; slot++) {
     u32* const block = blocks[slot] = (u32*)malloc(4 * WORDS);
     if (!block) atomicAdd(faults, 1);
-    for (u32 word = 0; block && word < WORDS; word++) block[word] = thread_index() + slot;
+    for (u32 word = 0; block && word < WORDS; word += 4) *(uint4*)(block + word) = {thread_index() + slot, 0, 0, 0};
   }
 }
 
 __device__ void check_and_free(u32** blocks, u32 count, u32* faults) {
   for (u32 slot = 0; slot < count; slot++) {
-    if (blocks[slot] && blocks[slot][WORDS - 1] != thread_index() + slot) atomicAdd(faults, 1);
+    if (blocks[slot] && blocks[slot][WORDS - 4] != thread_index() + slot) atomicAdd(faults, 1);
     free(blocks[slot]);
   }
 }
