@@ -7,8 +7,8 @@ use crate::samples::time;
 
 /// How many blocks a thread keeps throughout.
 pub const KEPT: usize = 16;
-/// How many more it has in each round. That is more than its lane keeps free.
-const BURST: usize = 64;
+/// How many more it has in each round. That is more than a wave keeps free for each lane.
+const BURST: usize = 96;
 
 type Slot = Option<DeviceBox<[u128; 4]>>;
 

@@ -1,8 +1,8 @@
-// The device's own `malloc` and `free`. They are so slow that there is only one round.
+// The device's own `malloc` and `free`. They are so slow that there is only one short round.
 
 namespace heap {
 
-constexpr u32 KEPT = 16, BURST = 64, WORDS = 16;
+constexpr u32 KEPT = 16, BURST = 16, WORDS = 16;
 
 __device__ void allocate(u32** blocks, u32 count, u32* faults) {
   for (u32 slot = 0; slot < count; slot++) {
