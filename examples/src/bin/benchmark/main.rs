@@ -7,6 +7,7 @@ mod bus;
 mod chart;
 mod cooperating;
 mod crossing;
+mod heap;
 mod latency;
 mod peers;
 mod probes;
