@@ -86,9 +86,6 @@ pub const FAST_PATHS: &[&str] = &[
     "spinning",
 ];
 
-/// Named among the paths that are off, it makes those that stay in place give up at random.
-pub const RANDOM: &str = "random";
-
 /// What the scheduler is compiled with or without.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -98,7 +95,9 @@ pub struct Options {
     pub trace: bool,
     /// It checks its invariants, on the CPU backend.
     pub checks: bool,
-    /// Some of [`FAST_PATHS`], and perhaps [`RANDOM`].
+    /// Chance ends a thread's turn, and not the clock.
+    pub random_turns: bool,
+    /// Some of [`FAST_PATHS`].
     pub fast_paths_off: Vec<&'static str>,
 }
 
@@ -110,6 +109,7 @@ impl Options {
             (self.counters, "HT_COUNTERS"),
             (self.trace, "HT_TRACE"),
             (self.checks, "HT_CHECKS"),
+            (self.random_turns, "HT_RANDOM_TURNS"),
             (!off.is_empty(), &format!("HT_FAST_PATHS_OFF {off}")),
         ];
         macros.iter().filter(|(on, _)| *on).map(|(_, text)| format!("#define {text}\n")).collect()

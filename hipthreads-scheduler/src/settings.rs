@@ -7,7 +7,7 @@ use std::time::Duration;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_driver::env;
 use hipthreads_driver::{Backend, Device};
-use hipthreads_kernels::headers::{FAST_PATHS, Options, RANDOM};
+use hipthreads_kernels::headers::{FAST_PATHS, Options};
 
 use crate::Runtime;
 
@@ -164,6 +164,7 @@ impl RuntimeBuilder {
             counters: counters == Some(1),
             trace: self.trace_path().is_some(),
             checks: cfg!(debug_assertions),
+            random_turns: env::number("HIPTHREADS_RANDOM_TURNS", 0..=1)? == Some(1),
             fast_paths_off: fast_paths_off()?,
         })
     }
@@ -175,15 +176,12 @@ impl RuntimeBuilder {
 
 /// In a fixed order, so that the same set finds the same code in the cache.
 fn fast_paths_off() -> Result<Vec<&'static str>> {
-    let expected =
-        format!("all, {RANDOM}, or some of {} with commas between", FAST_PATHS.join(", "));
+    let expected = format!("all, or some of {} with commas between", FAST_PATHS.join(", "));
     let paths = env::parse_with("HIPTHREADS_FAST_PATHS_OFF", &expected, |text| {
         let names: Vec<&str> = text.split(',').map(str::trim).collect();
-        let known = || FAST_PATHS.iter().copied().chain([RANDOM]);
-        let is_named =
-            |path: &&str| names.contains(path) || (*path != RANDOM && names.contains(&"all"));
-        let are_known = names.iter().all(|name| *name == "all" || known().any(|it| it == *name));
-        are_known.then(|| known().filter(is_named).collect())
+        let is_named = |path: &&str| names.contains(path) || names.contains(&"all");
+        let are_known = names.iter().all(|name| *name == "all" || FAST_PATHS.contains(name));
+        are_known.then(|| FAST_PATHS.iter().copied().filter(is_named).collect())
     })?;
     Ok(paths.unwrap_or_default())
 }

@@ -66,7 +66,7 @@ HT_INLINE bool is_in_step(Lane& lane, u32 operation, bool is_total) {
   using namespace scheduler;
   if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
   // The clock is slow to read, so `run_among` does that for one in many.
-  const bool may_skip_clock = fast::is_on(fast::RANDOM) ? --lane.until_clock : --lane.until_clock % 3;
+  const bool may_skip_clock = TURNS_ARE_RANDOM ? --lane.until_clock % 3 : --lane.until_clock;
   return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & may_skip_clock);
 }
 

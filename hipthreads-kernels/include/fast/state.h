@@ -20,8 +20,6 @@ enum Path : u32 {
   RECURSION = 128,
   SHORT_GRID = 256,
   SPINNING = 512,
-  // Not a path. Those that wait or stay in place give up at random, whatever the time is.
-  RANDOM = 1 << 30,
 };
 HT_INLINE constexpr bool is_on(Path path) { return !((HT_FAST_PATHS_OFF) & path); }
 

@@ -94,9 +94,16 @@ template <u32 CHOICES> HT_INLINE u32 scatter_step() {
   return this_wave().steps * 2654435769u / u32((1ull << 32) / CHOICES);
 }
 
-// Whether `ticks` have passed. For tests it can be true at random, about once in `ODDS` times.
+// For tests, chance can take the place of the clock.
+#if defined(HT_RANDOM_TURNS)
+constexpr bool TURNS_ARE_RANDOM = true;
+#else
+constexpr bool TURNS_ARE_RANDOM = false;
+#endif
+
+// Whether `ticks` have passed. By chance, that is so about once in `ODDS` times.
 template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
-  if constexpr (!fast::is_on(fast::RANDOM)) return rough_ticks() * 2654435769u < u32((1ull << 32) / ODDS);
+  if constexpr (TURNS_ARE_RANDOM) return rough_ticks() * 2654435769u < u32((1ull << 32) / ODDS);
   return rough_ticks() - since > ticks;
 }
 

@@ -5,14 +5,13 @@ use hipthreads_abi::intrinsics::Declaration;
 use crate::collections::{BitSet, IdMap};
 use crate::ir::FunctionId;
 use crate::ir::flat::graph::loop_headers;
-use crate::ir::flat::{Action, Block, Exit, Function, Value};
+use crate::ir::flat::{Block, Exit, Function, IS_SLICE_OVER, Intrinsic, Value};
 use crate::ir::types::Types;
 
 const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
 const PREPARE_PRINT: Declaration = Declaration::named("prepare_print");
-const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
 const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 
 /// A function that would grow past this many statements if its callees were inlined stays out of
@@ -88,8 +87,7 @@ impl Summary {
 
 /// An atomic may be a loop of exchanges. Other intrinsics have no loop whose condition is a result.
 pub fn hides_loop(block: &Block, callees: &Summaries) -> bool {
-    let mut actions = block.instructions.iter().map(|each| &each.action);
-    actions.any(|action| matches!(action, Action::Intrinsic(call) if call.is_atomic()))
+    block.has_intrinsic(Intrinsic::is_atomic)
         || matches!(&block.exit, Exit::Call(call) if callees[&call.function].loops)
 }
 
@@ -98,7 +96,5 @@ pub fn pause_depth(block: &Block, callees: &Summaries) -> Option<usize> {
     if matches!(&block.exit, Exit::Call(call) if callees[&call.function].pauses) {
         return Some(1);
     }
-    let mut actions = block.instructions.iter().map(|each| &each.action);
-    let looks = |it: &Action| matches!(it, Action::Intrinsic(call) if call.callee.name == IS_SLICE_OVER.name);
-    actions.any(looks).then_some(0)
+    block.uses(IS_SLICE_OVER).then_some(0)
 }

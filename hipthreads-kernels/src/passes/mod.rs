@@ -29,8 +29,7 @@ mod tests;
 mod tidy;
 mod unpin;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{fmt, thread};
+use std::fmt;
 
 use hipthreads_abi::intrinsics::Declaration;
 
@@ -38,7 +37,7 @@ use self::base_case::base_case;
 use self::coalesce::coalesce_variables;
 use self::frame::Frame;
 use self::machine::{Role, build_machine};
-use self::optimiser::{Optimiser, Progress, effects, simplify};
+use self::optimiser::{Optimiser, effects, simplify, with_helpers};
 use self::slices::{Cost, Reentries, slice_loops};
 use self::tidy::tidy;
 use crate::collections::IdMap;
@@ -53,24 +52,7 @@ const TRY_BASE_CASE: Declaration = Declaration::named("try_base_case");
 
 /// `simplified` receives the text of each function as it is before it becomes a state machine.
 pub fn lower(module: &Module, simplified: Option<&mut String>) -> Lowered {
-    const MOST_HELPERS: usize = 7;
-    // Optimising recurses as deep as calls go.
-    const STACK_BYTES: usize = 16 << 20;
-    let (progress, taken) = (Progress::new(module), AtomicUsize::new(0));
-    // A first spawn waits for this, so other cores optimise ahead, from the last body back.
-    let help = || {
-        let mut optimiser = Optimiser::new(module, &progress);
-        while let Some(entry) = module.entries.iter().nth_back(taken.fetch_add(1, Relaxed)) {
-            entry.function.map(|body| optimiser.function(body));
-        }
-    };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        for _ in 0..(cores - 1).min(module.entries.len() / 2).min(MOST_HELPERS) {
-            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help);
-        }
-        lower_in_order(module, Optimiser::new(module, &progress), simplified)
-    })
+    with_helpers(module, |optimiser| lower_in_order(module, optimiser, simplified))
 }
 
 fn lower_in_order<'a>(

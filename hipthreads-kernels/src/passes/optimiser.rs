@@ -4,7 +4,9 @@
 //! thread's frame has the same layout whatever else is in the module.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use super::coalesce::coalesce_slots;
 use super::cycles::find_cycles;
@@ -53,17 +55,32 @@ pub struct Optimised {
 }
 
 /// What the optimisers of one module share, so that each function is done once.
-pub struct Progress {
+struct Progress {
     cycles: IdMap<FunctionId, Arc<[FunctionId]>>,
     /// Two optimisers never wait for each other here, as a cycle is done as a whole.
     done: Vec<OnceLock<Optimised>>,
 }
 
-impl Progress {
-    pub fn new(module: &Module) -> Self {
-        let done = module.functions.iter().map(|_| OnceLock::new()).collect();
-        Self { cycles: find_cycles(module), done }
-    }
+/// Gives `work` an optimiser. A first spawn waits for it, so other cores optimise ahead, from the last body back.
+pub fn with_helpers<R>(module: &Module, work: impl FnOnce(Optimiser) -> R) -> R {
+    const MOST_HELPERS: usize = 7;
+    // Optimising recurses as deep as calls go.
+    const STACK_BYTES: usize = 16 << 20;
+    let done = module.functions.iter().map(|_| OnceLock::new()).collect();
+    let (progress, taken) = (Progress { cycles: find_cycles(module), done }, AtomicUsize::new(0));
+    let help = || {
+        let mut optimiser = Optimiser::new(module, &progress);
+        while let Some(entry) = module.entries.iter().nth_back(taken.fetch_add(1, Relaxed)) {
+            entry.function.map(|body| optimiser.function(body));
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for _ in 0..(cores - 1).min(module.entries.len() / 2).min(MOST_HELPERS) {
+            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, help);
+        }
+        work(Optimiser::new(module, &progress))
+    })
 }
 
 pub struct Optimiser<'a> {
@@ -73,7 +90,7 @@ pub struct Optimiser<'a> {
 }
 
 impl<'a> Optimiser<'a> {
-    pub fn new(module: &'a Module, progress: &'a Progress) -> Self {
+    fn new(module: &'a Module, progress: &'a Progress) -> Self {
         Self { module, shapes: Shapes::new(&module.types), progress }
     }
 

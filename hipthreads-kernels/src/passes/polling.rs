@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use hipthreads_abi::intrinsics::{Declaration, Effects, GIVES_WAY, OVERTAKES, YIELDS};
+use hipthreads_abi::intrinsics::{Declaration, GIVES_WAY, OVERTAKES, YIELDS};
 
 use super::tidy::tidy;
 use crate::collections::BitSet;
@@ -21,8 +21,7 @@ pub fn polls(function: &Function, recursion: bool) -> bool {
 }
 
 fn block_polls(block: &Block, recursion: bool) -> bool {
-    let mut actions = block.instructions.iter().map(|each| &each.action);
-    actions.any(|action| matches!(action, Action::Intrinsic(call) if call.polls()))
+    block.has_intrinsic(Intrinsic::polls)
         || matches!(&block.exit, Exit::Call(call) if call.effects.map_or(recursion, |of| of.polls))
 }
 
@@ -40,8 +39,9 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
     for Loop { header, latches, body, every_round } in find_loops(&predecessors, &dominators) {
         let must_yield = body.iter().any(|label| overtakes(&function.blocks[label]));
         let yields = |block: &Block| {
-            let suspends = matches!(block.exit, Exit::Suspend(_)) || uses(block, GIVES_WAY);
-            uses(block, YIELDS) || (!must_yield && suspends)
+            let suspends = matches!(block.exit, Exit::Suspend(_))
+                || block.has_intrinsic(|call| call.callee.has(GIVES_WAY));
+            block.has_intrinsic(|call| call.callee.has(YIELDS)) || (!must_yield && suspends)
         };
         if (PollingLoop { function, body, every_round, recursion }).waits(&can_return) {
             let gives_way = |&latch: &Label| {
@@ -60,23 +60,15 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
         let ask = Intrinsic::action(SHOULD_YIELD, &[], Some(answer));
         let check =
             function.block(vec![ask], Exit::Branch(Value::Variable(answer), suspend, header));
-        for latch in latches {
-            let redirect = |next: &mut Label| *next = if *next == header { check } else { *next };
-            function.blocks[latch].exit.labels_mut(redirect);
-        }
+        latches.into_iter().for_each(|latch| function.blocks[latch].redirect(header, check));
     }
     verify!(after("insert_yields", function, &[]));
     tidy(function);
 }
 
-fn uses(block: &Block, effect: Effects) -> bool {
-    let mut actions = block.instructions.iter().map(|each| &each.action);
-    actions.any(|action| matches!(action, Action::Intrinsic(it) if it.callee.has(effect)))
-}
-
 /// Whether it may put work ahead of older threads, which only a yield makes up for.
 fn overtakes(block: &Block) -> bool {
-    uses(block, OVERTAKES)
+    block.has_intrinsic(|call| call.callee.has(OVERTAKES))
         || matches!(&block.exit, Exit::Call(call) if call.effects.is_none_or(|of| of.blocks))
 }
 

@@ -108,6 +108,6 @@ fn every_shape_of_loop_gives_the_hosts_result() {
 
 #[test]
 fn so_it_does_if_it_pauses_at_random() {
-    let variables = [("HIPTHREADS_FAST_PATHS_OFF", "random"), ("HIPTHREADS_PRECOMPILE", "0")];
+    let variables = [("HIPTHREADS_RANDOM_TURNS", "1"), ("HIPTHREADS_PRECOMPILE", "0")];
     crate::alone::alone(&variables, compare_shapes);
 }

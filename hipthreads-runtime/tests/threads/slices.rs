@@ -196,7 +196,7 @@ fn pause_in_every_role() -> Result<()> {
 #[test]
 fn a_thread_of_any_role_goes_on_where_it_paused() {
     let variables =
-        [ONLY_WHAT_IS_USED, ("HIPTHREADS_FAST_PATHS_OFF", "random"), ("HIPTHREADS_COUNTERS", "1")];
+        [ONLY_WHAT_IS_USED, ("HIPTHREADS_RANDOM_TURNS", "1"), ("HIPTHREADS_COUNTERS", "1")];
     alone(&variables, || {
         pause_in_every_role().unwrap();
         let statistics = statistics().unwrap();

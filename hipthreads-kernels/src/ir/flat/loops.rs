@@ -3,7 +3,7 @@
 use hipthreads_abi::intrinsics::GIVES_WAY;
 
 use super::graph::{Dominators, predecessors, reaching};
-use super::{Action, Exit, Function, Label, Operation, Value, Variable};
+use super::{Action, Exit, Function, Intrinsic, Label, Operation, Value, Variable};
 use crate::collections::BitSet;
 use crate::ir::{BinaryOp, UnaryOp};
 
@@ -35,8 +35,10 @@ pub fn unbounded_loops(function: &Function) -> Vec<bool> {
     let predecessors = predecessors(function);
     let mut unbounded = vec![false; function.blocks.len()];
     for each in find_loops(&predecessors, &Dominators::new(&predecessors)) {
-        let is_kept = |action: &Action| matches!(action, Action::Intrinsic(call) if call.is_atomic() || call.callee.has(GIVES_WAY));
-        let bounds = |label| actions(function, label).any(is_kept) || each.counts(function, label);
+        let is_kept = |call: &Intrinsic| call.is_atomic() || call.callee.has(GIVES_WAY);
+        let bounds = |label: Label| {
+            function.blocks[label].has_intrinsic(is_kept) || each.counts(function, label)
+        };
         unbounded[each.header] = !each.every_round.iter().any(bounds);
     }
     unbounded

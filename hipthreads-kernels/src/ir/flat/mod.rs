@@ -282,10 +282,31 @@ pub enum Exit {
     Unreachable,
 }
 
+/// What a long loop asks between its chunks.
+pub const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
+
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub instructions: Vec<Instruction>,
     pub exit: Exit,
+}
+
+impl Block {
+    /// Whether it calls an intrinsic that passes the test.
+    pub fn has_intrinsic(&self, test: impl Fn(&Intrinsic) -> bool) -> bool {
+        let mut actions = self.instructions.iter().map(|each| &each.action);
+        actions.any(|action| matches!(action, Action::Intrinsic(call) if test(call)))
+    }
+
+    /// Whether it calls this intrinsic.
+    pub fn uses(&self, intrinsic: Declaration) -> bool {
+        self.has_intrinsic(|call| call.callee.name == intrinsic.name)
+    }
+
+    /// Makes its jumps to one block go to another.
+    pub fn redirect(&mut self, from: Label, to: Label) {
+        self.exit.labels_mut(|next| *next = if *next == from { to } else { *next });
+    }
 }
 
 #[derive(Clone, Debug, Default)]

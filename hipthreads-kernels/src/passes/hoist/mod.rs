@@ -19,7 +19,7 @@ use self::trends::Trends;
 use super::tidy::tidy;
 use crate::ir::flat::graph::{Dominators, predecessors};
 use crate::ir::flat::loops::{Loop, find_loops, panicking_blocks};
-use crate::ir::flat::{Action, Block, Exit, Function, Instruction, Label, Operation, Value};
+use crate::ir::flat::{Action, Block, Exit, Function, Instruction, Operation, Value};
 use crate::ir::verify;
 use hipthreads_abi::intrinsics::LOADS;
 
@@ -62,8 +62,7 @@ pub fn hoist_checks(function: &mut Function) -> bool {
             fill_batch(function, &round, &trends, rounds, [batch, entrance]);
         }
         for &from in predecessors[each.header].iter().filter(|&&it| !each.body.contains(it)) {
-            let redirect = |to: &mut Label| *to = if *to == each.header { entrance } else { *to };
-            function.blocks[from].exit.labels_mut(redirect);
+            function.blocks[from].redirect(each.header, entrance);
         }
     }
     let has_changed = function.blocks.len() > count;

@@ -3,7 +3,7 @@
 //! The inner loop keeps its shape, so it can still be unrolled and lose its bounds checks. If it counts up
 //! to a bound, it stops at a nearer one, and a round costs no more than before. Any other gets a counter.
 
-use super::{look_at_clock, redirect};
+use super::look_at_clock;
 use crate::ir::BinaryOp::{self, Add, BitAnd, Eq, Ge, Gt, Le, Lt, Ne, Sub};
 use crate::ir::UnaryOp;
 use crate::ir::flat::loops::Loop;
@@ -28,7 +28,7 @@ pub struct Count {
 pub fn run_in_chunks(function: &mut Function, each: &Loop, count: Option<Count>, rounds: u32) {
     let start = function.block(Vec::new(), Exit::Unreachable);
     for label in (0..start).filter(|&label| !each.body.contains(label)) {
-        redirect(function, label, each.header, start);
+        function.blocks[label].redirect(each.header, start);
     }
     let look = look_at_clock(function, start);
     let fits = |it: &Count| it.step * u128::from(rounds) < function.variables[it.counter].mask();
@@ -47,7 +47,7 @@ fn add_counter(function: &mut Function, each: &Loop, rounds: u32, [start, look]:
     let is_done = Operation::Binary(Eq, Value::Variable(left), number(0));
     let is_done = function.compute(test, Kind::BOOL, is_done);
     function.blocks[test].exit = Exit::Branch(is_done, look, go_on);
-    each.body.iter().for_each(|label| redirect(function, label, each.header, test));
+    each.body.iter().for_each(|label| function.blocks[label].redirect(each.header, test));
     function.push(start, Action::copy(left, number(rounds)));
     function.blocks[start].exit = Exit::Goto(test);
 }
@@ -89,7 +89,7 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
     let goes_on = compute(Operation::Binary(BitAnd, is_at_limit, has_more));
     function.blocks[stopped].exit = Exit::Branch(goes_on, look, out);
     // Ways out that led to one place still do, so that they can be joined.
-    count.early_exits.iter().for_each(|&exit| redirect(function, exit, out, stopped));
+    count.early_exits.iter().for_each(|&exit| function.blocks[exit].redirect(out, stopped));
 }
 
 impl Count {

@@ -18,12 +18,12 @@ use crate::ir::flat::graph::{Dominators, predecessors};
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::loops::{Loop, find_loops};
 use crate::ir::flat::{
-    Action, Block, Exit, Function, Intrinsic, Kind, Label, Operation, Value, Variable,
+    Action, Block, Exit, Function, IS_SLICE_OVER, Intrinsic, Kind, Label, Operation, Value,
+    Variable,
 };
 use crate::ir::types::Scalar;
 use crate::ir::{BinaryOp, FunctionId, verify};
 
-const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
 const PREPARE_PAUSE: Declaration = Declaration::named("prepare_pause");
 const MESSAGE_BEGIN: Declaration = Declaration::named("message_begin");
 const MESSAGE_PUT: Declaration = Declaration::named("message_put");
@@ -47,7 +47,7 @@ pub struct Cost {
 
 /// Whether a block's suspension is a pause, and so is rare.
 pub fn is_pause(block: &Block) -> bool {
-    calls(block, |callee| callee.name == PREPARE_PAUSE.name)
+    block.uses(PREPARE_PAUSE)
 }
 
 pub fn slice_loops(function: &mut Function, cost_of: impl Fn(FunctionId) -> Cost) -> Cost {
@@ -88,9 +88,8 @@ impl Plan {
         let everything: BitSet = (0..blocks.len()).collect();
         // The host reads messages in order, so one that is half written must not wait.
         let is_in_message = |labels: &BitSet| {
-            let uses = |label, it: Declaration| calls(&blocks[label], |to| to.name == it.name);
-            labels.iter().any(|label| callees[label].is_in_message || uses(label, MESSAGE_PUT))
-                && !labels.iter().any(|label| uses(label, MESSAGE_BEGIN))
+            labels.iter().any(|at| callees[at].is_in_message || blocks[at].uses(MESSAGE_PUT))
+                && !labels.iter().any(|at| blocks[at].uses(MESSAGE_BEGIN))
         };
         let mut work: Vec<u32> = blocks
             .iter()
@@ -132,11 +131,6 @@ impl Plan {
     }
 }
 
-fn calls(block: &Block, test: impl Fn(Declaration) -> bool) -> bool {
-    let mut actions = block.instructions.iter().map(|each| &each.action);
-    actions.any(|action| matches!(action, Action::Intrinsic(call) if test(call.callee)))
-}
-
 fn may_suspend(block: &Block) -> bool {
     match &block.exit {
         Exit::Call(call) => call.effects.is_none_or(|of| of.blocks),
@@ -160,7 +154,9 @@ fn busy_latches(function: &Function, each: &Loop) -> Vec<Label> {
     while let Some(label) = pending.pop() {
         let block = &function.blocks[label];
         let gives_way = matches!(block.exit, Exit::Suspend(_))
-            || calls(block, |it| it.has(YIELDS) || it.has(GIVES_WAY) || it.has(OVERTAKES));
+            || block.has_intrinsic(|call| {
+                [YIELDS, GIVES_WAY, OVERTAKES].into_iter().any(|effect| call.callee.has(effect))
+            });
         if !gives_way && each.body.contains(label) && reached.insert(label) {
             pending.extend(block.exit.successors());
         }
@@ -175,10 +171,6 @@ fn look_at_clock(function: &mut Function, next: Label) -> Label {
     let pause = function.block(vec![prepare], Exit::Suspend(next));
     let ask = Intrinsic::action(IS_SLICE_OVER, &[], Some(answer));
     function.block(vec![ask], Exit::Branch(Value::Variable(answer), pause, next))
-}
-
-fn redirect(function: &mut Function, label: Label, from: Label, to: Label) {
-    function.blocks[label].exit.labels_mut(|next| *next = if *next == from { to } else { *next });
 }
 
 fn burn_fuel(function: &mut Function, loops: &[(Loop, u32)]) {
@@ -197,7 +189,7 @@ fn burn_fuel(function: &mut Function, loops: &[(Loop, u32)]) {
         let is_out = Operation::Binary(BinaryOp::Le, Value::Variable(fuel), amount(0));
         let is_out = function.compute(burn, Kind::BOOL, is_out);
         function.blocks[burn].exit = Exit::Branch(is_out, look, each.header);
-        each.latches.iter().for_each(|&latch| redirect(function, latch, each.header, burn));
+        each.latches.iter().for_each(|&latch| function.blocks[latch].redirect(each.header, burn));
     }
     // It then needs no room in the frame.
     for label in original {
