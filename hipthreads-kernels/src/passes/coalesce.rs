@@ -4,7 +4,7 @@ use super::storage::{Conflicts, Storage};
 use crate::collections::{BitSet, sort};
 use crate::ir::flat::liveness::live_variables;
 use crate::ir::flat::visit::Rename;
-use crate::ir::flat::{Action, Function, Operation, Value, Variable};
+use crate::ir::flat::{Action, Function, Instruction, Operation, Value, Variable};
 use crate::ir::verify;
 
 /// Groups of names, none of which conflicts with another in its group.
@@ -137,4 +137,45 @@ pub fn coalesce_variables(function: &mut Function) {
         block.instructions.retain(|each| copied(&each.action).is_none_or(|(to, from)| to != from));
     }
     verify!(after("coalesce_variables", function, &[]));
+}
+
+/// Removes a copy that is left because the old value is still read after the new one is worked out, as in
+/// `(a, b) = (a + b, a)`. The work takes the copy's place. NVIDIA's assembler would keep a move in a loop.
+pub fn delay_copied(function: &mut Function) {
+    let mut reads = vec![0; function.variables.len()];
+    let mut count = |value: &Value| {
+        if let Value::Variable(variable) = *value {
+            reads[variable] += 1;
+        }
+    };
+    function.actions().for_each(|action| action.values(&mut count));
+    function.blocks.iter().for_each(|block| block.exit.values(&mut count));
+    for instructions in function.blocks.iter_mut().map(|block| &mut block.instructions) {
+        let mut index = 0;
+        while let Some(each) = instructions.get(index) {
+            if let Action::Assign(to, Operation::Copy(Value::Variable(from))) = each.action
+                && reads[from] == 1
+                && let Some((place, operation)) = can_wait(&instructions[..index], from)
+            {
+                instructions[index].action = Action::Assign(to, operation);
+                instructions.remove(place);
+            } else {
+                index += 1;
+            }
+        }
+    }
+    verify!(after("delay_copied", function, &[]));
+}
+
+/// The last assignment to a variable and its place, if that is near and would give the same after all these.
+fn can_wait(instructions: &[Instruction], variable: Variable) -> Option<(usize, Operation)> {
+    const FARTHEST: usize = 32;
+    let mut near = instructions.iter().enumerate().rev().take(FARTHEST);
+    let (place, found) = near.find(|(_, each)| each.action.target() == Some(variable))?;
+    let Action::Assign(_, operation) = found.action else { return None };
+    let mut changes = matches!(operation, Operation::Load(_));
+    for target in instructions[place + 1..].iter().filter_map(|each| each.action.target()) {
+        found.action.values(|&input| changes |= input == Value::Variable(target));
+    }
+    (!changes).then_some((place, operation))
 }

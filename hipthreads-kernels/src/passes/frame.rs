@@ -9,8 +9,9 @@ use std::hash::{DefaultHasher, Hasher};
 use std::mem::take;
 use std::ops::Range;
 
+use hipthreads_abi::intrinsics::Declaration;
+
 use super::saves::Saves;
-use super::slices::is_pause;
 use super::storage::Storage;
 use crate::collections::{BitSet, sort};
 use crate::ir::flat::liveness::live_variables;
@@ -18,6 +19,8 @@ use crate::ir::flat::{
     Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Slot, Value, Variable,
 };
 use crate::ir::types::Layout;
+
+const PREPARE_COLLECTIVE: Declaration = Declaration::named("prepare_collective");
 
 /// How many bytes of slots one function may keep on the stack. A GPU sets aside the deepest stack
 /// for every lane that it can hold, and its compilers reject a very large one.
@@ -252,9 +255,11 @@ impl FramePlan {
                     occupied.push(start..start + function.variables[variable].size());
                 }
             }
-            // A joined store ties its values to certain registers, which costs a loop more than a pause saves.
+            // A joined store ties its values to certain registers, which costs a loop of collectives moves in
+            // each round. Most of those never suspend.
             let label = point.label;
-            let align = if is_pause(&function.blocks[label]) { 1 } else { shape.layout.align };
+            let is_rare = function.blocks[label].uses(PREPARE_COLLECTIVE);
+            let align = if is_rare { 1 } else { shape.layout.align };
             Saves { function, label, frame: base, align, occupied }.store(values);
 
             let restore = |&each: &Variable| Action::Assign(each, Operation::Load(home(each)));

@@ -215,6 +215,7 @@ fn finish(mut body: Function) -> Finished {
     exits::join_exits(&mut body);
     sink::sink_past_checks(&mut body);
     coalesce_variables(&mut body);
+    coalesce::delay_copied(&mut body);
     tidy(&mut body);
     body.compact();
     verify!(after("finish", &body, &[Sorted, Defined, Resolved, NoSuspension, NoMarkers]));

@@ -65,6 +65,7 @@ local_passes! {
     define_variables: dead_code::define_variables;
     coalesce_slots: coalesce::coalesce_slots;
     coalesce_variables: coalesce::coalesce_variables;
+    delay_copied: coalesce::delay_copied;
     hoist_checks: hoist::hoist_checks;
     join_exits: exits::join_exits;
     unpin_slots: unpin::unpin_slots;

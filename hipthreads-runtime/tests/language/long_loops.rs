@@ -16,7 +16,7 @@ fn mix_down(hash: u64, depth: usize) -> u64 {
     }
 }
 
-const SHAPES: usize = 14;
+const SHAPES: usize = 16;
 
 #[device]
 fn run_shape(shape: usize, rounds: usize, data: &[u32]) -> u64 {
@@ -75,6 +75,23 @@ fn run_shape(shape: usize, rounds: usize, data: &[u32]) -> u64 {
                 (0..rounds as u64).for_each(|round| *value = mix(*value, round));
             }
             values.into_iter().for_each(note);
+        }
+        13 => {
+            // It steps over its bound, and ends only on a later lap.
+            let (mut at, end) = (u16::MAX - 2 - rounds as u16, u16::MAX - 1);
+            while at < end {
+                note(at.into());
+                at = at.wrapping_add(3);
+            }
+            note(at.into());
+        }
+        14 => {
+            let mut at = -1000;
+            while at < rounds as i32 * 3 - 1001 {
+                note(at as u64);
+                at += 7;
+            }
+            note(at as u64);
         }
         _ => note(mix_down(1, rounds)),
     }

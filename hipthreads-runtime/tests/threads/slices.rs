@@ -43,6 +43,25 @@ fn recurse(depth: u64) {
     assert!(branch(1, depth) != 0);
 }
 
+/// With an odd bound at the top of the range, the counter steps over it and wraps.
+#[device_thread]
+fn miss_bound(bound: u32, is_near: bool) -> u32 {
+    let mut hash = 0u32;
+    if is_near {
+        let start = bound.wrapping_sub(5);
+        let (mut at, end) = (start, start.wrapping_add(5));
+        while at < end {
+            (hash, at) = (hash.rotate_left(3) ^ at, at.wrapping_add(2));
+        }
+    } else {
+        let mut at = bound / 1024 * 1024;
+        while at < bound {
+            (hash, at) = (hash.rotate_left(3) ^ at, at.wrapping_add(2));
+        }
+    }
+    hash
+}
+
 #[device_thread]
 fn agree_for_ever() {
     while fiber::all(true) {}
@@ -63,6 +82,7 @@ fn endless_threads_hold_up_neither_others_nor_dumps_nor_new_code_nor_the_exit() 
         drop(spawn(recurse::task(90).bulk(lanes)));
         drop(spawn(compute::task(u64::MAX, started)));
         drop(spawn(agree_for_ever::task()));
+        drop([false, true].map(|is_near| spawn(miss_bound::task(u32::MAX, is_near))));
         // Even those for which there is no lane get their turn.
         while started.read_atomic().unwrap() <= 2 * lanes {}
 
@@ -73,7 +93,7 @@ fn endless_threads_hold_up_neither_others_nor_dumps_nor_new_code_nor_the_exit() 
             let fitting = groups.iter().filter(|group| state.is_none_or(|it| it == group.state));
             fitting.map(|group| group.threads as usize).sum::<usize>()
         };
-        assert_eq!(count(None), 3 * lanes + 2, "{groups:?}");
+        assert_eq!(count(None), 3 * lanes + 4, "{groups:?}");
         assert!(count(Some(ThreadState::Runnable)) > 2 * lanes, "{groups:?}");
     });
 }

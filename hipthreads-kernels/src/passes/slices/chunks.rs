@@ -4,7 +4,7 @@
 //! to a bound, it stops at a nearer one, and a round costs no more than before. Any other gets a counter.
 
 use super::look_at_clock;
-use crate::ir::BinaryOp::{self, Add, BitAnd, Eq, Ge, Gt, Le, Lt, Ne, Sub};
+use crate::ir::BinaryOp::{self, Add, BitAnd, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Sub};
 use crate::ir::UnaryOp;
 use crate::ir::flat::loops::Loop;
 use crate::ir::flat::{Action, Block, Exit, Function, Kind, Label, Operation, Value, Variable};
@@ -58,7 +58,10 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
     let (unsigned, span) = (Kind::unsigned(kind.size()), count.step * u128::from(rounds));
     let limit = function.variable(kind);
 
-    function.push(start, Action::copy(limit, bound));
+    // Such a number could step over its bound and wrap. So its limit is one that it meets exactly.
+    let is_exact = count.step > 1 && kind != Kind::Pointer;
+
+    function.push(start, Action::copy(limit, if is_exact { counter } else { bound }));
     let mut compute = |kind, operation| function.compute(start, kind, operation);
     let [from, to] = [counter, bound].map(|it| compute(unsigned, Operation::Reinterpret(it)));
     let distance = compute(unsigned, Operation::Binary(Sub, to, from));
@@ -71,13 +74,25 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
         _ => Operation::Binary(Add, counter, Value::Constant(kind, span)),
     };
     let shorten = function.block(vec![Action::Assign(limit, nearer)], Exit::Goto(header));
-    function.blocks[start].exit = Exit::Branch(stops_early, shorten, header);
+    let mut last_chunk = header;
+    if is_exact {
+        let round_up = function.block(Vec::new(), Exit::Goto(header));
+        let mut end = distance;
+        for (op, number) in [(Sub, 1), (Div, count.step), (Add, 1), (Mul, count.step)] {
+            let next = Operation::Binary(op, end, Value::Constant(unsigned, number));
+            end = function.compute(round_up, unsigned, next);
+        }
+        let end = function.compute(round_up, unsigned, Operation::Binary(Add, from, end));
+        function.push(round_up, Action::Assign(limit, Operation::Reinterpret(end)));
+        last_chunk = function.block(Vec::new(), Exit::Branch(goes_on, round_up, header));
+    }
+    function.blocks[start].exit = Exit::Branch(stops_early, shorten, last_chunk);
 
     let Exit::Branch(_, yes, no) = function.blocks[label].exit else {
         unreachable!("a test branches")
     };
     let (next, out) = if count.stays_if { (yes, no) } else { (no, yes) };
-    let stays = Operation::Binary(op, counter, Value::Variable(limit));
+    let stays = Operation::Binary(if is_exact { Ne } else { op }, counter, Value::Variable(limit));
     let condition = function.compute(label, Kind::BOOL, stays);
     function.blocks[label].exit = Exit::Branch(condition, next, out);
 

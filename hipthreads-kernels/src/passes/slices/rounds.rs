@@ -69,8 +69,9 @@ impl<'a> Rounds<'a> {
             block.exit.values(&mut note);
         }
         for round in 1..=most {
-            match self.run_round(each, known) {
-                (None, _) => return Some(round),
+            match self.run_round(each, known.clone(), false) {
+                // A counter may step over its bound and wrap, so the end must not rely on that.
+                (None, _) => return self.run_round(each, known, true).0.is_none().then_some(round),
                 (Some(next), true) => known = next,
                 (Some(_), false) => break,
             }
@@ -88,18 +89,19 @@ impl<'a> Rounds<'a> {
                     1 => self.traced(input, &BitSet::default(), depth - 1),
                     _ => None,
                 };
-                self.evaluate(variable, operation, input)
+                self.evaluate(variable, operation, false, input)
             }
             _ => None,
         };
         value.or(Some(Number::Near(Value::Variable(variable), 0)))
     }
 
-    /// What is near something unknown is taken not to wrap.
+    /// Unless it `may_wrap`, a number that is near something unknown is taken not to.
     fn evaluate(
         &self,
         target: Variable,
         operation: Operation,
+        may_wrap: bool,
         input: impl Fn(Variable) -> Option<Number>,
     ) -> Option<Number> {
         use BinaryOp::{Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
@@ -125,6 +127,18 @@ impl<'a> Rounds<'a> {
         let kinds = &self.function.variables;
         match (operation, inputs) {
             _ if kinds[target].scalar().is_float() => return None,
+            (Binary(Lt | Le | Gt | Ge, number, _), [Some(Near(_, left)), Some(Near(_, right))])
+                if may_wrap && left != right && self.function.kind_of(number) != Kind::Pointer =>
+            {
+                return None;
+            }
+            (Cast(from), [Some(Near(_, offset)), _])
+                if may_wrap
+                    && offset != 0
+                    && self.function.kind_of(from).size() < kinds[target].size() =>
+            {
+                return None;
+            }
             (
                 Copy(from) | Aligned(from) | Cast(from) | Reinterpret(from),
                 [near @ Some(Near(..)), _],
@@ -156,7 +170,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// What is known when the next round starts, if one may. Also whether known values kept the loop going.
-    fn run_round(&self, each: &Loop, known: Known) -> (Option<Known>, bool) {
+    fn run_round(&self, each: &Loop, known: Known, may_wrap: bool) -> (Option<Known>, bool) {
         // The next round comes after every block.
         const NEXT_ROUND: Label = Label::MAX;
         let (mut pending, mut was_tested) = (BTreeMap::from([(each.header, known)]), false);
@@ -172,7 +186,9 @@ impl<'a> Rounds<'a> {
                 let Some(target) = action.target() else { continue };
                 let value = match *action {
                     Action::Assign(_, operation) => {
-                        self.evaluate(target, operation, |variable| known.get(&variable).copied())
+                        self.evaluate(target, operation, may_wrap, |variable| {
+                            known.get(&variable).copied()
+                        })
                     }
                     _ => None,
                 };
