@@ -1,30 +1,29 @@
 //! The one stage that goes through the host: a host thread answers the device with a new sender.
 
-use std::collections::HashMap;
 use std::marker::PhantomData;
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Release;
-use std::sync::{Arc, mpsc};
-use std::{mem, thread};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_driver::Pinned;
-use hipthreads_scheduler::Subscription;
 
 use super::interpreter::{Mailbox, Step, Target};
 use super::operation::{Duties, Operation, Start};
 use super::program::{NOWHERE, Place, Program};
 use super::sealed::Sealed;
-use super::{Adapter, Sender, Stage};
+use super::server::{Asker, News, Owner, Server};
+use super::{Adapter, Sender, Stage, pool};
 use crate::queue::Timeline;
 use crate::signal::Signal;
 
 /// Calls a closure with the value, and goes on with the sender that it returns.
 ///
-/// The closure builds a sender, so it runs on the host, and costs a trip there and back. One thread
-/// calls the closures of a sender and of the senders that they return, one at a time. If a closure
+/// The closure builds a sender, so it runs on the host, and costs a trip there and back. The closures
+/// of a sender, and of the senders that they return, are called one at a time. If a closure
 /// panics, the sender fails. To stay on the device, spawn from a [`then`](super::then()).
 pub fn let_value<'a, T, S, F>(function: F) -> Stage<'a, LetValue<T, S, F>>
 where
@@ -42,7 +41,7 @@ impl<T, S, F> Sealed for LetValue<T, S, F> {}
 /// Starts the sender for the bytes of a value.
 type Answer<'a> = Box<dyn FnOnce(&[u8], Start, &mut Duties) -> Operation + Send + 'a>;
 
-struct Question {
+pub(super) struct Question {
     mailbox: Arc<Pinned>,
     answer: Answer<'static>,
 }
@@ -61,32 +60,15 @@ impl Questions {
     }
 }
 
-/// Those of a program that is being served.
-pub(super) struct Asker {
-    /// By their numbers, until they are asked.
-    questions: HashMap<u64, Question>,
-    subscription: Subscription,
-    inherited: Vec<Arc<Timeline>>,
-}
-
-/// What the thread that answers is told. A program goes by the key of its subscription.
-pub(super) enum News {
-    Starts(Asker),
-    Asks { key: u64, number: u64 },
-    Ends { key: u64 },
-}
-
-pub(super) type Server = mpsc::Sender<News>;
-
 /// Tells of a program's end when it is dropped.
 struct Ending {
-    server: Server,
+    server: Arc<Server>,
     key: u64,
 }
 
 impl Drop for Ending {
     fn drop(&mut self) {
-        let _ = self.server.send(News::Ends { key: self.key });
+        self.server.tell(News::Ends { key: self.key });
     }
 }
 
@@ -111,8 +93,8 @@ impl<T: Capture, S: Sender, F: FnOnce(T) -> S + Send> Adapter<T> for LetValue<T,
             let sender = (self.0)(unsafe { bridge::decode(bytes) });
             Operation::start(sender.boxed().stages, how, duties)
         });
-        // SAFETY: only the lifetime changes. It is dropped with the program or by the thread that
-        // serves it, and a duty joins that thread before any borrow ends.
+        // SAFETY: only the lifetime changes. It is dropped with the program or by its server, and a
+        // duty closes that before any borrow ends.
         let answer = unsafe { mem::transmute::<Answer<'_>, Answer<'static>>(answer) };
         program.questions.all.push(Question { mailbox, answer });
         Ok(to)
@@ -126,7 +108,7 @@ fn word(memory: &Pinned, offset: u64) -> &AtomicU64 {
 
 impl Question {
     /// Returns what the asking program needs kept until it ends.
-    fn reply(self, how: Start, duties: &mut Duties) -> Option<Operation> {
+    pub(super) fn reply(self, how: Start, duties: &mut Duties) -> Option<Operation> {
         let Self { mailbox, answer } = self;
         let start = Mailbox::QUESTION as usize;
         // SAFETY: the value fills the rest of the mailbox, and the device has finished writing it.
@@ -160,74 +142,33 @@ impl Question {
     }
 }
 
-/// If a program has questions, finds them a thread: the one that is given, or else a new one.
+/// If a program has questions, finds them a server: the one that is given, or else a new one.
 pub(super) fn serve<'t>(
     program: &mut Program,
     timelines: impl Iterator<Item = &'t Arc<Timeline>>,
-    server: Option<&Server>,
+    given: Option<&Arc<Server>>,
 ) -> Result<()> {
     if program.questions.is_empty() {
         return Ok(());
     }
-    let (server, news) = match server {
-        Some(server) => (server.clone(), None),
-        None => {
-            let (server, news) = mpsc::channel();
-            (server, Some(news))
-        }
-    };
-    let told = server.clone();
+    if given.is_none() {
+        pool::prepare()?;
+    }
+    let server = given.map_or_else(|| Server::new(program.device), Arc::clone);
+    let told = Arc::clone(&server);
     let subscription =
-        program.runtime.subscribe(move |key, number| _ = told.send(News::Asks { key, number }));
+        program.runtime.subscribe(move |key, number| told.tell(News::Asks { key, number }));
     let (Questions { all, key: place }, key) =
         (mem::take(&mut program.questions), subscription.key());
     bridge::encode(&key, program.image_at(place));
-    if let Some(news) = news {
-        let (device, own) = (program.device, server.clone());
-        let builder = thread::Builder::new().name("hipthreads let_value".into());
-        let thread = builder.spawn(move || device.enter(|| answer_until_end(key, &own, &news)));
-        let thread = thread.map_err(|error| {
-            Error::new(ErrorKind::Unavailable, format!("cannot start a host thread: {error}"))
-        })?;
-        // This duty follows the wait for the program, and may know of its end before the monitor does.
-        let server = server.clone();
-        program.duties.add(move || {
-            drop(Ending { server, key });
-            let _ = thread.join();
-        });
-    }
     let inherited = timelines.cloned().chain(program.inherited.iter().cloned()).collect();
     let questions = (0..).zip(all).collect();
-    let _ = server.send(News::Starts(Asker { questions, subscription, inherited }));
+    server.tell(News::Starts(Asker { questions, subscription, inherited }));
+    if given.is_none() {
+        // This duty follows the wait for the program.
+        let owner = Owner::of(&server);
+        program.duties.add(move || owner.close(key));
+    }
     program.held.push(Box::new(Ending { server, key }));
     Ok(())
-}
-
-/// Serves a program and all that answer it, however deep they nest. What the answers need is kept until
-/// that first one has ended.
-fn answer_until_end(first: u64, server: &Server, news: &mpsc::Receiver<News>) {
-    let (mut duties, mut answers) = (Duties::default(), Vec::new());
-    let (mut askers, mut has_ended) = (HashMap::new(), false);
-    // The start of an answer may be behind the end of the program that asked.
-    while let Some(news) =
-        if has_ended && askers.is_empty() { news.try_recv().ok() } else { news.recv().ok() }
-    {
-        match news {
-            News::Starts(asker) => _ = askers.insert(asker.subscription.key(), asker),
-            News::Asks { key, number } => {
-                let Some(Asker { questions, inherited, .. }) = askers.get_mut(&key) else {
-                    continue;
-                };
-                let how = Start { stoppable: true, inherited, server: Some(server) };
-                answers.extend(questions.remove(&number).and_then(|it| it.reply(how, &mut duties)));
-                if questions.is_empty() {
-                    askers.remove(&key);
-                }
-            }
-            News::Ends { key } => {
-                askers.remove(&key);
-                has_ended |= key == first;
-            }
-        }
-    }
 }

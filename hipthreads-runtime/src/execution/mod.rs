@@ -41,8 +41,10 @@ mod interpreter;
 mod let_value;
 mod operation;
 mod ownership;
+mod pool;
 mod program;
 mod sender;
+mod server;
 mod sources;
 mod transfers;
 

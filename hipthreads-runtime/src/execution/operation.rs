@@ -11,9 +11,10 @@ use hipthreads_scheduler::copying;
 use hipthreads_scheduler::{Shape, Spawn};
 
 use super::interpreter::Strand;
-use super::let_value::{self, Server};
+use super::let_value;
 use super::ownership::Owned;
 use super::program::{Chunk, Lowering, NOWHERE, Place, Program, interpreter};
+use super::server::Server;
 use crate::Priority;
 use crate::queue::Timeline;
 use crate::signal::{Signal, note_report};
@@ -62,8 +63,8 @@ pub(super) struct Start<'a> {
     pub stoppable: bool,
     /// The queues that the program which asked for it is an item of.
     pub inherited: &'a [Arc<Timeline>],
-    /// The thread that answers the program which asked for it, and so answers this one too.
-    pub server: Option<&'a Server>,
+    /// What answers the program which asked for it, and so answers this one too.
+    pub server: Option<&'a Arc<Server>>,
 }
 
 impl Start<'_> {
@@ -130,7 +131,7 @@ impl Operation {
     }
 }
 
-fn launch(mut program: Program, root: Strand, server: Option<&Server>) -> Result<Operation> {
+fn launch(mut program: Program, root: Strand, server: Option<&Arc<Server>>) -> Result<Operation> {
     let (runtime, device) = (program.runtime, program.device);
     for &body in &program.bodies {
         program.prints |= runtime.prints(runtime.entry(body)?);
