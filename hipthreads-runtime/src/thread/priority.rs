@@ -74,6 +74,10 @@ impl<T: Task> Task for WithPriority<T> {
         self.task.is_job()
     }
 
+    fn share_priority(&self, made: u64) -> u64 {
+        intrinsics::give_priority(made, self.priority.bits())
+    }
+
     fn create(self) -> u64 {
         intrinsics::give_priority(self.task.create(), self.priority.bits())
     }

@@ -267,6 +267,11 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         true
     }
 
+    /// Gives a thread that has been made the priority that the task has, if it has one.
+    fn share_priority(&self, made: u64) -> u64 {
+        made
+    }
+
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn create(self) -> u64;
 
@@ -354,6 +359,10 @@ impl<T: Task> Task for Wide<T> {
         self.task.__parts(plan)
     }
 
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
+    }
+
     fn create(self) -> u64 {
         self.task.create_many(1, self.fibers, 0)
     }
@@ -390,6 +399,10 @@ impl<T: Task> Task for Bulk<T> {
     fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
         plan.shape.count = Some(self.count);
         self.task.__parts(plan)
+    }
+
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {
@@ -429,6 +442,10 @@ impl<T: Task> Task for CollectInto<'_, T> {
         plan.shape.count = Some(self.results.length);
         plan.shape.results = Some(self.results.data as u64);
         self.task.__parts(plan)
+    }
+
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {

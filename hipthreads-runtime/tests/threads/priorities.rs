@@ -17,6 +17,19 @@ fn own_priority() -> Priority {
     this_thread::priority()
 }
 
+#[derive(DeviceType)]
+struct Owned;
+
+#[device]
+impl Drop for Owned {
+    fn drop(&mut self) {}
+}
+
+#[device_thread]
+fn priority_of_owner<T: Capture>(_owned: T) -> Priority {
+    this_thread::priority()
+}
+
 #[device_thread]
 fn check_after_waits(expected: Priority, lock: Ref<Mutex<u32>>) {
     fiber::barrier();
@@ -34,6 +47,8 @@ fn check_children(expected: Priority, other: Priority, lock: Ref<Mutex<u32>>) {
     let (inherits, given) =
         (own_priority::task(), own_priority::task().priority(High).priority(other));
     assert_eq!(join(inherits, given).unwrap(), (expected, other));
+    let owners = (priority_of_owner::task(Owned).priority(other), priority_of_owner::task(Owned));
+    assert_eq!(join(owners.0, owners.1).unwrap(), (other, expected));
     assert_eq!(spawn(given).join().unwrap(), other);
     let (inherits, given) =
         (check_after_waits::task(expected, lock), check_after_waits::task(other, lock));
