@@ -83,7 +83,7 @@ table! {
     LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result
         try_collective result_in_place;
     PLAIN: do_in_step;
-    LANE | GIVES_WAY: spin is_in_step yield_if_due;
+    LANE | GIVES_WAY: spin is_in_step;
     LANE: end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;
     PLAIN: end_unordered_wait wake wake_all take_line;

@@ -31,9 +31,11 @@ HT_NOINLINE void complete_group(Group* group) {
   // Only the last to leave acquires, as on a GPU that empties its neighbours' cache too.
   acquire_loaded(&group->pending);
   const u64 error = load(&group->error);
+  const u32 kind = group->kind;
+  Thread* const owner = group->owner;
   stop_listening(group);
-  if (group->kind == DEVICE_SCOPE) return schedule(group->owner);
-  if (group->kind == JOB_GROUP) return complete_job((Job*)group->owner, error);
+  if (kind == DEVICE_SCOPE) return schedule(owner);
+  if (kind == JOB_GROUP) return complete_job((Job*)owner, error);
   store(&group->pending, 0);
   store(&group->error, 0);
   store(&group->stop_requested, 0);

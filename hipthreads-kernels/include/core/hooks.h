@@ -8,11 +8,8 @@ struct Gate;
 
 namespace hook {
 
-// Offers the one command that the wave has read into `values`. True if it was taken and consumed.
+// Offers the one command that the wave has read into `values`. True if it has been executed and consumed.
 HT_INLINE bool take_command(u64 position);
-
-// Whether the wave has a thread that is in none of its queues. `replace_step` must then run it.
-HT_INLINE bool holds_thread();
 
 // The tag for a gate that starts a thread from the host. Its lowest bit must be 0.
 HT_INLINE u32 tag_for_gate(u32 entry, bool is_job, bool blocks);

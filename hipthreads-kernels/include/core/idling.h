@@ -5,7 +5,7 @@ namespace ht::scheduler {
 // So many waves try to poll the host whenever they are idle. The others try now and then.
 constexpr u32 HOST_WATCHERS = 4;
 
-HT_INLINE bool has_work() { return has_queued() || this_wave().job || this_wave().is_mixed || hook::holds_thread(); }
+HT_INLINE bool has_work() { return has_queued() || this_wave().job || this_wave().is_mixed; }
 
 // Deals with what concerns every wave. False if the kernel is closing.
 HT_NOINLINE bool read_notices(bool may_help) {
@@ -101,7 +101,7 @@ HT_NOINLINE bool find_work() {
   bool open = true, has_kept_house = false;
   for (u32 round = 0;; round++) {
     if (position == NOT_POLLING && !has_work() && (watches || round % 8 == 7)) position = start_polling();
-    if (position != NOT_POLLING && poll_host(position)) position = NOT_POLLING;
+    if (position != NOT_POLLING && poll_host(position)) position = NOT_POLLING, quiet_since = round = 0;
     if (has_work()) break;
     // On a GPU, the wave that polls does little else, since the host waits for every poll.
     if (ON_GPU && position != NOT_POLLING && round % 16 != 12) continue;
@@ -159,7 +159,6 @@ HT_NOINLINE void enter(Root* shared) {
 HT_NOINLINE void depart() {
   Wave& wave = this_wave();
   Root& shared = root();
-  HT_CHECK(!hook::holds_thread());
   keep_count_of(nullptr);
   drop_job();
   for (post_everything(); has_other_work(); post_everything()) switch_to(due_priority());

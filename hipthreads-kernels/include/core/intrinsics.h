@@ -108,11 +108,6 @@ HT_INLINE u64 frame_unavailable(Lane& lane) {
 
 HT_INLINE bool should_yield(Lane& lane) { return ++lane.polls >= scheduler::POLLS_PER_TURN; }
 
-// True if a suspension must follow.
-HT_INLINE bool yield_if_due(Lane& lane) {
-  return --lane.until_clock % scheduler::COLLECTIVES_PER_CLOCK == 0 && scheduler::is_turn_over() && (prepare_yield(lane), true);
-}
-
 HT_INLINE bool is_slice_over() { return scheduler::is_slice_over(); }
 
 HT_INLINE void prepare_pause() {
@@ -361,10 +356,12 @@ HT_INLINE u64 end_wait_in_line(Lane&, void* memory) {
   return u64(waiter->next);
 }
 
-// ---- Collectives, for a thread wider than 1 ----
+// ---- Collectives ----
 
+// A thread of one fiber has no team, and only yields.
 HT_INLINE void prepare_collective(Lane& lane, u32 operation, u64 value, u32 location) {
   using namespace scheduler;
+  if (lane.width == 1) return prepare_yield(lane);
   Team* team = (Team*)lane.self->owner;
   FiberSlot& slot = slots_of(team)[lane.fiber];
   slot.value = value;

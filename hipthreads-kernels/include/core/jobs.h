@@ -90,7 +90,6 @@ HT_INLINE void drop_job() {
   Wave& wave = this_wave();
   Job* const job = wave.job;
   if (!job) return;
-  if (wave.has_spare_frames) return_spare_frames(0);
   const bool is_queued = wave.leads_job && resign(job);
   HT_ONE_LANE {
     if (!is_queued) change_group(&job->group, -1);
@@ -99,6 +98,7 @@ HT_INLINE void drop_job() {
     wave.has_helped = !wave.leads_job;
     wave.leads_job = 0;
   }
+  if (wave.has_spare_frames) return_spare_frames(0);
 }
 
 // For paths that are rare enough for size to matter more than a call.

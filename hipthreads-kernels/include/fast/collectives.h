@@ -64,9 +64,9 @@ namespace ht::intrinsic {
 // Whether the team is the whole wave, and all here. `do_in_step` may then follow.
 HT_INLINE bool is_in_step(Lane& lane, u32 operation, bool is_total) {
   using namespace scheduler;
-  if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
-  // The clock is slow to read, so `run_among` does that for one in many.
+  // The clock is slow to read, so `try_collective` does that for one in many.
   const bool may_skip_clock = TURNS_ARE_RANDOM ? --lane.until_clock % 3 : --lane.until_clock;
+  if constexpr (!ON_GPU || !fast::is_on(fast::COLLECTIVES)) return false;
   return HT_LIKELY((lanes_here(operation + is_total * (1 << SOURCE_SHIFT)) == lane.whole_wave) & may_skip_clock);
 }
 
@@ -78,7 +78,9 @@ HT_INLINE u64 do_in_step(u32 operation, u32 source, u64 value, u32 bytes, bool i
 // For any other team. True if the collective is done, and `result_in_place` has its result.
 HT_INLINE bool try_collective(Lane& lane, u32 operation, u64 value) {
   using namespace scheduler;
-  if (!ON_GPU || !fast::is_on(fast::COLLECTIVES) || !lane.team) return false;
+  lane.result = value;
+  if (!ON_GPU || !fast::is_on(fast::COLLECTIVES) || !lane.team)
+    return lane.width == 1 && (lane.until_clock % COLLECTIVES_PER_CLOCK || !is_turn_over());
   const fast::collectives::Outcome outcome = fast::collectives::run_among(lane.team, operation, value);
   lane.result = outcome.value;
   lane.until_clock = COLLECTIVES_PER_CLOCK;

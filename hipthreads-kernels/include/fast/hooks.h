@@ -4,9 +4,7 @@ namespace ht::scheduler::hook {
 
 using namespace fast;
 
-HT_INLINE bool take_command(u64 position) { return is_on(LONE_THREAD) && lone_thread::take(position); }
-
-HT_INLINE bool holds_thread() { return is_on(LONE_THREAD) && lone_thread::is_waiting(); }
+HT_INLINE bool take_command(u64 position) { return is_on(LONE_THREAD) && lone_thread::try_run(position); }
 
 HT_INLINE u32 tag_for_gate(u32 entry, bool is_job, bool blocks) {
   return is_on(CHAIN) && !is_job && !blocks ? chain::link_tag(entry) : 0;
@@ -25,8 +23,6 @@ HT_INLINE bool keep_line(Waiter* next) { return is_on(LOCK_LINE) && lock_line::k
 HT_INLINE void after_turn(const Lane& lane) { collectives::leave(lane); }
 
 HT_INLINE bool replace_step(Source source) {
-  if constexpr (is_on(LONE_THREAD))
-    if (source == HELD) return lone_thread::run(), true;
   if constexpr (is_on(GRID_LOOP))
     if (source == CLAIM) return grid_loop::try_run();
   if constexpr (is_on(CHAIN)) return chain::try_run();

@@ -1,12 +1,10 @@
-// Fast path: a thread from the host that comes alone and cannot block runs straight from the wave's
-// own memory. It passes through no queue, and needs a block only if it may pause.
+// Fast path: a thread from the host that comes alone and cannot block runs as soon as it is read, from
+// the wave's own memory. It passes through no queue, and needs a block only if it may pause.
 
 namespace ht::scheduler::fast::lone_thread {
 
-HT_INLINE bool is_waiting() { return this_wave().fast.lone_thread.cell; }
-
 // Takes the command in `values`, if it is fit for this.
-HT_INLINE bool take(u64 position) {
+HT_INLINE bool take() {
   Wave& wave = this_wave();
   LoneThreadState& lone = wave.fast.lone_thread;
   const Command command = {wave.values};
@@ -25,17 +23,16 @@ HT_INLINE bool take(u64 position) {
     lone.cell = (Cell*)command[CELL];
     node->generation = lone.generation = command[GENERATION];
     store(&node->scope, command[SCOPE]);
-    host_store_after_reads(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
+    wave.stepped_at = rough_ticks();
     tally(SPAWNS);
   }
   return true;
 }
 
-HT_NOINLINE void report(u64 error) {
+HT_INLINE void report(u64 error) {
   LoneThreadState& lone = this_wave().fast.lone_thread;
   HT_ONE_LANE {
     Edge* edge = complete((Node*)lone.header.owner, lone.cell, lone.generation, error, lone.frame[0], false);
-    lone.cell = nullptr;
     if (lone.thread != &lone.header) release_to_stack(lone.thread, size_class_of(lone.header.tag));
     if (edge) fire(edge);
   }
@@ -46,17 +43,17 @@ HT_NOINLINE void give_up() {
   LoneThreadState& lone = this_wave().fast.lone_thread;
   HT_ONE_LANE {
     ((Node*)lone.header.owner)->cell = lone.cell;
-    lone.cell = nullptr;
     this_wave().items[0] = lone.thread;
   }
   queue_paused(1);
 }
 
-HT_INLINE void run() {
+HT_INLINE bool try_run(u64 position) {
+  if (!take()) return false;
   Wave& wave = this_wave();
   LoneThreadState& lone = wave.fast.lone_thread;
   if (wave.group) keep_count_of(nullptr);
-  begin_running(1, HELD);
+  begin_running(1, COMMAND);
   const u64 began = trace_begin();
   PerLane<u64> errors;
   HT_FIRST_LANES(lane, 1) {
@@ -66,6 +63,11 @@ HT_INLINE void run() {
   }
   trace_end(began, 1);
   ballot(1, [&](u32 lane) -> bool { return errors[lane] == SUSPENDED; }) ? give_up() : report(errors[0]);
+  HT_ONE_LANE {
+    wave.running = 0;
+    host_store_after_reads(wave.host->consumed + position % COMMAND_SLOTS, position + 1);
+  }
+  return true;
 }
 
 }  // namespace ht::scheduler::fast::lone_thread

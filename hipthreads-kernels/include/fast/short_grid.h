@@ -21,8 +21,9 @@ HT_INLINE bool run(Job* job) {
     if (has_waited<64>(start, PATIENCE)) return false;
   acquire_loaded(&job->group.pending);
   const u64 error = load(&job->group.error), next = load(&job->next);
+  const bool has_listened = listens(&job->group);
   if (job->keeps_result & !error & (next >= count)) hand_over_result(job);
-  if (error || next < count || listens(&job->group)) return false;
+  if (error || next < count || has_listened) return false;
   if (wave.spare_job) release(wave.spare_job, wave.spare_class);
   wave.spare_job = job;
   wave.spare_class = size_class_of(tag);

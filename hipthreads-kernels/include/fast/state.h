@@ -43,7 +43,7 @@ struct LoneThreadState {
   Thread header;
   Thread* thread;  // that, or a copy in a block
   u64 frame[COMMAND_WORDS / 2];
-  Cell* cell;  // not null while it is waiting to run
+  Cell* cell;
   u32 generation;
 };
 

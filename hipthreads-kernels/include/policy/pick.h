@@ -26,7 +26,7 @@ enum Source : u32 {
   FIFO,
   CLAIM,    // indices of the wave's job
   STOLEN,   // the top of the deque, where housekeeping has just put them
-  HELD,     // a thread that housekeeping has just left with a fast path
+  COMMAND,  // a thread that a fast path runs where it was read
   SHELF,    // nothing: the wave turns to another priority
 };
 
@@ -70,7 +70,6 @@ HT_NOINLINE u32 due_priority() {
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
-  if (hook::holds_thread()) return HELD;
   if (HT_UNLIKELY(wave.is_mixed) && (due_priority() != wave.priority || !has_other_work())) return SHELF;
   if (wave.has_stolen) return STOLEN;
   if (wave.steps % 4 == 1 && fifo_length()) return FIFO;

@@ -9,7 +9,7 @@ use hipthreads_macros::{intrinsic, library};
 use super::grid_loop::{SHORT_GRID, run_grid_loop};
 use crate::intrinsics::wait::{self, Wakeup};
 use crate::intrinsics::watch::{close_watch, read_flag, watch_flag, watch_node};
-use crate::intrinsics::{self as threads, place};
+use crate::intrinsics::{self as threads, ask_host, place};
 
 /// The error code of work that was stopped.
 pub(super) const STOPPED: u64 = ErrorKind::Stopped as u64;
@@ -211,9 +211,6 @@ fn raise_flag(flag: *const u32);
 
 #[intrinsic]
 fn publish_to_host(flag: u64);
-
-#[intrinsic]
-fn ask_host(key: u64, number: u64);
 
 #[intrinsic]
 fn read_from_host(word: u64) -> u64;

@@ -29,7 +29,6 @@ intrinsics! {
     fn frame_unavailable() -> u64;
     fn keep_apart();
     fn prepare_yield();
-    fn yield_if_due() -> bool;
     fn prepare_run(child: u64, output: *mut u8, place: u32);
     fn run_job(child: u64, output: *mut u8, place: u32) -> bool;
     fn prepare_fork(a: u64, a_output: *mut u8, b: u64, b_output: *mut u8, place: u32);
@@ -77,6 +76,7 @@ intrinsics! {
     fn pass_turn(line: u64) -> bool;
     fn end_wait_in_line(memory: *mut u8) -> u64;
     fn wake_all(address: *const u32);
+    fn ask_host(key: u64, number: u64);
 }
 
 /// Where the user's code waits, for thread dumps. 0 means a yield.

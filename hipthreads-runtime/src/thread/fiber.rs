@@ -163,15 +163,10 @@ fn meet(operation: u32, share: Share) -> u64 {
         return intrinsics::do_in_step(operation, source, word, bytes, is_total);
     }
     let operation = operation | (source << SOURCE_SHIFT);
-    if width() == 1 {
-        if !intrinsics::yield_if_due() {
-            return word;
-        }
-    } else if intrinsics::try_collective(operation, word) {
+    if intrinsics::try_collective(operation, word) {
         return intrinsics::result_in_place();
-    } else {
-        intrinsics::prepare_collective(operation, word, place());
     }
+    intrinsics::prepare_collective(operation, word, place());
     builtin::suspend();
     if width() == 1 {
         return word;
