@@ -2,6 +2,7 @@
 //! does it on the host's behalf.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
 
 use hipthreads_abi::error::Result;
 use hipthreads_abi::records::commands::{
@@ -66,18 +67,19 @@ impl Runtime {
         done.slot.report().map_or(Ok(0), |report| report.value)
     }
 
-    /// Rings a channel's doorbell, and returns a position for [`keep_until_executed`](Self::keep_until_executed).
+    /// Rings a channel's doorbell.
     ///
     /// # Safety
-    /// The address is that of a doorbell of this device, which stays until then.
-    pub unsafe fn ring(&self, doorbell: u64) -> u64 {
+    /// The address is that of a doorbell of this device, which stays until the command has been executed.
+    pub unsafe fn ring(&self, doorbell: u64) {
         let mut command = Command { head: RING.into(), ..Command::default() };
         command.payload[0] = doorbell;
-        self.send_now(&command)
+        self.send_now(&command);
     }
 
-    /// Keeps a value until every command before a position has been executed.
-    pub fn keep_until_executed(&'static self, position: u64, value: impl Send + Sync + 'static) {
+    /// Keeps a value until every command so far has been executed.
+    pub fn keep_until_executed(&'static self, value: impl Send + Sync + 'static) {
+        let position = self.page.command_tail.load(Acquire);
         self.keep_until(
             &Arc::new(Executed { runtime: self, position, wakers: Wakers::default() }),
             value,

@@ -11,7 +11,7 @@ use hipthreads_driver::forked;
 
 use crate::slots::{Block, Report, Retired, Slot};
 use crate::watching::{Condition, Wakers};
-use crate::{Runtime, lock};
+use crate::{Occasion, Runtime, lock};
 
 /// A thread, a scope, a gate or an event. It completes once, well or with an error.
 pub struct Completion {
@@ -224,8 +224,8 @@ impl Condition for Completion {
         &self.extras().wakers
     }
 
-    fn node(&self) -> Option<u64> {
-        Some(self.slot.name())
+    fn occasion(&self) -> Option<Occasion> {
+        Some(Occasion::Completed(self.slot.name()))
     }
 }
 

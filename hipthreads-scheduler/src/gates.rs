@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
-use hipthreads_abi::records::commands::{
-    ALL, ANY, HEAD_COUNT_SHIFT, NOTICE, NOTIFY, OPEN_GATE, PRUNE, SET,
-};
+use hipthreads_abi::records::commands::{ALL, ANY, HEAD_COUNT_SHIFT, OPEN_GATE, PRUNE, SET};
 
 use crate::ring::{Command, PAYLOAD_WORDS};
 use crate::submit::command;
@@ -55,16 +53,6 @@ impl Runtime {
             sources.iter().for_each(|source| source.note_race(&root));
         }
         Ok(root)
-    }
-
-    /// Asks for a notice with `value` when a node has completed. The monitor calls it, and that must never
-    /// wait for the ring. So it is false if the ring is busy or full.
-    pub(crate) fn try_ask_for_notice(&self, node: u64, value: u64) -> bool {
-        let head = u64::from(NOTIFY) | 1 << HEAD_COUNT_SHIFT;
-        let mut command =
-            Command { head, amount: NOTICE.into(), after: value, ..Command::default() };
-        command.payload[0] = node;
-        self.submissions.try_lock().is_ok_and(|mut it| it.ring.push(self.page, &command))
     }
 
     /// A command names few sources, so more make a tree: all of alls is all, and any of anys is any.

@@ -39,7 +39,7 @@ pub use gates::GateMode;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_abi::records::host_page::HostPage;
 use hipthreads_driver::{Backend, Device, MAX_DEVICES, forked};
-pub use notices::Subscription;
+pub use notices::{Occasion, Subscription};
 use once_cell::sync::OnceCell;
 pub use reports::{Statistics, ThreadDump, ThreadGroup, ThreadState, statistics, thread_dump};
 pub use settings::RuntimeBuilder;

@@ -1,5 +1,6 @@
 //! Starting things from the host. None of this calls the driver, unless memory must grow.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
@@ -50,8 +51,6 @@ pub struct Spawn<'a> {
 }
 
 struct OpenScope {
-    /// That of its node. Each spawn searches for it, so it is kept at hand.
-    address: u64,
     completion: Arc<Completion>,
     /// Threads that the host spawned into it, but for some that are known to have ended well.
     threads: Vec<Arc<Completion>>,
@@ -65,19 +64,17 @@ struct OpenScope {
 #[derive(Default)]
 pub(crate) struct Submissions {
     pub(crate) ring: Ring,
-    scopes: Vec<OpenScope>,
+    /// By the addresses of their nodes.
+    scopes: BTreeMap<u64, OpenScope>,
     /// Slots that were taken several at a time, the next one last.
     spare: Vec<Slot>,
     /// What the last sweep of a scope left of its threads.
     blanks: Vec<Arc<Completion>>,
 }
 
-impl Submissions {
-    #[inline]
-    fn scope_index(&self, address: u64) -> Result<usize> {
-        let index = self.scopes.iter().rposition(|scope| scope.address == address);
-        index.ok_or_else(|| Error::new(ErrorKind::WrongDevice, "the scope is on another device"))
-    }
+#[cold]
+fn foreign_scope() -> Error {
+    Error::new(ErrorKind::WrongDevice, "the scope is on another device")
 }
 
 pub(crate) fn command(kind: u32, about: &Completion) -> Command {
@@ -127,12 +124,9 @@ impl Runtime {
         submissions
     }
 
-    /// Returns where the command ends in the ring.
-    pub(crate) fn send_now(&self, command: &Command) -> u64 {
-        if self.failure().is_some() {
-            0
-        } else {
-            self.send(lock(&self.submissions), command).ring.tail
+    pub(crate) fn send_now(&self, command: &Command) {
+        if self.failure().is_none() {
+            drop(self.send(lock(&self.submissions), command));
         }
     }
 
@@ -154,7 +148,9 @@ impl Runtime {
         let inline = argument_bytes <= 8 * PAYLOAD_WORDS;
         let argument_room = if inline { 0 } else { argument_bytes.next_multiple_of(8) };
         let mut submissions = lock(&self.submissions);
-        spawn.scope.map(|scope| submissions.scope_index(scope)).transpose()?;
+        if spawn.scope.is_some_and(|scope| !submissions.scopes.contains_key(&scope)) {
+            return Err(foreign_scope());
+        }
         let completion = self.completion(&mut submissions, output_room + argument_room)?;
 
         let prints = self.prints(spawn.entry) || spawn.after.is_some_and(Completion::prints);
@@ -184,9 +180,8 @@ impl Runtime {
         }
 
         let mut submissions = self.send(submissions, &command);
-        if let Some(Ok(index)) = spawn.scope.map(|scope| submissions.scope_index(scope)) {
-            let Submissions { scopes, blanks, .. } = &mut *submissions;
-            let scope = &mut scopes[index];
+        let Submissions { scopes, blanks, .. } = &mut *submissions;
+        if let Some(scope) = spawn.scope.and_then(|scope| scopes.get_mut(&scope)) {
             scope.completion.note_printing(prints);
             if scope.threads.len() >= scope.sweep_at {
                 let succeeded = |thread: &mut Arc<Completion>| {
@@ -219,53 +214,44 @@ impl Runtime {
         let completion = self.completion(&mut submissions, 0)?;
         let address = completion.slot.node;
         let scope = OpenScope {
-            address,
             completion,
             threads: Vec::new(),
             sweep_at: FIRST_SWEEP,
             last_command: 0,
             outcome: Ok(()),
         };
-        submissions.scopes.push(scope);
+        submissions.scopes.insert(address, scope);
         Ok(address)
     }
 
     /// Asks all threads of a scope to stop.
     pub fn stop_scope(address: u64) {
-        let Some((runtime, submissions, index)) = Self::find_scope(address) else { return };
-        let command = command(STOP_SCOPE, &submissions.scopes[index].completion);
-        let mut submissions = runtime.send(submissions, &command);
-        if let Ok(index) = submissions.scope_index(address) {
-            submissions.scopes[index].last_command = submissions.ring.tail;
-        }
+        let Some((runtime, submissions)) = Self::find_scope(address) else { return };
+        let command = command(STOP_SCOPE, &submissions.scopes[&address].completion);
+        let Submissions { scopes, ring, .. } = &mut *runtime.send(submissions, &command);
+        scopes.entry(address).and_modify(|scope| scope.last_command = ring.tail);
     }
 
     /// Makes a scope fail for a thread that could not be started.
     pub fn fail_scope(address: u64, error: Error) {
-        if let Some((_, mut submissions, index)) = Self::find_scope(address) {
-            let scope = &mut submissions.scopes[index];
-            scope.outcome = scope.outcome.and(Err(error));
+        if let Some((_, mut submissions)) = Self::find_scope(address) {
+            let fail = |scope: &mut OpenScope| scope.outcome = scope.outcome.and(Err(error));
+            submissions.scopes.entry(address).and_modify(fail);
         }
     }
 
     /// The host thread may have selected another device since it opened the scope.
-    fn find_scope(
-        address: u64,
-    ) -> Option<(&'static Self, MutexGuard<'static, Submissions>, usize)> {
+    fn find_scope(address: u64) -> Option<(&'static Self, MutexGuard<'static, Submissions>)> {
         Self::started().find_map(|runtime| {
             let submissions = lock(&runtime.submissions);
-            let index = submissions.scope_index(address).ok()?;
-            Some((runtime, submissions, index))
+            submissions.scopes.contains_key(&address).then_some((runtime, submissions))
         })
     }
 
     /// Waits for every thread of the scope, and returns the first error that nobody joined.
     pub fn close_scope(&self, address: u64) -> Result<()> {
-        let mut submissions = lock(&self.submissions);
-        let index = submissions.scope_index(address)?;
-        let mut scope = submissions.scopes.swap_remove(index);
-        drop(submissions);
-
+        let mut scope =
+            lock(&self.submissions).scopes.remove(&address).ok_or_else(foreign_scope)?;
         let mut outcome = scope.outcome;
         for thread in &scope.threads {
             let _ = thread.wait();

@@ -1,8 +1,8 @@
 //! How a host thread or a future waits for something that the kernel does.
 //!
 //! The kernel cannot wake anyone. So the monitor looks at each condition while the kernel is resident,
-//! and once more when it has left. When there are many, it sets aside those that wait for a node, and
-//! has the kernel send a notice for each.
+//! and once more when it has left. When there are many, it sets aside those that wait for a node or a
+//! channel, and has the kernel send a notice for each.
 
 use std::collections::{HashMap, VecDeque};
 use std::mem;
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use hipthreads_driver::{Backend, contained};
 
-use crate::{Runtime, lock};
+use crate::{Occasion, Runtime, lock};
 
 /// Looking at so many costs less than notices would.
 const FEW: usize = 256;
@@ -32,8 +32,8 @@ pub trait Condition: Send + Sync + 'static {
     /// Those that wait.
     fn wakers(&self) -> &Wakers;
 
-    /// The name of a node that it keeps, if it need not be looked at until that has completed.
-    fn node(&self) -> Option<u64> {
+    /// Until when it need not be looked at. It keeps what that names.
+    fn occasion(&self) -> Option<Occasion> {
         None
     }
 }
@@ -44,7 +44,7 @@ pub struct Wakers(Mutex<HashMap<[usize; 2], Waker>>);
 
 struct Watch {
     condition: Arc<dyn Condition>,
-    /// After how many more looks it may be set aside. `None` if it has been.
+    /// After how many more looks it may be set aside. `None` if never.
     looks_left: Option<u32>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) struct Watched {
     /// Apart from the rest, so that nobody waits while the monitor goes through those.
     new: Mutex<Vec<Watch>>,
     all: Mutex<VecDeque<Watch>>,
-    /// By their nodes' names.
+    /// By their occasions' names.
     aside: Mutex<HashMap<u64, Arc<dyn Condition>>>,
     pub(crate) looks: AtomicU64,
 }
@@ -134,18 +134,24 @@ impl Runtime {
         true
     }
 
-    /// For a node's notice. Its cell may not have arrived yet, or its text not have been written.
-    pub(crate) fn watch_again(&self, node: u64) {
+    /// Looks again at the condition that was set aside for an occasion. A notice does so, and so must the host if
+    /// it has made the condition hold by itself.
+    pub fn watch_again(&self, name: u64) {
         let mut aside = lock(&self.watched.aside);
-        let watch = aside.remove(&node).map(|condition| Watch { condition, looks_left: None });
-        lock(&self.watched.new).extend(watch);
+        let Some(condition) = aside.remove(&name) else { return };
+        // A node's cell may not have arrived yet, or its text not have been written. But what a ticket
+        // brought may have been taken by another host thread, so that the wait goes on.
+        let may_go_on = matches!(condition.occasion(), Some(Occasion::Drawn { .. }));
+        let looks_left = may_go_on.then_some(FREE_LOOKS);
+        lock(&self.watched.new).push(Watch { condition, looks_left });
     }
 
     fn set_aside(&self, condition: &Arc<dyn Condition>) -> bool {
-        // The notice cannot be delivered while this is held.
+        // Nobody can have it looked at again while this is held.
         let mut aside = lock(&self.watched.aside);
-        let node = condition.node().filter(|node| self.try_ask_for_notice(*node, *node));
-        node.map(|node| aside.insert(node, Arc::clone(condition))).is_some()
+        let occasion =
+            condition.occasion().filter(|it| !condition.holds() && self.try_ask_for_notice(*it));
+        occasion.map(|it| aside.insert(it.name(), Arc::clone(condition))).is_some()
     }
 
     /// Returns whether any condition holds.

@@ -23,6 +23,9 @@ shared! {
         CELL_FAILED_SHIFT: u32 = 32;
         CELL_GENERATION_SHIFT: u32 = 33;
         NODE_BYTES: usize = 80;
+
+        /// A bit of a channel's tickets. Whoever finds it clears it, and sends the host a notice.
+        TICKETS_WATCHED: u64 = 1 << 62;
     }
 
     enum CommandKind {
@@ -40,6 +43,9 @@ shared! {
         DRAINED = 9,
         /// Opens a `NOTICE` gate.
         NOTIFY = 10,
+        /// Asks for a notice when a channel's next ticket is drawn. The payload is the address of its
+        /// tickets, which is the notice's value too, and that ticket.
+        NOTIFY_TICKET = 11,
     }
 
     // In `AMOUNT`. The count is the atomic's size, and the payload its address and the operand.

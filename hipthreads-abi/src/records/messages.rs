@@ -18,8 +18,8 @@ shared! {
         DETACHED_SITE: u32 = (1 << 31) - 1;
         /// That of a *notice*, which holds a key and a value.
         NOTICE_SITE: u32 = (1 << 31) - 2;
-        /// The key of those that a `NOTIFY` command has asked for.
-        NODE_NOTICE: u64 = 0;
+        /// The key of those that the host has asked for with a command.
+        ASKED_NOTICE: u64 = 0;
 
         /// A panic's error code has this kind. Above it is the message's first unit, plus 1.
         PANIC_KIND: u64 = 1;

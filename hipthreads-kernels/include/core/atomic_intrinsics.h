@@ -37,9 +37,7 @@ template <class T> struct Part {
 
 namespace ht::intrinsic {
 
-template <class T> HT_INLINE T atomic_load(T* at, u32 order) {
-  return atomic::is_private(at) ? *at : atomic::load(at, order);
-}
+template <class T> HT_INLINE T atomic_load(T* at, u32 order) { return atomic::load_anywhere(at, order); }
 
 template <class T> HT_INLINE void atomic_store(T* at, T value, u32 order) {
   if (atomic::is_private(at))

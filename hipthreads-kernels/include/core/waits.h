@@ -156,6 +156,8 @@ HT_INLINE void park(u64 parking) {
              waiter->is_unordered == own->is_unordered;
     });
   }
+  // Under the lock, each of these would be a trip to memory of its own.
+  const u64 timed = ballot(LANES, [&](u32 lane) -> bool { return parking >> lane & 1 && ((Waiter*)wave.values[lane])->is_timed; });
   HT_EACH_LANE(lane) {
     if (!(parking >> lane & 1) || lowest_bit(peers[lane]) != lane) continue;
     Waiter* const first = (Waiter*)wave.values[lane];
@@ -175,7 +177,7 @@ HT_INLINE void park(u64 parking) {
         waiter->outcome = WOKEN;
         waiter->expected = waits;
         if (shard) waiter->shard = shard;
-        if (waiter->is_timed) bucket.after_timed = sequence;
+        if (timed >> lowest_bit(rest) & 1) bucket.after_timed = sequence;
         if (!waits) continue;
         waiter->previous = last;
         (last ? last->next : *queue) = waiter;

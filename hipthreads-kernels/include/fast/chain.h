@@ -25,14 +25,14 @@ HT_INLINE Edge* take_link(Node* node, u32 tag, Thread*& thread, Node*& next) {
   // A GPU loads the gate together with its first edge, in the hope that this is one.
   const Gate* gate = (Gate*)edge - 1;
   const Gate seen = ON_GPU ? *gate : Gate{};
-  if (!(edge->word | u64(edge->next)) && (ON_GPU ? seen.tag : gate->tag) == tag) {
+  if (!(edge->word | peek_next(edge)) && (ON_GPU ? seen.tag : gate->tag) == tag) {
     thread = (Thread*)(ON_GPU ? seen.subject : gate->subject);
     next = ON_GPU ? seen.node : gate->node;
     return edge;
   }
   if (!compare_swap(&node->dependents, 0, dependents, RELEASE)) return nullptr;
   for (Edge* rest; edge; edge = rest) {
-    rest = edge->next;
+    rest = next_of(edge);
     attach(edge, name_of(node));
   }
   return nullptr;

@@ -91,17 +91,22 @@ HT_NOINLINE void access_for_host(Node* node, u32 access, u32 bytes, u64 at, u64 
   complete(node, node->cell, node->generation, 0, value, false);
 }
 
-// A doorbell is a count of its rings, which threads wait on, and then whether one has been asked for.
+// A doorbell is a `Bell` of `sync/raw/bell.rs`, and then whether a ring has been asked for.
 HT_INLINE void ring(u32* doorbell) {
   store(doorbell + 1, 0);
+  if (wake_bucket(doorbell, 0, 1)) return;
   fetch_add(doorbell, 1, RELEASE);
   wake_bucket(doorbell, 0, 1);
+}
+
+HT_INLINE void watch_tickets(u64* tickets, u64 next) {
+  if ((fetch_or(tickets, TICKETS_WATCHED) & ~TICKETS_WATCHED) != next) send_notice(ASKED_NOTICE, u64(tickets));
 }
 
 HT_NOINLINE void execute(Command command, u64 position) {
   const u32 kind = command_kind(command[HEAD]), generation = command[GENERATION];
   Node* node = node_of(command[NODE]);
-  HT_CHECK(kind <= NOTIFY && (kind >= RING || (node && generation)));
+  HT_CHECK(kind <= NOTIFY_TICKET && (kind >= RING || (node && generation)));
   if (kind <= CLOSE) {
     node->cell = (Cell*)command[CELL];
     node->generation = generation;
@@ -119,6 +124,8 @@ HT_NOINLINE void execute(Command command, u64 position) {
     access_for_host(node, command[AMOUNT], command_count(command[HEAD]), command[PAYLOAD], command[PAYLOAD + 1]);
   } else if (kind == RING) {
     ring((u32*)command[PAYLOAD]);
+  } else if (kind == NOTIFY_TICKET) {
+    watch_tickets((u64*)command[PAYLOAD], command[PAYLOAD + 1]);
   } else if (kind == DRAINED) {
     fetch_add(&root().output_drains, 1, RELEASE);
     wake_bucket(&root().output_drains, 0, ~0u);
@@ -131,7 +138,7 @@ HT_NOINLINE void execute(Command command, u64 position) {
     announce_stop(source_at(node, kind == STOP_SCOPE ? A_GROUP : A_NODE));
   }
   if (error && kind == NOTIFY)
-    send_notice(NODE_NOTICE, command[AFTER]);
+    send_notice(ASKED_NOTICE, command[AFTER]);
   else if (error || kind == SET)
     complete_later(node, error);
   // Every access to the slot and to the nodes that it names has completed.

@@ -7,9 +7,19 @@ namespace ht::scheduler {
 
 // Ties a gate to one of its sources.
 struct Edge : Item {
-  Edge* next;
+  u64 next;
   u64 error;
 };
+
+// An edge joins its node's list with an exchange, as thousands may come at once and all but one would fail a
+// compare-and-swap. So for a moment it is in the list, and has this in `next`.
+constexpr u64 UNLINKED = 1;
+HT_INLINE u64 peek_next(const Edge* edge) { return ON_GPU ? peek(&edge->next) : load(&edge->next, BEFORE_WRITES); }
+HT_INLINE Edge* next_of(const Edge* edge) {
+  u64 next = peek_next(edge);
+  for (; HT_UNLIKELY(next == UNLINKED); next = load(&edge->next, BEFORE_WRITES)) spin_pause();
+  return (Edge*)next;
+}
 
 // Waits for its sources, and then completes a node or acts on a thread. An Edge for each source
 // follows, and the gate lives until all of them have arrived.
@@ -85,7 +95,7 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
     return leave_watch(gate);
   }
   if (gate->mode == NOTICE) {
-    send_notice(NODE_NOTICE, gate->subject);
+    send_notice(ASKED_NOTICE, gate->subject);
     return release(gate, gate_class(1));
   }
   const u32 sources = gate->sources;
@@ -102,32 +112,39 @@ HT_INLINE void arrive(Gate* gate, u64 error) {
   if (decides) complete_later(decides, error);
 }
 
-// Lets a chain of edges arrive. A long chain goes on as an item, so that others get their turn.
-HT_NOINLINE void fire(Edge* edge) {
-  const u64 error = edge->error;
-  HT_ROLLED for (u32 fired = 0; edge; fired++) {
-    if (fired == LANES) {
-      edge->error = error;
-      return schedule(edge);
-    }
-    Edge* next = edge->next;
-    arrive(gate_of(edge), error);
-    edge = next;
-  }
-}
-
 HT_INLINE void arrive_later(Edge* edge, u64 error) {
-  edge->next = nullptr;
+  edge->next = 0;
   edge->error = error;
   schedule(edge);
 }
 
+// Lets a chain of edges arrive. Walking it is all that one lane must do, so it queues all but the last for other
+// lanes. A long chain goes on as an item, so that others get their turn.
+HT_NOINLINE void fire(Edge* edge) {
+  const u64 error = edge->error;
+  u32 queued = 0;
+  HT_ROLLED for (Edge* next; (next = next_of(edge)); edge = next) {
+    if (++queued == LANES) {
+      edge->error = error;
+      return schedule(edge);
+    }
+    arrive_later(edge, error);
+  }
+  arrive(gate_of(edge), error);
+}
+
 HT_NOINLINE void attach(Edge* edge, u64 source) {
   Node* node = node_of(source);
-  for (u64 first = load(&node->dependents, ACQUIRE), seen;; first = seen) {
-    if (first == completed_mark(source >> GENERATION_SHIFT)) return arrive_later(edge, node->outcome);
-    edge->next = first % 2 ? nullptr : (Edge*)first;
-    if ((seen = compare_swap(&node->dependents, first, u64(edge), ACQUIRE_RELEASE)) == first) return;
+  const u64 completed = completed_mark(source >> GENERATION_SHIFT);
+  if (load(&node->dependents, ACQUIRE) == completed) return arrive_later(edge, node->outcome);
+  edge->next = UNLINKED;
+  const u64 before = exchange(&node->dependents, u64(edge), ACQUIRE_RELEASE);
+  store(&edge->next, before % 2 ? 0 : before, AFTER_READS);
+  if (before != completed) return;
+  // The node has just completed. Its mark goes back, in place of the edges that have come since.
+  if (Edge* first = (Edge*)exchange(&node->dependents, completed, ACQUIRE_RELEASE)) {
+    first->error = node->outcome;
+    schedule(first);
   }
 }
 
@@ -153,7 +170,7 @@ HT_INLINE void prune(u64 source) {
   const u64 first = load(dependents);
   if (first % 2 || compare_swap(dependents, first, 0, ACQUIRE) != first) return;
   for (Edge *edge = (Edge*)first, *next; edge; edge = next) {
-    next = edge->next;
+    next = next_of(edge);
     if (is_obsolete(gate_of(edge)))
       arrive_later(edge, 0);
     else

@@ -61,6 +61,12 @@ template <class T> HT_INLINE T load(const T* at, u32 order = RELAXED) {
   }
 }
 
+// The same from memory that may be private. A load that asks which it is waits for the one before it, and a
+// volatile one is relaxed and need not ask.
+template <class T> HT_INLINE T load_anywhere(const T* at, u32 order) {
+  return order == RELAXED ? *(const volatile T*)at : is_private(at) ? *at : load(at, order);
+}
+
 template <class T> HT_INLINE void store(T* at, Operand<T> value, u32 order = RELAXED) {
   if (order & RELEASE) fence(order);
   if constexpr (sizeof(T) == 8) asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(global(at)), "l"(u64(value)) : "memory");
@@ -176,6 +182,7 @@ template <u32 operation> constexpr bool IS_NATIVE = operation < NAND;
 template <class T> HT_INLINE T load(const T* at, u32 order = RELAXED) {
   return HT_BUILTIN(load, load_n, at, native(order));
 }
+template <class T> HT_INLINE T load_anywhere(const T* at, u32 order) { return is_private(at) ? *at : load(at, order); }
 template <class T> HT_INLINE void store(T* at, Operand<T> value, u32 order = RELAXED) {
   HT_BUILTIN(store, store_n, at, value, native(order));
 }

@@ -28,6 +28,15 @@ HT_INLINE u64 host_poll(const u64* at) {
 }
 HT_INLINE void acquire_polled() {}
 
+// The same for two words at an aligned address. Apart, they would cross the bus one after the other.
+HT_INLINE void host_load_pair(const u64* at, u64* words, bool is_poll) {
+  if (is_poll) asm volatile("ld.acquire.sys.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(at) : "memory");
+  if (!is_poll) asm volatile("ld.relaxed.sys.v2.b64 {%0, %1}, [%2];" : "=l"(words[0]), "=l"(words[1]) : "l"(at) : "memory");
+}
+HT_INLINE void host_store_pair(u64* at, u64 low, u64 high) {
+  asm volatile("st.relaxed.sys.v2.b64 [%0], {%1, %2};" ::"l"(at), "l"(low), "l"(high) : "memory");
+}
+
 HT_INLINE void block_fence() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 HT_INLINE u64 block_load(const u64* at) {
   const u64 value = *(const volatile u64*)at;
@@ -118,6 +127,11 @@ HT_INLINE u64 wave_exchange(u64* at, u64 value) {
 
 template <class T> HT_INLINE T peek(const T* at) { return load(at); }
 
+#endif
+
+#if !defined(HT_CUDA)
+HT_INLINE void host_load_pair(const u64* at, u64* words, bool) { words[0] = host_load(at), words[1] = host_load(at + 1); }
+HT_INLINE void host_store_pair(u64* at, u64 low, u64 high) { host_store(at, low), host_store(at + 1, high); }
 #endif
 
 // A loop that waits for another wave reads with `spin_load`, rests with `spin_pause`, and ends with

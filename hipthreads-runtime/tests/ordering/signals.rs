@@ -184,6 +184,28 @@ fn one_signal_releases_many() -> Result<()> {
 }
 
 #[test]
+fn tasks_that_come_while_their_signal_completes_all_get_its_outcome() -> Result<()> {
+    let _watchdog = watchdog();
+    for round in 0..20 {
+        let (go, fails) = (Event::new()?, round % 2 == 1);
+        let signal = spawn(echo::task(0).after(go.signal())).signal();
+        let follow = |value| spawn(echo::task(value).after(signal.clone()));
+        let early: Vec<_> = (0..5 * round).map(follow).collect();
+        if fails {
+            drop(go)
+        } else {
+            go.set()
+        }
+        let late: Vec<_> = (5 * round..150).map(follow).collect();
+        for (value, task) in (0..).zip(early.into_iter().chain(late)) {
+            let outcome = task.join().map_err(|error| error.kind());
+            assert_eq!(outcome, if fails { Err(ErrorKind::Abandoned) } else { Ok(value) });
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn races_that_are_still_open_survive_pruning() -> Result<()> {
     let _watchdog = watchdog();
     let (slow, never) = (Event::new()?, events(20)?);

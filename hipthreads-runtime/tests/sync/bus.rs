@@ -271,6 +271,61 @@ fn the_hosts_ends_can_be_awaited() {
     assert_eq!(block_on(requests.send_async(1)), Err(SendError(1)));
 }
 
+#[test]
+fn the_host_does_not_keep_looking_at_many_awaited_channels() {
+    const PAIRS: usize = 200;
+    alone(&[], || {
+        let pairs: Vec<_> = (0..PAIRS).map(|_| pair(1)).collect();
+        let (spare_requests, _) = pair(1);
+        let new_unparker = || Arc::new(Unparker(thread::current(), false.into()));
+        let mut waits = Vec::new();
+        for (requests, replies) in &pairs {
+            requests.send(1).unwrap();
+            let mut futures = (Box::pin(requests.send_async(2)), Box::pin(replies.recv_async()));
+            let unparkers = [new_unparker(), new_unparker()];
+            let [first, second] = unparkers.clone().map(Waker::from);
+            assert!(futures.0.as_mut().poll(&mut Context::from_waker(&first)).is_pending());
+            assert!(futures.1.as_mut().poll(&mut Context::from_waker(&second)).is_pending());
+            waits.push((futures, unparkers));
+        }
+        let looks = || statistics().unwrap().host_looks;
+        let is_calm = |_| {
+            let before = looks();
+            spare_requests.send(0).unwrap();
+            take_one::task(spare_requests.inbox()).run().unwrap();
+            thread::sleep(Duration::from_millis(1));
+            looks() - before < PAIRS as u64 / 4
+        };
+        assert!((0..1000).any(is_calm));
+
+        for (index, (requests, replies)) in pairs.iter().enumerate().take(6) {
+            let ((room, reply), unparkers) = waits.remove(0);
+            assert!(!unparkers.iter().any(|unparker| unparker.1.load(Relaxed)));
+            let expected = match index % 3 {
+                0 => pass_one::task(requests.inbox(), replies.outbox())
+                    .run()
+                    .map(|()| (true, Some(1))),
+                1 => {
+                    assert!(requests.close() && replies.close());
+                    Ok((false, None))
+                }
+                _ => take_and_close::task(requests.inbox(), replies.outbox())
+                    .run()
+                    .map(|()| (true, None)),
+            };
+            while !unparkers.iter().all(|unparker| unparker.1.load(Relaxed)) {
+                thread::park();
+            }
+            assert_eq!(Ok((block_on(room).is_ok(), block_on(reply).ok())), expected);
+        }
+    });
+}
+
+#[device_thread]
+fn take_and_close(from: Inbox<u64>, to: Outbox<u64>) {
+    assert!(from.try_recv().is_ok() && to.close());
+}
+
 #[device_thread]
 fn pass_one<T: Capture>(from: Inbox<T>, to: Outbox<T>) {
     assert!(from.recv().is_ok_and(|value| to.send(value).is_ok()));
@@ -402,4 +457,30 @@ fn a_sender_that_sleeps_gets_room_however_eager_others_are() {
     senders.retain(|&sender| sender != 0);
     senders.sort();
     assert!(senders.into_iter().eq(2..2 + others));
+}
+
+#[device_thread]
+fn send_index(to: Outbox<u64>) {
+    to.send(this_thread::index() as u64).unwrap();
+}
+
+#[test]
+fn a_crowd_that_sleeps_at_either_end_is_served() {
+    let (_watchdog, crowd, (requests, replies)) = (watchdog(), scaled(300, 200_000), pair(64));
+    let all_come_back = || {
+        let mut values: Vec<_> = (0..crowd).map(|_| replies.recv().unwrap()).collect();
+        values.sort_unstable();
+        values.into_iter().eq(0..crowd as u64)
+    };
+    scope(|s| {
+        s.spawn(send_index::task(replies.outbox()).bulk(crowd));
+        assert!(all_come_back());
+        s.spawn(relay::task(requests.inbox(), replies.outbox()).bulk(crowd));
+        thread::scope(|s| {
+            s.spawn(|| (0..crowd as u64).for_each(|value| requests.send(value).unwrap()));
+            assert!(all_come_back());
+        });
+        requests.close();
+    })
+    .unwrap();
 }

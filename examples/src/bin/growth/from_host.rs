@@ -40,6 +40,13 @@ fn send_ones(outboxes: Slice<Outbox<usize>>, each: usize) {
     }
 }
 
+#[device_thread]
+fn send_in_turn(turns: Inbox<()>, outboxes: Slice<Outbox<usize>>) {
+    for outbox in outboxes.iter() {
+        assert!(turns.recv().is_ok() && outbox.send(1).is_ok());
+    }
+}
+
 /// What `work` and its threads have counted.
 pub fn counted(work: impl FnOnce(Ref<AtomicUsize>) -> Result<()>) -> Result<usize> {
     let count = DeviceBox::new(AtomicUsize::new(0))?;
@@ -93,6 +100,23 @@ pub fn spawn_and_join(n: usize) -> Result<usize> {
 
 pub fn spawn_in_scope(n: usize) -> Result<usize> {
     counted(|count| Ok(scope(|s| (0..n).for_each(|_| drop(s.spawn(count_one::task(count)))))?))
+}
+
+/// Each of the scopes is within the one before, and the innermost spawns into them all.
+pub fn nest_scopes(n: usize) -> Result<usize> {
+    struct Open<'a>(&'a dyn Fn(), Option<&'a Open<'a>>);
+    fn nest(left: usize, count: Ref<AtomicUsize>, outer: Option<&Open>) -> Result<()> {
+        if left == 0 {
+            std::iter::successors(outer, |open| open.1).for_each(|open| open.0());
+            return Ok(());
+        }
+        scope(|s| {
+            nest(left - 1, count, Some(&Open(&|| drop(s.spawn(count_one::task(count))), outer)))
+        })?
+    }
+    let builder = std::thread::Builder::new().stack_size((1 << 20) + n * (8 << 10));
+    let thread = builder.spawn(move || counted(|count| nest(n, count, None)))?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 pub fn bulk(n: usize, width: u32) -> Result<usize> {
@@ -203,6 +227,25 @@ pub fn await_channels(n: usize) -> Result<usize> {
     let futures = channels.iter().map(|channel| Box::pin(channel.recv_async())).collect();
     let ones = await_all(futures, || Ok(send_ones::task(outboxes.slice(), 1).bulk(n).run()?))?;
     ones.into_iter().map(|one| Ok(one?)).sum()
+}
+
+/// All are awaited, and each gets its message only when the one before has had its own.
+pub fn await_channels_in_turn(n: usize) -> Result<usize> {
+    let channels: Vec<_> = (0..n).map(|_| ToHost::new(1)).collect::<Result<_, _>>()?;
+    let outboxes = Buffer::from_fn(n, |index| channels[index].outbox())?;
+    let turns = ToDevice::new(1)?;
+    let receive = async |index: usize| -> Result<usize> {
+        let one = channels[index].recv_async().await?;
+        turns.send(())?;
+        Ok(one)
+    };
+    scope(|s| {
+        s.spawn(send_in_turn::task(turns.inbox(), outboxes.slice()));
+        let futures = (0..n).map(|index| Box::pin(receive(index))).collect();
+        let ones = await_all(futures, || Ok(turns.send(())?));
+        turns.close();
+        ones?.into_iter().sum()
+    })?
 }
 
 pub fn chain_signals(n: usize) -> Result<usize> {

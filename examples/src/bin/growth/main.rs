@@ -35,6 +35,9 @@ struct Options {
     /// Doubles n until it takes this long, and three times as long as the smallest n
     #[arg(long, default_value_t = 3, value_name = "MILLISECONDS")]
     least: u64,
+    /// Prints the time for each unit at these sizes instead, which tells a step from a slope
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
+    at: Vec<u32>,
     /// Runs at each size, of which the fastest counts
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u16).range(1..))]
     runs: u16,
@@ -72,6 +75,29 @@ impl Options {
         }
         Ok((n, time, self.fastest(operation, 10 * n, Duration::ZERO)?))
     }
+
+    /// The cells of an operation's row.
+    fn row(&self, operation: Operation) -> Result<Vec<String>> {
+        if self.at.is_empty() {
+            let (n, time, tenfold) = self.measure(operation)?;
+            let ratio = tenfold.div_duration_f64(time);
+            let met = if ratio <= TARGET { "yes" } else { "**no**" };
+            let (time, tenfold) = (format!("{time:.1?}"), format!("{tenfold:.1?}"));
+            return Ok(vec![n.to_string(), time, tenfold, format!("{ratio:.1}×"), met.into()]);
+        }
+        self.fastest(operation, SMALLEST, Duration::MAX)?;
+        let each = |n: u32| Ok(self.fastest(operation, n as usize, Duration::ZERO)? / n);
+        self.at.iter().map(|&n| each(n).map(|time| format!("{time:.2?}"))).collect()
+    }
+
+    fn headings(&self) -> Vec<String> {
+        match self.at.is_empty() {
+            true => {
+                ["n", "Time", "At 10n", "Ratio", &format!("≤ {TARGET}×")].map(String::from).into()
+            }
+            false => self.at.iter().map(u32::to_string).collect(),
+        }
+    }
 }
 
 fn main() -> Result<()> {
@@ -91,21 +117,18 @@ fn main() -> Result<()> {
     within(4 * timeout, "compilation", senders::load_all)?;
 
     let width = chosen.iter().map(|(name, _)| name.len()).fold("Operation".len(), usize::max);
-    let print = |name: &str, [n, time, tenfold, ratio, met]: [&str; 5]| {
-        println!("| {name:width$} | {n:>6} | {time:>8} | {tenfold:>8} | {ratio:>6} | {met:6} |");
+    let print = |name: &str, cells: &[String]| {
+        let cells: String = cells.iter().map(|cell| format!(" {cell:>8} |")).collect();
+        println!("| {name:width$} |{cells}");
     };
     println!();
-    print("Operation", ["n", "Time", "At 10n", "Ratio", &format!("≤ {TARGET}×")]);
-    print("---", ["--:", "--:", "--:", "--:", "---"]);
+    let headings = options.headings();
+    print("Operation", &headings);
+    print("---", &vec!["--:".into(); headings.len()]);
     let mut failures = 0;
     for &(name, operation) in chosen {
-        match within(timeout, name, || options.measure(operation)) {
-            Ok((n, time, tenfold)) => {
-                let ratio = tenfold.div_duration_f64(time);
-                let (time, tenfold) = (format!("{time:.1?}"), format!("{tenfold:.1?}"));
-                let met = if ratio <= TARGET { "yes" } else { "**no**" };
-                print(name, [&n.to_string(), &time, &tenfold, &format!("{ratio:.1}×"), met]);
-            }
+        match within(timeout, name, || options.row(operation)) {
+            Ok(cells) => print(name, &cells),
             Err(error) => {
                 eprintln!("{name} failed: {error:#}");
                 failures += 1;

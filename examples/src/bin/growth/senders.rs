@@ -65,6 +65,15 @@ pub fn nest_let_values(n: usize, counts_after: bool) -> Count<'static> {
     level(n, 0, counts_after)
 }
 
+/// Each closure returns a sender that is started on its own, with the next closure in it.
+pub fn recurse(n: usize, starts_early: bool) -> Count<'static> {
+    if n == 0 {
+        return just(0);
+    }
+    let next = just(()).let_value(move |()| recurse(n - 1, starts_early)).then(add_one());
+    if starts_early { next.ensure_started() } else { next.split().boxed() }
+}
+
 pub fn splits(n: usize) -> Result<usize> {
     pipeline(n, |sender| sender.split().then(add_one()))
 }

@@ -3,13 +3,15 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
+use hipthreads_abi::records::commands::TICKETS_WATCHED;
+use hipthreads_abi::records::messages::ASKED_NOTICE;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::{intrinsic, library};
 
 use super::{CLOSED, COUNT, SLOTS, WANTS_RING};
-use crate::intrinsics::keep_apart;
-use crate::sync::platform::{self, AtomicU32, AtomicU64, Spin, fence};
-use crate::sync::raw::{Limit, Patience, Permits};
+use crate::intrinsics::{ask_host, keep_apart};
+use crate::sync::platform::{AtomicU32, AtomicU64, Spin, fence};
+use crate::sync::raw::{Bell, Forever, Limit, Permits};
 
 #[intrinsic]
 pub(super) fn poll_count(count: u64) -> u64;
@@ -39,21 +41,23 @@ pub(super) const NO_TICKET: u64 = u64::MAX;
 /// In device memory. It starts as zeros.
 #[library(no_capture)]
 pub(super) struct State {
-    /// The host knows where these two are: the count of rings, and whether one has been asked for.
-    rings: AtomicU32,
+    /// The host knows where these two are: the doorbell, and whether a ring has been asked for.
+    bell: Bell,
     has_asked: AtomicU32,
     /// And this.
-    pub tickets: AtomicU64,
+    tickets: AtomicU64,
     permits: Permits,
     /// The greatest count that a thread has read, and how much of it has become permits.
     known: AtomicU64,
     granted: AtomicU64,
-    /// Changes whenever the thread that polls has news, or gives up.
+    /// Odd while a thread polls the host. It grows when that has news, or gives up.
     polls: AtomicU32,
-    is_polled: AtomicU32,
     sleepers: AtomicU32,
     /// While some of those are starving, newcomers queue behind them.
     starving: AtomicU32,
+    /// How many sleepers are yet to be rung for, and whether a thread is about to see to that.
+    owed: AtomicU32,
+    is_ringing: AtomicU32,
 }
 
 #[library]
@@ -64,9 +68,36 @@ impl State {
         self.permits.release(permits as usize);
         self.granted.fetch_add(counted, Release);
         fence(SeqCst);
-        if self.sleepers.load(Relaxed) != 0 {
-            self.rings.fetch_add(1, Release);
-            platform::wake(&self.rings, permits as u32);
+        match self.sleepers.load(Relaxed) as u64 {
+            0 => {}
+            sleepers if sleepers <= permits => self.bell.ring_all(),
+            _ => self.ring(permits as u32),
+        }
+    }
+
+    /// Rings come one at a time, so those that come during one are joined. Otherwise each woken thread would
+    /// import one permit and ring for it, and permits would never come in numbers again.
+    fn ring(&self, count: u32) {
+        self.owed.fetch_add(count, SeqCst);
+        if self.is_ringing.swap(1, SeqCst) == 0 {
+            self.bell.ring(self.owed.swap(0, SeqCst));
+            self.is_ringing.store(0, SeqCst);
+            self.bell.ring(self.owed.swap(0, SeqCst));
+        }
+    }
+
+    /// Takes what a change of `tickets` has returned, and gives it without the host's bit.
+    fn after_draw(&self, tickets: u64) -> u64 {
+        if tickets & TICKETS_WATCHED != 0 {
+            self.send_notice();
+        }
+        tickets & !TICKETS_WATCHED
+    }
+
+    fn send_notice(&self) {
+        keep_apart();
+        if self.tickets.fetch_and(!TICKETS_WATCHED, Relaxed) & TICKETS_WATCHED != 0 {
+            ask_host(ASKED_NOTICE, builtin::cast(builtin::address_of(&self.tickets)));
         }
     }
 }
@@ -144,8 +175,19 @@ impl End {
         builtin::forget(whole);
     }
 
+    /// Gives the next ticket, for a permit.
+    pub fn draw(&self) -> u64 {
+        self.state().after_draw(self.state().tickets.fetch_add(1, Relaxed))
+    }
+
+    /// Puts `CLOSED` in all later tickets, and gives what would have been the next.
+    pub fn stop_drawing(&self) -> u64 {
+        self.state().after_draw(self.state().tickets.fetch_or(CLOSED, Relaxed))
+    }
+
+    /// For a permit that met a close, which wakes all sleepers by itself.
     pub fn give_back(&self) {
-        self.state().share(1, 0);
+        self.state().permits.release(1);
     }
 
     /// Makes permits of what is new in a count, of which the caller keeps one if `keeps`. Returns whether
@@ -182,6 +224,15 @@ impl End {
 
     /// Waits for room in a channel to the host.
     pub fn take_room(&self, limit: Until) -> bool {
+        // There usually is some, so it takes a permit while it finds out whether it may.
+        let state = self.state();
+        let starving = state.starving.load(Relaxed);
+        if state.permits.take_one() {
+            if starving == 0 {
+                return true;
+            }
+            state.share(1, 0);
+        }
         self.take(limit, true, |_| poll_count(self.page + COUNT))
     }
 
@@ -199,8 +250,9 @@ impl End {
             if has_permits && state.permits.take_one() {
                 return true;
             }
-            if state.is_polled.swap(1, Relaxed) != 0 {
-                if is_reached(limit) || !spin.watch(&state.polls, polls) {
+            let turn = if polls & 1 == 0 { state.polls.fetch_or(1, Relaxed) } else { polls };
+            if turn & 1 != 0 {
+                if is_reached(limit) || !spin.watch(&state.polls, polls | 1) {
                     break;
                 }
                 continue;
@@ -215,9 +267,8 @@ impl End {
                     break count;
                 }
             };
-            state.is_polled.store(0, Relaxed);
             let has_permit = count > known && self.import(count, true);
-            state.polls.fetch_add(1, Relaxed);
+            state.polls.store(turn.wrapping_add(2), Relaxed);
             if has_permit {
                 return true;
             }
@@ -235,7 +286,7 @@ impl End {
         let (mut is_over, patience) = (is_reached(limit), Limit::after(STARVES_AFTER));
         let (mut is_new, mut is_starving) = (true, false);
         let has_permit = loop {
-            let rings = state.rings.load(SeqCst);
+            let heard = state.bell.listen();
             if !is_over {
                 self.ask_for_ring();
             }
@@ -249,16 +300,15 @@ impl End {
                 state.starving.fetch_add(1, SeqCst);
             }
             is_new = false;
-            match limit {
-                None => platform::wait(&state.rings, rings),
-                Some(limit) => is_over = !limit.wait(&state.rings, rings),
-            }
+            is_over = !match limit {
+                None => state.bell.wait(heard, Forever),
+                Some(limit) => state.bell.wait(heard, limit),
+            };
         };
         if is_starving {
             // Those that queued behind it may have left permits lying.
             state.starving.fetch_sub(1, SeqCst);
-            state.rings.fetch_add(1, SeqCst);
-            platform::wake(&state.rings, state.permits.available() as u32);
+            state.bell.ring(state.permits.available() as u32);
         }
         // A ring wakes one thread, which may have been this one.
         if state.sleepers.fetch_sub(1, SeqCst) > 1 {

@@ -1,8 +1,8 @@
 //! What both kinds of channel have on the host.
 
 use std::future::poll_fn;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::time::Instant;
@@ -10,9 +10,9 @@ use std::time::Instant;
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_driver::{Memory, Pinned};
-use hipthreads_scheduler::{Condition, Runtime, Wakers, copying};
+use hipthreads_scheduler::{Condition, Occasion, Runtime, Wakers, copying};
 
-use super::device_end::{DOORBELL_OFFSET, End, State};
+use super::device_end::{DOORBELL_OFFSET, End, State, TICKETS_OFFSET};
 use super::{COUNT, WANTS_RING};
 
 const MOST_VALUES: usize = 1 << 28;
@@ -22,10 +22,14 @@ pub(super) struct HostEnd {
     pub runtime: &'static Runtime,
     pub end: End,
     page: Pinned,
-    _state: Memory,
+    state: Arc<Memory>,
+    /// Whether a command that nobody waits for may have named `state`.
+    is_named: AtomicBool,
     turn: Mutex<Turn>,
     /// Whether the host's next operation need not wait, unless the runtime has failed.
     is_ready: fn(&Self) -> bool,
+    /// The ticket that a thread must draw before that is so.
+    awaited: fn(&Self) -> u64,
     wakers: Wakers,
 }
 
@@ -38,8 +42,6 @@ unsafe impl Sync for HostEnd {}
 pub(super) struct Turn {
     /// Room for one value in the device's layout, in whole words.
     pub bytes: Vec<u8>,
-    /// Where the last ring of the doorbell ends among the commands.
-    last_ring: u64,
 }
 
 impl Condition for HostEnd {
@@ -50,6 +52,20 @@ impl Condition for HostEnd {
     fn wakers(&self) -> &Wakers {
         &self.wakers
     }
+
+    fn occasion(&self) -> Option<Occasion> {
+        self.is_named.store(true, Relaxed);
+        let is_open = self.runtime.failure().is_none();
+        is_open.then(|| Occasion::Drawn { tickets: self.tickets(), ticket: (self.awaited)(self) })
+    }
+}
+
+impl Drop for HostEnd {
+    fn drop(&mut self) {
+        if *self.is_named.get_mut() && self.runtime.failure().is_none() {
+            self.runtime.keep_until_executed(Arc::clone(&self.state));
+        }
+    }
 }
 
 impl HostEnd {
@@ -57,6 +73,7 @@ impl HostEnd {
         capacity: usize,
         has_receipts: bool,
         is_ready: fn(&Self) -> bool,
+        awaited: fn(&Self) -> u64,
     ) -> Result<Arc<Self>> {
         let invalid = |text: String| Err(Error::new(ErrorKind::InvalidArgument, text));
         let size = layout_of::<T>().size;
@@ -88,14 +105,16 @@ impl HostEnd {
             order: slots.ilog2() as u16,
             words: words as u16,
         };
-        let turn = Mutex::new(Turn { bytes: vec![0; 4 * words], last_ring: 0 });
+        let turn = Mutex::new(Turn { bytes: vec![0; 4 * words] });
         Ok(Arc::new(Self {
             runtime,
             end,
             page,
-            _state: state,
+            state: Arc::new(state),
+            is_named: AtomicBool::new(false),
             turn,
             is_ready,
+            awaited,
             wakers: Wakers::default(),
         }))
     }
@@ -149,21 +168,28 @@ impl HostEnd {
         unsafe { bridge::decode(&turn.bytes) }
     }
 
+    /// The device address of the count of tickets.
+    pub fn tickets(&self) -> u64 {
+        self.state.address() + TICKETS_OFFSET
+    }
+
     /// Changes the count, and wakes a thread if one has asked for that.
     #[inline]
-    pub fn set_count(&self, turn: &mut Turn, count: u64) {
+    pub fn set_count(&self, _: &mut Turn, count: u64) {
         self.word(COUNT).store(count, SeqCst);
         if self.word(WANTS_RING).load(SeqCst) != 0 {
             self.word(WANTS_RING).store(0, Relaxed);
-            // SAFETY: that is the doorbell, and `retire` keeps it for as long as is needed.
-            turn.last_ring = unsafe { self.runtime.ring(self.end.state as u64 + DOORBELL_OFFSET) };
+            self.is_named.store(true, Relaxed);
+            // SAFETY: that is the doorbell, and `drop` keeps it for as long as is needed.
+            unsafe { self.runtime.ring(self.state.address() + DOORBELL_OFFSET) };
         }
     }
 
-    /// Follows the last use of the channel.
-    pub fn retire(self: &Arc<Self>) {
-        if let Some(position) = self.turn().map(|turn| turn.last_ring) {
-            self.runtime.keep_until_executed(position, Arc::clone(self));
+    /// Follows a close by the host, of which the kernel sends no notice.
+    pub fn wake_waiters(&self) {
+        if self.runtime.failure().is_none() {
+            self.runtime.watch_again(self.tickets());
+            self.runtime.wake_monitor();
         }
     }
 

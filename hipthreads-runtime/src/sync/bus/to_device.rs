@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
@@ -75,7 +75,11 @@ impl<T: Capture> ToDevice<T> {
             let count = host.count();
             count & CLOSED != 0 || has_room(host, count)
         };
-        Ok(Self { host: HostEnd::new::<T>(capacity, true, is_ready)?, values: PhantomData })
+        let awaited = |host: &HostEnd| host.count().wrapping_sub(host.end.capacity.into());
+        Ok(Self {
+            host: HostEnd::new::<T>(capacity, true, is_ready, awaited)?,
+            values: PhantomData,
+        })
     }
 
     /// The end for device threads.
@@ -153,7 +157,7 @@ impl<T: Capture> ToDevice<T> {
         let Some(mut turn) = self.host.turn() else { return false };
         let count = self.host.count();
         self.host.set_count(&mut turn, count | CLOSED);
-        self.host.runtime.wake_monitor();
+        self.host.wake_waiters();
         count & CLOSED == 0
     }
 }
@@ -163,7 +167,6 @@ impl<T: Capture> Drop for ToDevice<T> {
     fn drop(&mut self) {
         let host = &self.host;
         self.close();
-        host.retire();
         if let Some(mut turn) = host.turn().filter(|_| mem::needs_drop::<T>()) {
             let sent = host.count() & !CLOSED;
             for ticket in sent.saturating_sub(host.end.capacity.into())..sent {
@@ -212,7 +215,7 @@ impl<T: Capture> Inbox<'_, T> {
         if !self.end.try_take() {
             return Err(TryRecvError::Empty);
         }
-        self.receive(self.end.state().tickets.fetch_add(1, Relaxed), None)
+        self.receive(self.end.draw(), None)
     }
 
     pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
@@ -240,7 +243,7 @@ impl<T: Capture> Inbox<'_, T> {
         if !has_permit {
             return Err(TryRecvError::Empty);
         }
-        let ticket = end.state().tickets.fetch_add(1, Relaxed);
+        let ticket = end.draw();
         self.receive(ticket, if ticket == guess { early } else { None })
     }
 

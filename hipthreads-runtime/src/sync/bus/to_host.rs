@@ -2,16 +2,17 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
+use hipthreads_abi::records::commands::TICKETS_WATCHED;
 use hipthreads_core::bridge::Capture;
 use hipthreads_macros::library;
 use hipthreads_scheduler::Access;
 
-use super::device_end::{End, TICKETS_OFFSET, tell_host};
+use super::device_end::{End, tell_host};
 use super::host_end::HostEnd;
 use super::{CLOSED, COUNT, TOTAL, view};
 use crate::sync::raw::Limit;
@@ -55,7 +56,7 @@ impl<T: Capture> ToHost<T> {
             let ticket = next_ticket(host);
             host.is_whole(ticket) || is_past_end(host, ticket)
         };
-        let host = HostEnd::new::<T>(capacity, false, is_ready)?;
+        let host = HostEnd::new::<T>(capacity, false, is_ready, next_ticket)?;
         host.word(COUNT).store(capacity as u64, Release);
         Ok(Self { host, values: PhantomData })
     }
@@ -122,14 +123,14 @@ impl<T: Capture> ToHost<T> {
     /// It waits for the device, so every send has then either failed or can be received.
     pub fn close(&self) -> bool {
         let host = &*self.host;
-        let tickets = host.end.state as u64 + TICKETS_OFFSET;
         // SAFETY: that is an atomic of the runtime's device, which `host` keeps.
-        let sent =
-            unsafe { host.runtime.access(tickets, size_of::<u64>(), Access::SetBits(CLOSED)) };
+        let sent = unsafe {
+            host.runtime.access(host.tickets(), size_of::<u64>(), Access::SetBits(CLOSED))
+        };
         let (Ok(sent @ ..CLOSED), Some(mut turn)) = (sent, host.turn()) else { return false };
-        host.word(TOTAL).store(sent + 1, Release);
+        host.word(TOTAL).store((sent & !TICKETS_WATCHED) + 1, Release);
         host.set_count(&mut turn, host.count() | CLOSED);
-        host.runtime.wake_monitor();
+        host.wake_waiters();
         true
     }
 }
@@ -141,8 +142,8 @@ impl<T: Capture> Drop for ToHost<T> {
         if self.host.turn().is_some() {
             // The monitor lets go of it, if a future that was dropped left it there.
             self.host.word(TOTAL).store(1, Release);
+            self.host.wake_waiters();
         }
-        self.host.retire();
     }
 }
 
@@ -202,7 +203,7 @@ impl<T: Capture> Outbox<'_, T> {
     }
 
     pub fn close(&self) -> bool {
-        let sent = self.end.state().tickets.fetch_or(CLOSED, Relaxed);
+        let sent = self.end.stop_drawing();
         if sent & CLOSED == 0 {
             tell_host(self.end.page + TOTAL, sent + 1);
             self.end.import(CLOSED, false);
@@ -214,7 +215,7 @@ impl<T: Capture> Outbox<'_, T> {
         if !has_permit {
             return Err(TrySendError::Full(value));
         }
-        let ticket = self.end.state().tickets.fetch_add(1, Relaxed);
+        let ticket = self.end.draw();
         if ticket & CLOSED != 0 {
             self.end.give_back();
             return Err(TrySendError::Disconnected(value));

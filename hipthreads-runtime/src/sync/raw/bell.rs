@@ -51,6 +51,9 @@ impl Bell {
 
     /// Makes sure that `count` more of the waiters look at the state, or else all of them.
     pub fn ring(&self, count: u32) {
+        if count == 0 {
+            return;
+        }
         let woken = platform::wake(&self.unanswered, count);
         if woken < count {
             // The waiters that the caller counted listened before this change.
@@ -58,5 +61,12 @@ impl Bell {
             self.unanswered.fetch_add(1, Release);
             platform::wake(&self.unanswered, count - woken);
         }
+    }
+
+    /// The same for all, and quicker than counting them.
+    pub fn ring_all(&self) {
+        fence(Acquire);
+        self.unanswered.fetch_add(1, Release);
+        platform::wake_all(&self.unanswered);
     }
 }

@@ -12,6 +12,7 @@ mod rw_lock;
 
 use std::marker::PhantomData;
 
+pub use bell::Bell;
 pub use mutex::RawMutex;
 pub use once::Once;
 pub use patience::{Answer, Forever, Limit, Patience};

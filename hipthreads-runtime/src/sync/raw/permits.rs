@@ -6,15 +6,18 @@ use hipthreads_macros::library;
 
 use super::Patience;
 use super::bell::Bell;
-use crate::sync::platform::{AtomicI64, Spin};
+use crate::sync::platform::{AtomicI64, Spin, now};
 
 // The state is the number of waiters, and above it the number of permits. That is too low, and may
 // be negative, while a thread that found none has yet to undo its subtraction.
 const WAITER: i64 = 1;
 const PERMIT: i64 = 1 << 32;
 
-/// They last about as long as serving a queue of some thousands does.
-const MOST_SPINS: u32 = 256;
+/// In nanoseconds: about as long as serving a queue of some thousands takes. A count of looks would not do, as
+/// each takes longer the more threads spin.
+const LONGEST_SPIN: u64 = 25_000_000;
+/// So nobody spins behind a longer queue. That would only slow those that serve it.
+const LONG_QUEUE: i64 = 4096;
 
 #[library(both)]
 fn permits(state: i64) -> i64 {
@@ -62,7 +65,7 @@ impl Permits {
         true
     }
 
-    /// For a caller that has just seen one available.
+    /// For a caller that has just seen one available, or that has no waiters to overtake.
     pub fn take_one(&self) -> bool {
         self.take(PERMIT)
     }
@@ -75,8 +78,8 @@ impl Permits {
     /// queue that is being served, it would never end.
     fn spin(&self) -> bool {
         let mut state = self.state.load(Relaxed);
-        let (mut spin, mut has_moved, mut spins) = (Spin::new(), false, 1);
-        loop {
+        let (mut spin, mut has_moved, mut end) = (Spin::new(), false, 0);
+        while waiters(state) < LONG_QUEUE {
             // A thread that lost the race for a permit knows that none was left.
             let has_changed =
                 spin.watch_upper_half(&self.state, if spare(state) > 0 { 0 } else { state });
@@ -85,13 +88,19 @@ impl Permits {
                 return true;
             }
             if !has_changed {
-                if !has_moved || spins == MOST_SPINS {
+                if !has_moved {
                     return false;
                 }
-                (spin, spins) = (Spin::new(), spins + 1);
+                if end == 0 {
+                    end = now() + LONGEST_SPIN;
+                } else if now() > end {
+                    return false;
+                }
+                spin = Spin::new();
             }
             has_moved = has_changed;
         }
+        false
     }
 
     pub fn acquire<P: Patience>(&self, patience: P) -> bool {

@@ -1,6 +1,6 @@
 //! The real primitives, over a model of their platform.
 
-#![allow(dead_code, reason = "the models leave some of the API to the other tests")]
+#![allow(dead_code, unused_imports, reason = "the models leave some of the API to the other tests")]
 
 #[path = "../../../../../hipthreads-runtime/src/sync/barrier.rs"]
 mod barrier;
