@@ -26,7 +26,7 @@ enum Source : u32 {
   FIFO,
   CLAIM,    // indices of the wave's job
   STOLEN,   // the top of the deque, where housekeeping has just put them
-  HELD,     // a thread that housekeeping has just left with a fast path
+  COMMAND,  // a thread that a fast path runs where it was read
   SHELF,    // nothing: the wave turns to another priority
 };
 
@@ -70,7 +70,6 @@ HT_NOINLINE u32 due_priority() {
 
 HT_INLINE Source pick() {
   const Wave& wave = this_wave();
-  if (hook::holds_thread()) return HELD;
   if (HT_UNLIKELY(wave.is_mixed) && (due_priority() != wave.priority || !has_other_work())) return SHELF;
   if (wave.has_stolen) return STOLEN;
   if (wave.steps % 4 == 1 && fifo_length()) return FIFO;
@@ -94,9 +93,16 @@ template <u32 CHOICES> HT_INLINE u32 scatter_step() {
   return this_wave().steps * 2654435769u / u32((1ull << 32) / CHOICES);
 }
 
-// Whether `ticks` have passed. For tests it can be true at random, about once in `ODDS` times.
+// For tests, chance can take the place of the clock.
+#if defined(HT_RANDOM_TURNS)
+constexpr bool TURNS_ARE_RANDOM = true;
+#else
+constexpr bool TURNS_ARE_RANDOM = false;
+#endif
+
+// Whether `ticks` have passed. By chance, that is so about once in `ODDS` times.
 template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
-  if constexpr (!fast::is_on(fast::RANDOM)) return rough_ticks() * 2654435769u < u32((1ull << 32) / ODDS);
+  if constexpr (TURNS_ARE_RANDOM) return rough_ticks() * 2654435769u < u32((1ull << 32) / ODDS);
   return rough_ticks() - since > ticks;
 }
 

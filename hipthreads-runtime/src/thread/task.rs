@@ -282,6 +282,11 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         true
     }
 
+    /// Gives a thread that has been made the priority that the task has, if it has one.
+    fn share_priority(&self, made: u64) -> u64 {
+        made
+    }
+
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn create(self) -> u64;
 
@@ -369,6 +374,10 @@ impl<T: Task> Task for Wide<T> {
         self.task.__parts(plan)
     }
 
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
+    }
+
     fn create(self) -> u64 {
         self.task.create_many(1, self.fibers, 0)
     }
@@ -405,6 +414,10 @@ impl<T: Task> Task for Bulk<T> {
     fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
         plan.shape.count = Some(self.count);
         self.task.__parts(plan)
+    }
+
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {
@@ -444,6 +457,10 @@ impl<T: Task> Task for CollectInto<'_, T> {
         plan.shape.count = Some(self.results.length);
         plan.shape.results = Some(self.results.data as u64);
         self.task.__parts(plan)
+    }
+
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {

@@ -16,7 +16,7 @@ fn mix_down(hash: u64, depth: usize) -> u64 {
     }
 }
 
-const SHAPES: usize = 14;
+const SHAPES: usize = 16;
 
 #[device]
 fn run_shape(shape: usize, rounds: usize, data: &[u32]) -> u64 {
@@ -76,6 +76,23 @@ fn run_shape(shape: usize, rounds: usize, data: &[u32]) -> u64 {
             }
             values.into_iter().for_each(note);
         }
+        13 => {
+            // It steps over its bound, and ends only on a later lap.
+            let (mut at, end) = (u16::MAX - 2 - rounds as u16, u16::MAX - 1);
+            while at < end {
+                note(at.into());
+                at = at.wrapping_add(3);
+            }
+            note(at.into());
+        }
+        14 => {
+            let mut at = -1000;
+            while at < rounds as i32 * 3 - 1001 {
+                note(at as u64);
+                at += 7;
+            }
+            note(at as u64);
+        }
         _ => note(mix_down(1, rounds)),
     }
     hash
@@ -108,6 +125,6 @@ fn every_shape_of_loop_gives_the_hosts_result() {
 
 #[test]
 fn so_it_does_if_it_pauses_at_random() {
-    let variables = [("HIPTHREADS_FAST_PATHS_OFF", "random"), ("HIPTHREADS_PRECOMPILE", "0")];
+    let variables = [("HIPTHREADS_RANDOM_TURNS", "1"), ("HIPTHREADS_PRECOMPILE", "0")];
     crate::alone::alone(&variables, compare_shapes);
 }

@@ -3,8 +3,8 @@
 //! The inner loop keeps its shape, so it can still be unrolled and lose its bounds checks. If it counts up
 //! to a bound, it stops at a nearer one, and a round costs no more than before. Any other gets a counter.
 
-use super::{look_at_clock, redirect};
-use crate::ir::BinaryOp::{self, Add, BitAnd, Eq, Ge, Gt, Le, Lt, Ne, Sub};
+use super::look_at_clock;
+use crate::ir::BinaryOp::{self, Add, BitAnd, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Sub};
 use crate::ir::UnaryOp;
 use crate::ir::flat::loops::Loop;
 use crate::ir::flat::{Action, Block, Exit, Function, Kind, Label, Operation, Value, Variable};
@@ -28,7 +28,7 @@ pub struct Count {
 pub fn run_in_chunks(function: &mut Function, each: &Loop, count: Option<Count>, rounds: u32) {
     let start = function.block(Vec::new(), Exit::Unreachable);
     for label in (0..start).filter(|&label| !each.body.contains(label)) {
-        redirect(function, label, each.header, start);
+        function.blocks[label].redirect(each.header, start);
     }
     let look = look_at_clock(function, start);
     let fits = |it: &Count| it.step * u128::from(rounds) < function.variables[it.counter].mask();
@@ -47,7 +47,7 @@ fn add_counter(function: &mut Function, each: &Loop, rounds: u32, [start, look]:
     let is_done = Operation::Binary(Eq, Value::Variable(left), number(0));
     let is_done = function.compute(test, Kind::BOOL, is_done);
     function.blocks[test].exit = Exit::Branch(is_done, look, go_on);
-    each.body.iter().for_each(|label| redirect(function, label, each.header, test));
+    each.body.iter().for_each(|label| function.blocks[label].redirect(each.header, test));
     function.push(start, Action::copy(left, number(rounds)));
     function.blocks[start].exit = Exit::Goto(test);
 }
@@ -58,7 +58,10 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
     let (unsigned, span) = (Kind::unsigned(kind.size()), count.step * u128::from(rounds));
     let limit = function.variable(kind);
 
-    function.push(start, Action::copy(limit, bound));
+    // Such a number could step over its bound and wrap. So its limit is one that it meets exactly.
+    let is_exact = count.step > 1 && kind != Kind::Pointer;
+
+    function.push(start, Action::copy(limit, if is_exact { counter } else { bound }));
     let mut compute = |kind, operation| function.compute(start, kind, operation);
     let [from, to] = [counter, bound].map(|it| compute(unsigned, Operation::Reinterpret(it)));
     let distance = compute(unsigned, Operation::Binary(Sub, to, from));
@@ -71,13 +74,25 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
         _ => Operation::Binary(Add, counter, Value::Constant(kind, span)),
     };
     let shorten = function.block(vec![Action::Assign(limit, nearer)], Exit::Goto(header));
-    function.blocks[start].exit = Exit::Branch(stops_early, shorten, header);
+    let mut last_chunk = header;
+    if is_exact {
+        let round_up = function.block(Vec::new(), Exit::Goto(header));
+        let mut end = distance;
+        for (op, number) in [(Sub, 1), (Div, count.step), (Add, 1), (Mul, count.step)] {
+            let next = Operation::Binary(op, end, Value::Constant(unsigned, number));
+            end = function.compute(round_up, unsigned, next);
+        }
+        let end = function.compute(round_up, unsigned, Operation::Binary(Add, from, end));
+        function.push(round_up, Action::Assign(limit, Operation::Reinterpret(end)));
+        last_chunk = function.block(Vec::new(), Exit::Branch(goes_on, round_up, header));
+    }
+    function.blocks[start].exit = Exit::Branch(stops_early, shorten, last_chunk);
 
     let Exit::Branch(_, yes, no) = function.blocks[label].exit else {
         unreachable!("a test branches")
     };
     let (next, out) = if count.stays_if { (yes, no) } else { (no, yes) };
-    let stays = Operation::Binary(op, counter, Value::Variable(limit));
+    let stays = Operation::Binary(if is_exact { Ne } else { op }, counter, Value::Variable(limit));
     let condition = function.compute(label, Kind::BOOL, stays);
     function.blocks[label].exit = Exit::Branch(condition, next, out);
 
@@ -89,7 +104,7 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
     let goes_on = compute(Operation::Binary(BitAnd, is_at_limit, has_more));
     function.blocks[stopped].exit = Exit::Branch(goes_on, look, out);
     // Ways out that led to one place still do, so that they can be joined.
-    count.early_exits.iter().for_each(|&exit| redirect(function, exit, out, stopped));
+    count.early_exits.iter().for_each(|&exit| function.blocks[exit].redirect(out, stopped));
 }
 
 impl Count {
