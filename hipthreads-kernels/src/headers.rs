@@ -30,6 +30,7 @@ const BEFORE: &str = headers! {
     "arena/sets.h"
     "arena/pages.h"
     "arena/slabs.h"
+    "arena/pools.h"
     "arena/caches.h"
     "arena/blocks.h"
     "arena/heap.h"

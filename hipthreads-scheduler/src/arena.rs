@@ -17,8 +17,10 @@ use crate::slots::check_address;
 const SEGMENT_BYTES: usize = SEGMENT_PAGES * PAGE_BYTES;
 /// For how long a full device is not asked again.
 const DENIAL: Duration = Duration::from_millis(500);
-/// Each row of cursors may hold a slab of each bin, so there is one for so much of the limit.
-const BYTES_FOR_CURSORS: usize = 8 << 20;
+/// Each shard may hold a slab of each bin, so there is one for so much of the limit.
+const BYTES_FOR_SHARD: usize = 8 << 20;
+/// The same for a list in a bin's pools. Most have 4 KiB, so that is a sixty-fourth.
+const BYTES_FOR_POOLED_LIST: usize = 256 << 10;
 
 pub(crate) struct Arena {
     device: &'static Device,
@@ -55,19 +57,23 @@ impl Arena {
         let limit = settings.memory_limit as usize;
         let most_bytes = (4 * limit + (32 << 20)).min(device.info().total_memory as usize);
         let capacity = most_bytes.div_ceil(SEGMENT_BYTES).min(MOST_PAGES / SEGMENT_PAGES - 1);
-        let cursor_rows = 1 << (limit / BYTES_FOR_CURSORS).clamp(1, 2 * waves).min(1024).ilog2();
+        let shards = 1 << (limit / BYTES_FOR_SHARD).clamp(1, 2 * waves).min(1024).ilog2();
         let sizes = [
             MAX_REGIONS * size_of::<Region>(),
             capacity * 8,
             capacity * SEGMENT_PAGES * 8,
             SETS * (capacity + (SET_LEVELS - 1) * (capacity / 64 + 1)) * 8,
-            cursor_rows * CURSORS_IN_ROW * 4,
+            shards * CURSORS_IN_ROW * 4,
+            shards * LARGE as usize * 8,
         ];
         let tables;
-        (tables, [root.regions, root.free_pages, root.page_states, root.sets, root.cursors]) =
-            allocate_tables(device, sizes)?;
+        (
+            tables,
+            [root.regions, root.free_pages, root.page_states, root.sets, root.cursors, root.pools],
+        ) = allocate_tables(device, sizes)?;
         root.set_leaves = capacity as u64;
-        root.cursor_mask = cursor_rows as u64 - 1;
+        root.pool_limit = (limit / BYTES_FOR_POOLED_LIST) as u64;
+        root.shard_mask = shards as u64 - 1;
         root.page_limit = (limit / PAGE_BYTES).min(capacity * SEGMENT_PAGES) as u64;
         let text = format!(
             "no memory is left for threads and their heap: the device is full, or they would pass \

@@ -1,7 +1,8 @@
 //! The kernel's parameter, and the sizes of the tables that the host allocates for it.
 
-use super::CacheLine;
+use super::arena::LARGE;
 use super::trace::COUNTERS;
+use super::{CacheLine, Field};
 
 shared! {
     namespace "ht::scheduler";
@@ -21,14 +22,12 @@ shared! {
 
     records {
         /// Where a job asks for waves. `core/invitations.h` explains it.
-        #[derive(Default)]
         #[repr(align(128))]
         struct Board {
             invitations: u64,
         }
 
         /// It is in device memory. The host writes it before a launch, and reads it back after.
-        #[derive(Default)]
         struct Root {
             host: u64 as "HostPage*",
             outboxes: u64 as "struct Outbox*",
@@ -67,7 +66,11 @@ shared! {
             sets: u64 as "u64*",
             set_leaves: u64,
             cursors: u64 as "u32*",
-            cursor_mask: u64,
+            pools: u64 as "u64*",
+            /// A bin has a cursor and a pool for each shard.
+            shard_mask: u64,
+            /// How many lists a bin's pools may hold.
+            pool_limit: u64,
             page_limit: u64,
 
             /// What every wave looks at now and then. It reads those before `stop_epoch` as an array.
@@ -109,6 +112,10 @@ shared! {
             frame_pages: u64,
             most_frame_pages: u64,
 
+            _pools: CacheLine,
+            /// How many lists each bin's pools hold.
+            pooled: [u32; LARGE as usize],
+
             _growth: CacheLine,
             /// How many regions the kernel has adopted.
             region_count: u64,
@@ -128,5 +135,11 @@ shared! {
             unused: u32,
             counters: [u64; COUNTERS],
         }
+    }
+}
+
+impl Default for Root {
+    fn default() -> Self {
+        Self::read_from(&[0; size_of::<Self>()])
     }
 }

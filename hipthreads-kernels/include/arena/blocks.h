@@ -42,8 +42,9 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   const bool is_whole = lanes_here() == first_lanes(LANES);
   const auto any = [&](bool yes) -> bool { return is_whole ? vote_among(first_lanes(LANES), yes) : !done_together(!yes); };
   const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
-  u64 list = 0;
-  bool done = pages > root().page_limit;
+  u64 list = bin < LARGE && !this_wave().is_frugal ? take_from_pools(bin, lane_noise()) : 0;
+  if (list) fetch_add(root().pooled + bin, -1);
+  bool done = list || pages > root().page_limit;
   HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; any(!done);) {
     Try outcome = CONTENDED;
     if (!done) {
@@ -56,7 +57,7 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   }
   u64 rest = list ? *first_block(list) : 0;
   if (rest) with_list(bin, place, [&](u64& kept) { if (!kept) kept = rest, rest = 0; });
-  if (rest) give_to_slabs(rest, bin);
+  if (rest) give_away(rest, bin);
   compiler_barrier();
   return first_block(list);
 }

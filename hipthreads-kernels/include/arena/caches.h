@@ -1,21 +1,21 @@
 // The free blocks that a wave keeps to itself: stacks of small frames, and lists of each small bin.
 //
 // Those blocks hold on to their slabs. So when a lane finds the limit reached it declares a *shortage*, and
-// every wave empties its caches and does without them until that is over. A wave also empties them as it leaves.
+// every wave empties its caches and the pools, and does without them until that is over. It does so too as it leaves.
 
 namespace ht::scheduler {
 
 // In nanoseconds, after the last failure.
 constexpr u64 SHORTAGE = 20000000;
 
-// How much a list holds, if each block counts as at least 64 bytes. Those of frames hold what a full deque needs.
-constexpr u32 HEAP_LIST_BYTES = 4096, FRAME_LIST_BYTES = 8192;
+// How much a list holds, if each block counts as at least 64 bytes.
+constexpr u32 LIST_BYTES = 4096;
 
 // What a lane takes from the slabs at a time.
 HT_INLINE u32 batch_of(u32 bin) { return least(greatest(1024 / bin_bytes(bin), 1u), 16u); }
 
 // A bin has `LANES` lists, which are used in turn as one stack. So they all run out or fill up together, whichever
-// lanes allocate and free, and those lanes then go to the slabs together. The places are bytes, and a carry into
+// lanes allocate and free, and those lanes then take the slow way together. The places are bytes, and a carry into
 // the next does no harm.
 HT_INLINE u32 move_place(u32 bin, u32 change) {
   return wave_add(&this_wave().list_places[bin / 4], change << bin % 4 * 8) >> bin % 4 * 8;
@@ -50,19 +50,23 @@ HT_INLINE void* take_listed(u32 bin, u32 place) {
   return block;
 }
 
+HT_INLINE void give_away(u64 list, u32 bin) {
+  if (this_wave().is_frugal || !give_to_pools(list, bin)) give_to_slabs(list, bin);
+}
+
 HT_INLINE void release_listed(void* block, u32 bin) {
   HT_CHECK(block && u64(block) % PAGE_BYTES % bin_bytes(bin) == 0 && bin < LARGE);
   u64 surplus = u64(block) | 1ull << LENGTH_SHIFT;
   if (HT_LIKELY(bin < LISTED_BINS)) {
     with_list(bin, move_place(bin, 1), [&](u64& list) {
       const u64 rest = list;
-      surplus = length_of(rest) * greatest(bin_bytes(bin), 64u) >= (bin & OF_HEAP ? HEAP_LIST_BYTES : FRAME_LIST_BYTES) ? rest : 0;
+      surplus = length_of(rest) * greatest(bin_bytes(bin), 64u) >= LIST_BYTES ? rest : 0;
       list = prepend(block, rest - surplus);
     });
   }
   if (HT_LIKELY(!surplus)) return;
   if (first_block(surplus) == block) *(u64*)block = 0;
-  give_to_slabs(surplus, bin);
+  give_away(surplus, bin);
 }
 
 HT_INLINE bool take_stacked(u32 size_class, void*& block) {
@@ -109,12 +113,14 @@ HT_INLINE void open_caches() {
   }
 }
 
-// True once no wave has a free block to itself.
+// True once every free block is in a slab.
 HT_INLINE bool declare_shortage() {
   u64* const end = &root().end_of_shortage;
   if (load(end) < now() + SHORTAGE / 2) fetch_max(end, now() + SHORTAGE);
   close_caches();
-  return !load(&root().open_caches, ACQUIRE);
+  const bool are_closed = !load(&root().open_caches, ACQUIRE);
+  drain_pools();
+  return are_closed;
 }
 
 }  // namespace ht::scheduler

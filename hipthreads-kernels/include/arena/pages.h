@@ -117,7 +117,7 @@ HT_INLINE u32 first_aligned(u32 page, u32 alignment) {
 
 // Within one segment: the one with the least to spare. A wave keeps to one of the oldest, unless others get in its way.
 HT_NOINLINE u32 find_few_pages(u32 count, u32 alignment) {
-  const u32 span = count + alignment - 1, noise = lane_noise(), home = (this_wave().index & root().cursor_mask) / 16;
+  const u32 span = count + alignment - 1, noise = lane_noise(), home = (this_wave().index & root().shard_mask) / 16;
   u32 found = NOT_FOUND;
   HT_ROLLED for (u32 order = highest_bit(2 * span - 1), spread = 0; order < RUN_ORDERS && found == NOT_FOUND;) {
     const u32 segment = find_in_set(order, home ^ (noise & spread));

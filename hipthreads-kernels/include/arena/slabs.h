@@ -129,6 +129,6 @@ HT_INLINE void make_slab(u32 page, u32 bin) {
 
 // Some waves share a *cursor* for each bin: the slab that they take from. It has this bit while a lane finds the next.
 constexpr u32 IS_MOVING = 1u << 31;
-HT_INLINE u32* cursor_of(u32 bin) { return root().cursors + ((this_wave().index & root().cursor_mask) * CURSORS_IN_ROW + bin); }
+HT_INLINE u32* cursor_of(u32 bin) { return root().cursors + ((this_wave().index & root().shard_mask) * CURSORS_IN_ROW + bin); }
 
 }  // namespace ht::scheduler

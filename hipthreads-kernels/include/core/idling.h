@@ -16,6 +16,7 @@ HT_NOINLINE void give_up_blocks() {
     wave.spare_team = nullptr, wave.spare_job = nullptr;
   }
   HT_EACH_LANE(lane) close_caches();
+  HT_EACH_LANE(lane) drain_pools();
 }
 
 // Deals with what concerns every wave. False if the kernel is closing.

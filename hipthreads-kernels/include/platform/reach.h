@@ -184,4 +184,14 @@ HT_INLINE void host_store_after_reads(u64* at, u64 value) {
   host_store(at, value);
 }
 
+// Reads memory that another wave may be using for something else. The caller must then find that
+// out, and drop the value.
+#if defined(HT_CPU)
+__attribute__((noinline, no_sanitize("thread"))) inline u64 speculative_load(const u64* at) {
+  return *(const volatile u64*)at;
+}
+#else
+HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
+#endif
+
 }  // namespace ht::scheduler

@@ -1,51 +1,36 @@
 //! Allocating and freeing on the device.
 
 use anyhow::{Result, ensure};
-use hipthreads::{diagnostics::statistics, prelude::*, sync::Barrier};
+use hipthreads::{diagnostics::statistics, prelude::*};
 
 use crate::samples::time;
 
-/// How many blocks a thread keeps throughout.
+/// How many blocks each thread has at a time.
 pub const KEPT: usize = 16;
-/// How many more it has in each round. That is more than a wave keeps free for each lane.
-const BURST: usize = 96;
-
-type Slot = Option<DeviceBox<[u128; 4]>>;
 
 #[device]
-fn allocate(slots: &mut [Slot]) {
-    let own = this_thread::index();
-    for (place, slot) in slots.iter_mut().enumerate() {
-        *slot = Some(DeviceBox::new([(own + place) as u128; 4]).unwrap());
-    }
+fn block(value: usize) -> DeviceBox<[u128; 4]> {
+    DeviceBox::new([value as u128; 4]).unwrap()
 }
 
-#[device]
-fn check_and_free(slots: &mut [Slot]) {
-    let own = this_thread::index();
-    for (place, slot) in slots.iter_mut().enumerate() {
-        assert!(slot.take().unwrap().share()[3] == (own + place) as u128);
-    }
-}
-
+/// In each round, it checks each of its blocks and replaces it.
 #[device_thread]
-fn churn(barrier: Ref<Barrier>, rounds: usize) {
-    let mut slots: [Slot; KEPT + BURST] = [const { None }; KEPT + BURST];
-    allocate(&mut slots[..KEPT]);
-    barrier.wait();
-    for _ in 0..rounds {
-        allocate(&mut slots[KEPT..]);
-        check_and_free(&mut slots[KEPT..]);
+fn churn(rounds: usize) {
+    let own = this_thread::index() * KEPT;
+    let mut blocks: [_; KEPT] = core::array::from_fn(|slot| block(own + slot));
+    for round in 0..rounds {
+        for (slot, kept) in blocks.iter_mut().enumerate() {
+            assert!(kept.share()[3] == (own + slot + round) as u128);
+            *kept = block(own + slot + round + 1);
+        }
     }
-    barrier.wait();
-    check_and_free(&mut slots[..KEPT]);
 }
 
-/// The time for each block, which is allocated, written, checked and freed.
+/// The time for each block, which is allocated, written and freed. All threads run at once if the
+/// device has the lanes for them.
 pub fn allocate_and_free([threads, rounds]: [usize; 2], runs: usize) -> Result<Vec<f64>> {
-    let barrier = DeviceBox::new(Barrier::new(threads))?;
-    let times = time(runs, || churn::task(barrier.share(), rounds).bulk(threads).run(), Ok)?;
+    let times = time(runs, || churn::task(rounds).bulk(threads).run(), Ok)?;
     ensure!(statistics()?.heap_blocks == 0, "a block was not freed");
-    let blocks = threads * (KEPT + rounds * BURST);
+    let blocks = threads * KEPT * (rounds + 1);
     Ok(times.into_iter().map(|time| time / blocks as f64).collect())
 }

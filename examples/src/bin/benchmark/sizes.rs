@@ -64,7 +64,7 @@ impl Sizes {
         matmul_side: 2048,
         values_log2: 26,
         mandelbrot_side: 4096,
-        heap: [65_536, 16],
+        heap: [65_536, 100],
         bus: [4096, 256],
         service: Load { clients: 4, workers: 4096, requests: 250_000, window: 4096 },
         long_loop: 10_000_000,

@@ -1,45 +1,40 @@
-// The device's own `malloc` and `free`. They are so slow that there is only one short round.
+// The device's own `malloc` and `free`. They are so slow that there is only one round.
 
 namespace heap {
 
-constexpr u32 KEPT = 16, BURST = 16, WORDS = 16;
+constexpr u32 KEPT = 16, ROUNDS = 1;
 
-__device__ void allocate(u32** blocks, u32 count, u32* faults) {
-  for (u32 slot = 0; slot < count; slot++) {
-    u32* const block = blocks[slot] = (u32*)malloc(4 * WORDS);
-    if (!block) atomicAdd(faults, 1);
-    for (u32 word = 0; block && word < WORDS; word += 4) *(uint4*)(block + word) = {thread_index() + slot, 0, 0, 0};
-  }
+__device__ uint4* block(u32 value) {
+  uint4* const words = (uint4*)malloc(4 * sizeof(uint4));
+  if (!words) __trap();
+  for (u32 word = 0; word < 4; word++) words[word] = make_uint4(value, 0, 0, 0);
+  return words;
 }
 
-__device__ void check_and_free(u32** blocks, u32 count, u32* faults) {
-  for (u32 slot = 0; slot < count; slot++) {
-    if (blocks[slot] && blocks[slot][WORDS - 4] != thread_index() + slot) atomicAdd(faults, 1);
-    free(blocks[slot]);
+__global__ void churn(u32* faults) {
+  const u32 own = thread_index() * KEPT;
+  uint4* blocks[KEPT];
+  for (u32 slot = 0; slot < KEPT; slot++) blocks[slot] = block(own + slot);
+  for (u32 round = 0; round < ROUNDS; round++) {
+    for (u32 slot = 0; slot < KEPT; slot++) {
+      uint4* const old = blocks[slot];
+      if (old[3].x != own + slot + round) atomicAdd(faults, 1);
+      blocks[slot] = block(own + slot + round + 1);
+      free(old);
+    }
   }
-}
-
-__global__ void begin(u32** kept, u32* faults) { allocate(kept + KEPT * thread_index(), KEPT, faults); }
-__global__ void end(u32** kept, u32* faults) { check_and_free(kept + KEPT * thread_index(), KEPT, faults); }
-
-__global__ void burst(u32* faults) {
-  u32* blocks[BURST];
-  allocate(blocks, BURST, faults);
-  check_and_free(blocks, BURST, faults);
+  for (u32 slot = 0; slot < KEPT; slot++) free(blocks[slot]);
 }
 
 static void allocate_and_free(int runs, size_t threads) {
-  const size_t blocks = threads * (KEPT + BURST);
+  const size_t blocks = threads * KEPT * (ROUNDS + 1);
   check(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 256 * blocks));
-  DeviceArray<u32*> kept(threads * KEPT);
   DeviceArray<u32> faults(1);
   Times times = measure(runs, [&] {
-    begin<<<threads / 128, 128, 0, stream>>>(kept.data, faults.data);
-    burst<<<threads / 128, 128, 0, stream>>>(faults.data);
-    end<<<threads / 128, 128, 0, stream>>>(kept.data, faults.data);
+    churn<<<threads / 128, 128, 0, stream>>>(faults.data);
     synchronize();
   });
-  require(!faults.to_host()[0], "a block was refused or overwritten");
+  require(!faults.to_host()[0], "a block was overwritten");
   for (double& time : times) time /= blocks;
   print("time", times);
 }
