@@ -64,6 +64,7 @@ shared! {
             free_pages: u64 as "u64*",
             page_states: u64 as "u64*",
             sets: u64 as "u64*",
+            /// How many segments these tables have room for, and so the words in a set's lowest level.
             set_leaves: u64,
             cursors: u64 as "u32*",
             pools: u64 as "u64*",

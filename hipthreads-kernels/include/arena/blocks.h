@@ -44,7 +44,7 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
   u64 list = bin < LARGE && !this_wave().is_frugal ? take_from_pools(bin, lane_noise()) : 0;
   if (list) fetch_add(root().pooled + bin, -1);
-  bool done = list || pages > root().page_limit;
+  bool done = list || pages > root().page_limit || segments_for(pages, alignment) > root().set_leaves;
   HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; any(!done);) {
     Try outcome = CONTENDED;
     if (!done) {

@@ -48,14 +48,14 @@ HT_NOINLINE void mark_free(u32 first, u32 end, u64 but) {
 
 // Takes all of them or none.
 HT_NOINLINE bool mark_taken(u32 first, u32 end) {
-  u32 page = first;
+  u64* const free = root().free_pages;
   u64 missing = 0;
-  HT_ROLLED for (; page < end; page = next_segment(page))
-    if ((missing = page_mask(page, end) & ~load(root().free_pages + page / 64))) break;
+  HT_ROLLED for (u32 page = first; (page < end) & !missing; page = next_segment(page)) missing = page_mask(page, end) & ~load(free + page / 64);
   if (missing) return false;
-  HT_ROLLED for (page = first; page < end; page = next_segment(page)) {
-    const u64 mask = page_mask(page, end);
-    if ((missing = mask & ~update<AND>(root().free_pages + page / 64, ~mask, ACQUIRE))) break;
+  u32 page = first;
+  HT_ROLLED for (u32 next = first; (next < end) & !missing; next = next_segment(next)) {
+    const u64 mask = page_mask(page = next, end);
+    missing = mask & ~update<AND>(free + page / 64, ~mask, ACQUIRE);
   }
   if (!missing) return true;
   mark_free(first, page, 0);
