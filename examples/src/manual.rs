@@ -13,6 +13,9 @@ struct ExecutionModel;
 #[doc = include_str!("../../docs/from-cpp.md")]
 struct FromCpp;
 
+#[doc = include_str!("../../docs/language.md")]
+struct Language;
+
 #[doc = include_str!("../../docs/memory.md")]
 struct Memory;
 
