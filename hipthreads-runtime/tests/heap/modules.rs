@@ -87,7 +87,8 @@ mod geometry {
 
     impl Write for Point {
         fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.x += unsafe { text.get_unchecked(..) }.len() as i32;
+            // Device code has no such macro.
+            self.x += dbg!(text).len() as i32;
             Ok(())
         }
     }
