@@ -3,6 +3,7 @@
 use hipthreads::{Result, prelude::*};
 
 /// A stored element of a row.
+#[device]
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
 pub struct Entry {
     /// Counted from 0.

@@ -7,7 +7,6 @@
 #[expect(missing_docs, reason = "these do what std's collections do")]
 pub mod collections;
 pub mod describe;
-pub mod pointers;
 pub mod registry;
 pub mod types;
 

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
 use hipthreads_describe::describe::Describer;
-use hipthreads_describe::pointers::{Erased, Hold};
+use hipthreads_describe::describe::pointers::{Erased, Hold};
 use hipthreads_describe::types::{Type, TypeRef};
 
 use super::DeviceType;

@@ -13,8 +13,8 @@ use std::ops::Deref;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use hipthreads_describe::Callee;
+use hipthreads_describe::describe::pointers::Implementation;
 use hipthreads_describe::describe::{Describer, Fact, Header, Query, Source};
-use hipthreads_describe::pointers::Implementation;
 use hipthreads_describe::types::{Layout, TypeRef};
 
 use super::DeviceType;

@@ -9,7 +9,6 @@ mod crossable;
 mod deep;
 pub(crate) mod device_type;
 pub(crate) mod dynamic;
-mod function_types;
 pub(crate) mod gate;
 mod host_only;
 pub(crate) mod lookup;

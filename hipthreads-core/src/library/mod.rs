@@ -32,6 +32,7 @@ mod duration;
 mod error;
 mod float;
 pub(crate) mod formatting;
+mod function_types;
 pub mod functions;
 #[cfg(feature = "half")]
 mod half_floats;

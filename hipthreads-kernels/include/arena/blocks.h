@@ -22,8 +22,8 @@ HT_INLINE Try try_for_blocks(u32 bin, u32 pages, u32 alignment, bool is_short, u
   if (is_small) {
     page = has_room(seen % IS_MOVING, bin) ? seen % IS_MOVING : is_short ? find_slab(bin, false) : NOT_FOUND;
     if (page != NOT_FOUND) return list = take_from_slab(page, bin, wanted - length_of(list), list), ADVANCED;
-    if (is_short && !is_within_limit(1)) return NO_PAGES;
-    if (seen & IS_MOVING || compare_swap(cursor, seen, seen | IS_MOVING) != seen) return is_within_limit(1) ? CONTENDED : NO_PAGES;
+    if (is_short && !is_within_limit(1, bin)) return NO_PAGES;
+    if (seen & IS_MOVING || compare_swap(cursor, seen, seen | IS_MOVING) != seen) return is_within_limit(1, bin) ? CONTENDED : NO_PAGES;
     page = find_slab(bin, true);
   }
   if (page == NOT_FOUND && (page = take_pages(pages, alignment, bin)) != NOT_FOUND) {
@@ -44,12 +44,12 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
   u64 list = bin < LARGE && !this_wave().is_frugal ? take_from_pools(bin, lane_noise()) : 0;
   if (list) fetch_add(root().pooled + bin, -1);
-  bool done = list || pages > root().page_limit || segments_for(pages, alignment) > root().set_leaves;
+  bool done = list || pages > limit_for(bin) || segments_for(pages, alignment) > root().set_leaves;
   HT_ROLLED for (u32 naps = 0, short_rounds = 0, last_tries = 0; any(!done);) {
     Try outcome = CONTENDED;
     if (!done) {
       outcome = try_for_blocks(bin, pages, alignment, short_rounds, wanted, list);
-      if (outcome == NO_PAGES && !list && (!is_within_limit(pages) || is_denied(segments_for(pages, alignment))))
+      if (outcome == NO_PAGES && !list && (!is_within_limit(pages, bin) || is_denied(segments_for(pages, alignment))))
         last_tries += declare_shortage() | (++short_rounds > WAVE_PATIENCE);
       done = length_of(list) >= (outcome == NO_PAGES || short_rounds ? 1 : wanted) || last_tries == LAST_TRIES || naps == HOST_PATIENCE;
     }

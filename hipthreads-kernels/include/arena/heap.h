@@ -20,7 +20,7 @@ HT_NOINLINE bool resize_large(void* block, u32 pages, u32 new_pages) {
   const u32 first = page_in(region, u64(block)), more = new_pages - pages;
   if (new_pages < pages) {
     give_pages(first + new_pages, -more, OF_HEAP);
-  } else if (first + new_pages > region.first_page + region.pages || !charge_pages(more)) {
+  } else if (first + new_pages > region.first_page + region.pages || !charge_pages(more, OF_HEAP)) {
     return false;
   } else if (!mark_taken(first + pages, first + new_pages)) {
     fetch_add(&root().pages_used, -u64(more));

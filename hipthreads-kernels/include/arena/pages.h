@@ -65,11 +65,14 @@ HT_NOINLINE bool mark_taken(u32 first, u32 end) {
 
 // ---- The limit ----
 
-HT_INLINE bool is_within_limit(u32 pages) { return load(&root().pages_used) + pages <= root().page_limit; }
+// The heap leaves a little for frames, which a thread needs to drop what has filled it.
+HT_INLINE u64 limit_for(u32 bin) { return root().page_limit - (bin & OF_HEAP ? root().page_limit / 64 : 0); }
 
-HT_INLINE bool charge_pages(u32 pages) {
-  if (!is_within_limit(pages)) return false;
-  const bool fits = fetch_add(&root().pages_used, pages) + pages <= root().page_limit;
+HT_INLINE bool is_within_limit(u32 pages, u32 bin) { return load(&root().pages_used) + pages <= limit_for(bin); }
+
+HT_INLINE bool charge_pages(u32 pages, u32 bin) {
+  if (!is_within_limit(pages, bin)) return false;
+  const bool fits = fetch_add(&root().pages_used, pages) + pages <= limit_for(bin);
   if (!fits) fetch_add(&root().pages_used, -u64(pages));
   return fits;
 }
@@ -157,7 +160,7 @@ HT_NOINLINE u32 find_many_pages(u32 count, u32 alignment, u32 regions) {
 // The first of so many pages in a row, aligned to so many. If there are none now, more have been asked for.
 HT_INLINE u32 take_pages(u32 count, u32 alignment, u32 bin) {
   Root& shared = root();
-  if (!charge_pages(count)) return NOT_FOUND;
+  if (!charge_pages(count, bin)) return NOT_FOUND;
   const u32 regions = load(&shared.region_count, ACQUIRE), segments = segments_for(count, alignment);
   const u32 first = segments == 1 ? find_few_pages(count, alignment) : find_many_pages(count, alignment, regions);
   if (first == NOT_FOUND) {

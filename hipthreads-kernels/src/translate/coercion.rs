@@ -1,6 +1,6 @@
 //! The conversions that Rust makes without being asked.
 
-use hipthreads_describe::pointers::{Erased, Signature};
+use hipthreads_describe::describe::pointers::{Erased, Signature};
 
 use super::builder::{Builder, TypedPlace, Value, number, read};
 use super::place::MOST_DEREFS;

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hipthreads_describe::pointers::{Erased, Implementation, Signature};
+use hipthreads_describe::describe::pointers::{Erased, Implementation, Signature};
 
 use super::builder::{Builder, CALLER, RETURN_VALUE, TypedPlace, Value, number, read};
 use super::message::Pass;

@@ -1,6 +1,6 @@
 //! Calls to closures, and to functions and constructors that are used as values.
 
-use hipthreads_describe::pointers::{Erased, Signature};
+use hipthreads_describe::describe::pointers::{Erased, Signature};
 
 use super::builder::{Builder, TypedPlace, Value};
 use super::place::Extension;

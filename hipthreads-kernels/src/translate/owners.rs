@@ -1,6 +1,6 @@
 //! Makes and drops `Box`, `Rc` and their kin.
 
-use hipthreads_describe::pointers::{Hold, Owner, TAIL_OFFSET};
+use hipthreads_describe::describe::pointers::{Hold, Owner, TAIL_OFFSET};
 
 use super::builder::{Builder, TypedPlace, Value, number, read};
 use super::dispatch::Operation;

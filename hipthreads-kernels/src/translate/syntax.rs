@@ -6,7 +6,7 @@ use std::str::SplitAsciiWhitespace;
 
 use hipthreads_abi::description::Word;
 
-pub use hipthreads_describe::pointers::CallKind;
+pub use hipthreads_describe::describe::pointers::CallKind;
 
 use super::MessageKind;
 use crate::ir::types::Scalar;

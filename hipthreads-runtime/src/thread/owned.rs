@@ -107,6 +107,11 @@ pub trait AnyCall: DeviceType + Send + Sized {
     #[host]
     fn start(self, plan: Plan, scope: Option<u64>) -> Result<Arc<Completion>>;
 
+    /// Gives a thread that has been made the priority that the call has, if it has one.
+    fn prioritise(&self, made: u64) -> u64 {
+        made
+    }
+
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn make(self) -> u64;
 }
@@ -134,6 +139,10 @@ impl<T: AnyCall> AnyCall for WithPriority<T> {
     fn start(self, mut plan: Plan, scope: Option<u64>) -> Result<Arc<Completion>> {
         plan.priority.get_or_insert(self.priority);
         self.task.start(plan, scope)
+    }
+
+    fn prioritise(&self, made: u64) -> u64 {
+        intrinsics::give_priority(made, self.priority.bits())
     }
 
     fn make(self) -> u64 {
@@ -186,6 +195,10 @@ impl<T: AnyCall> Spawnable for OwnedTask<T> {
             return Err(Error(error));
         }
         Ok(output)
+    }
+
+    fn pass_priority(&self, made: u64) -> u64 {
+        builtin::deref::<T>(builtin::cast(builtin::address_of(self))).prioritise(made)
     }
 
     fn make_thread(self) -> u64 {

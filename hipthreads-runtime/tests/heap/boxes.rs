@@ -207,12 +207,24 @@ fn endless_tree() -> u64 {
     Tree::balanced(60).sum()
 }
 
+/// Its trees are deeper than any call that it has made, so dropping them takes new frames.
+#[device_thread]
+fn endless_forest() -> usize {
+    let mut forest = Vec::with_capacity(4000);
+    while forest.len() < 4000 {
+        forest.push(Tree::leaning(500));
+    }
+    forest.len()
+}
+
 #[test]
 fn what_fills_the_heap_is_freed() {
     alone(&[], || {
         RuntimeBuilder::new().memory_limit(8 << 20).start().unwrap();
         assert_eq!(endless::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(endless_tree::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
+        assert_eq!(endless_forest::task().run().unwrap_err().kind(), ErrorKind::OutOfMemory);
+        crate::watchdog::assert_no_leak();
         assert_eq!(deep::task(1000).run().unwrap(), 1000 * 999);
         crate::collections::types::run_out_of_memory();
     });

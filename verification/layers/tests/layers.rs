@@ -20,7 +20,7 @@ const CRATES: &[(&str, &str)] = &[
 
 /// The modules of a crate, lowest first. Each may name only those before it.
 const MODULES: &[(&str, &str)] = &[
-    ("describe", "collections types describe pointers registry"),
+    ("describe", "collections types describe registry"),
     ("kernels", "ir translate passes emit headers generator program"),
     ("driver", "env fork foreign_code backend library compile device tools"),
     ("core", "bridge library readers private"),

@@ -9,8 +9,8 @@ use crate::samples::time;
 pub const KEPT: usize = 16;
 
 #[device]
-fn block(value: usize) -> DeviceBox<[u128; 4]> {
-    DeviceBox::new([value as u128; 4]).unwrap()
+fn block(value: usize) -> Box<[u128; 4]> {
+    Box::new([value as u128; 4])
 }
 
 /// In each round, it checks each of its blocks and replaces it.
@@ -20,7 +20,7 @@ fn churn(rounds: usize) {
     let mut blocks: [_; KEPT] = core::array::from_fn(|slot| block(own + slot));
     for round in 0..rounds {
         for (slot, kept) in blocks.iter_mut().enumerate() {
-            assert!(kept.share()[3] == (own + slot + round) as u128);
+            assert!(kept[3] == (own + slot + round) as u128);
             *kept = block(own + slot + round + 1);
         }
     }

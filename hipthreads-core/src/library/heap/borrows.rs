@@ -4,7 +4,7 @@ use core::cell::{BorrowError, BorrowMutError, Ref, RefCell, RefMut};
 use core::cmp::Ordering;
 use core::ops::{Deref, DerefMut};
 
-use hipthreads_describe::pointers::TAIL_OFFSET;
+use hipthreads_describe::describe::pointers::TAIL_OFFSET;
 use hipthreads_macros::library;
 
 use crate::bridge::DeviceType;

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::rc::{self, Rc};
 use std::sync::{self, Arc};
 
+use hipthreads_describe::describe::pointers::{Hold, Owner};
 use hipthreads_describe::describe::{Describer, Fact, Query, Source};
-use hipthreads_describe::pointers::{Hold, Owner};
 use hipthreads_describe::types::{Layout, TypeRef};
 use hipthreads_macros::library;
 

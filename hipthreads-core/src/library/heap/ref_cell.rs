@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem;
 
+use hipthreads_describe::describe::pointers::TAIL_OFFSET;
 use hipthreads_describe::describe::{Behaviour, Describer, FieldSource};
-use hipthreads_describe::pointers::TAIL_OFFSET;
 use hipthreads_describe::types::{Layout, TypeRef};
 
 use crate::bridge::device_type::WhenSized;

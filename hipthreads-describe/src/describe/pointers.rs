@@ -1,6 +1,6 @@
 //! What descriptions say about owning pointers, `dyn` and function pointers.
 
-use crate::describe::{Behaviour, Callee, Describer};
+use super::{Behaviour, Callee, Describer};
 use crate::types::{Scalar, Type, TypeRef};
 
 /// Where the unsized value of a `RefCell` starts. No alignment is greater.

@@ -1,11 +1,13 @@
 //! What the macros and rustc tell the translator about functions and types.
 
+pub mod pointers;
+
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
+use self::pointers::{Erased, Implementation, Owner, Structure};
 use crate::collections::IdMap;
-use crate::pointers::{Erased, Implementation, Owner, Structure};
 use crate::types::{Field, Scalar, Type, TypeRef, Types, Variant};
 
 /// One instance of one device function.

@@ -5,10 +5,10 @@
 #![allow(coherence_leak_check, reason = "the impls differ in just that")]
 
 use hipthreads_describe::describe::Describer;
-use hipthreads_describe::pointers::{CallKind, Signature};
+use hipthreads_describe::describe::pointers::{CallKind, Signature};
 use hipthreads_describe::types::{Layout, Scalar, TypeRef};
 
-use super::DeviceType;
+use crate::bridge::DeviceType;
 use crate::library::number::{Listed, Of, Primitive};
 
 /// The type that takes the tuple `A` and returns `R`.
