@@ -46,7 +46,7 @@ shared! {
         /// Asks for a notice when a channel's next ticket is drawn. The payload is the address of its
         /// tickets, which is the notice's value too, and that ticket.
         NOTIFY_TICKET = 11,
-        /// Stores a word after a thread's doorbell, and rings that.
+        /// Gives a thread's mailbox the address of the text that it waits for.
         REPLY = 12,
     }
 

@@ -38,7 +38,7 @@ struct Error;
 /// Where a thread hears that its text is ready. `host/commands.h` writes it.
 #[library(no_capture)]
 pub struct Mailbox {
-    doorbell: [u32; 2],
+    is_ready: [u32; 2],
     /// The pinned block with the reply, or 0 if the host has no memory for one.
     reply: u64,
 }
@@ -100,7 +100,7 @@ impl Formatting {
     }
 
     pub fn mailbox() -> Mailbox {
-        Mailbox { doorbell: [0; 2], reply: 0 }
+        Mailbox { is_ready: [0; 2], reply: 0 }
     }
 
     pub fn address(mailbox: &Mailbox) -> u64 {
@@ -109,11 +109,11 @@ impl Formatting {
 
     /// Waits for the host's reply, and appends it or panics with it.
     pub fn receive(out: &mut String, mailbox: &Mailbox) {
-        let doorbell: *const u32 = builtin::cast(builtin::address_of(mailbox));
+        let is_ready: *const u32 = builtin::cast(builtin::address_of(mailbox));
         let (waiter, place): ([u128; WAITER_BYTES / 16], _) =
             (builtin::uninit(), builtin::caller_location() + 1);
-        while !read_flag(doorbell) {
-            prepare_wait(builtin::cast(builtin::address_of(&waiter)), doorbell, 0, false, place);
+        while !read_flag(is_ready) {
+            prepare_wait(builtin::cast(builtin::address_of(&waiter)), is_ready, 0, false, place);
             builtin::suspend();
         }
         copy_reply(out, mailbox.reply);

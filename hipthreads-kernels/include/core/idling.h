@@ -15,6 +15,7 @@ HT_NOINLINE void give_up_blocks() {
     if (wave.spare_job) release(wave.spare_job, wave.spare_class);
     wave.spare_team = nullptr, wave.spare_job = nullptr;
   }
+  if (wave.spare_classes) return_spare_frames(0);
   HT_EACH_LANE(lane) close_caches();
   HT_EACH_LANE(lane) drain_pools();
 }

@@ -81,8 +81,8 @@ HT_NOINLINE bool resign(Job* job) {
 // Gives back those of all lanes but the ones in `kept`.
 HT_NOINLINE void return_spare_frames(u64 kept) {
   Wave& wave = this_wave();
-  HT_EACH_LANE(lane) if (!(kept >> lane & 1)) release_to_stack(wave.memory->spare_frames[lane], wave.plan.thread_class);
-  HT_ONE_LANE wave.has_spare_frames = 0;
+  HT_EACH_LANE(lane) if (!(kept >> lane & 1)) release_to_stack(wave.memory->spare_frames[lane], wave.spare_classes - 1);
+  HT_ONE_LANE wave.spare_classes = 0;
 }
 
 // Stops working on the wave's job.
@@ -98,7 +98,8 @@ HT_INLINE void drop_job() {
     wave.has_helped = !wave.leads_job;
     wave.leads_job = 0;
   }
-  if (wave.has_spare_frames) return_spare_frames(0);
+  // Small ones stay for the next job.
+  if (wave.spare_classes > STACKED_CLASSES) return_spare_frames(0);
 }
 
 // For paths that are rare enough for size to matter more than a call.
@@ -180,18 +181,21 @@ HT_NOINLINE void starve_job(Job* job) {
 // Gives each lane a block for all its claims on the wave's job. False if there are none.
 HT_NOINLINE bool lend_spare_frames() {
   Wave& wave = this_wave();
+  if (wave.spare_classes) return_spare_frames(0);
   const u64 short_of = ballot(LANES, [&](u32 lane) -> bool {
     return !(wave.memory->spare_frames[lane] = (Thread*)allocate(wave.plan.thread_class));
   });
-  HT_ONE_LANE wave.has_spare_frames = 1;
+  HT_ONE_LANE wave.spare_classes = wave.plan.thread_class + 1;
   if (short_of) return_spare_frames(short_of);
   return !short_of;
 }
 
+HT_INLINE bool secure_spare_frames() { return this_wave().spare_classes > this_wave().plan.thread_class || lend_spare_frames(); }
+
 // Makes a claim for a body that cannot block. False if there is none.
 HT_INLINE bool claim_indices(Job* job) {
   const Wave& wave = this_wave();
-  if (wave.plan.frames && !wave.has_spare_frames && !lend_spare_frames()) return starve_job(job), false;
+  if (wave.plan.frames && !secure_spare_frames()) return starve_job(job), false;
   return claim(job) < wave.plan.count;
 }
 

@@ -63,7 +63,7 @@ HT_NOINLINE void finish_claim(Job* job) {
     const u64 status = wave.outputs[lane];
     if (status != SUSPENDED) return status && (record_error(&job->group, status), false);
     Thread* const thread = wave.memory->spare_frames[lane];
-    write_header(thread, make_tag(THREAD, MEMBER, wave.plan.thread_class, wave.plan.entry) | wave.priority, &job->group, thread->output);
+    write_header(thread, make_tag(THREAD, MEMBER, wave.spare_classes - 1, wave.plan.entry) | wave.priority, &job->group, thread->output);
     return wave.items[lane] = thread;
   });
   if (!paused) return;

@@ -59,7 +59,7 @@ struct Wave {
   u64 claimed;  // the first index of its last claim on that job
   u32 claim_size;
   u32 has_long_job;  // indices of that job have paused
-  u32 has_spare_frames;  // for that job
+  u32 spare_classes;  // how many size classes fit in its spare frames, or 0 if it has none
   u32 has_helped;  // its last work was a claim on another wave's job
 
   Team* spare_team;  // a block for the first team of its next claim

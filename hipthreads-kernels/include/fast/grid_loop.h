@@ -152,7 +152,7 @@ HT_NOINLINE void run_rounds(Job* job) {
   Wave& wave = this_wave();
   GridLoop* const loop = (GridLoop*)job->plan.results;
   const bool may_pause = wave.plan.frames;
-  const bool has_memory = !may_pause || (lend_spare_frames() && once([&]() -> u64 {
+  const bool has_memory = !may_pause || (secure_spare_frames() && once([&]() -> u64 {
     return u64(wave.fast.grid_loop.rest = (Job*)allocate(rest_class()));
   }));
   const u64 place = once([&]() -> u64 { return join_loop(job, loop, has_memory); });

@@ -93,6 +93,13 @@ HT_INLINE void ring(u32* doorbell) {
   wake_bucket(doorbell, 0, 1);
 }
 
+// To a `Mailbox` of `library/formatting.rs`.
+HT_INLINE void deliver_reply(u32* is_ready, u64 reply) {
+  store((u64*)is_ready + 1, reply);
+  store(is_ready, 1, RELEASE);
+  wake_bucket(is_ready, 0, 1);
+}
+
 HT_INLINE void watch_tickets(u64* tickets, u64 next) {
   if ((fetch_or(tickets, TICKETS_WATCHED) & ~TICKETS_WATCHED) != next) send_notice(ASKED_NOTICE, u64(tickets));
 }
@@ -116,9 +123,10 @@ HT_NOINLINE void execute(Command command, u64 position) {
     error = command[AMOUNT];
   } else if (kind == ACCESS) {
     access_for_host(node, command[AMOUNT], command_count(command[HEAD]), command[PAYLOAD], command[PAYLOAD + 1]);
-  } else if (kind == RING || kind == REPLY) {
-    if (kind == REPLY) store((u64*)command[PAYLOAD] + 1, command[PAYLOAD + 1]);
+  } else if (kind == RING) {
     ring((u32*)command[PAYLOAD]);
+  } else if (kind == REPLY) {
+    deliver_reply((u32*)command[PAYLOAD], command[PAYLOAD + 1]);
   } else if (kind == NOTIFY_TICKET) {
     watch_tickets((u64*)command[PAYLOAD], command[PAYLOAD + 1]);
   } else if (kind == DRAINED) {
