@@ -63,7 +63,8 @@ pub struct Compiled {
 
 /// Compiles a dumped source for one target, past the cache. Only this project's tools call it.
 ///
-/// Without `optimises` it is many times faster. hiprtc then stops at bitcode, and gives no code.
+/// Without `optimises` it is many times faster. hiprtc then stops at bitcode and NVRTC after its
+/// front end, and there is no code.
 #[doc(hidden)]
 pub fn compile_for(target: &str, source: &str, optimises: bool) -> Result<Compiled> {
     let Some([target]) = Target::parse_list(target).and_then(|t| <[_; 1]>::try_from(t).ok()) else {
@@ -75,7 +76,7 @@ pub fn compile_for(target: &str, source: &str, optimises: bool) -> Result<Compil
         (Backend::Hip, true) => &["-Rpass-analysis=kernel-resource-usage"],
         (Backend::Hip, false) => &["-O0", "-fgpu-rdc"],
         (_, true) => &["--ptxas-options=-v"],
-        (_, false) => &["--Ofast-compile=max"],
+        (_, false) => &["--fdevice-syntax-only"],
     };
     options.retain(|option| optimises || option != "-O3");
     options.extend(added.iter().map(|option| option.to_string()));
