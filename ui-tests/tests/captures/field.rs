@@ -6,4 +6,14 @@ struct Person {
     name: String,
 }
 
+#[device_thread]
+fn age(person: Person) -> u32 {
+    person.age
+}
+
+#[derive(DeviceType)]
+struct Record {
+    file: std::fs::File,
+}
+
 fn main() {}

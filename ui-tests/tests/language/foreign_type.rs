@@ -26,9 +26,9 @@ fn twice(vector: vectors::Vector) -> f32 {
 }
 
 #[device]
-fn total(values: &mut Vec<u32>) -> u32 {
-    values.push(1);
-    values[0] + values.iter().sum::<u32>()
+fn total(values: &mut std::collections::LinkedList<u32>) -> u32 {
+    values.push_back(1);
+    values.iter().sum::<u32>()
 }
 
 #[device]

@@ -1,6 +1,5 @@
 use hipthreads::prelude::*;
 
-#[device]
 trait Shape {
     fn area(&self) -> u32;
 }
