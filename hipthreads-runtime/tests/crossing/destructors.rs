@@ -216,6 +216,7 @@ fn a_thread_drops_each_value_once() {
     for choice in 0..10 {
         assert_eq!(on_device::task(choice).run(), Ok(Ok(11)), "choice {choice}");
     }
+    crate::watchdog::expect_leak(1);
 }
 
 #[device_thread]
