@@ -36,13 +36,12 @@ HT_INLINE Try try_for_blocks(u32 bin, u32 pages, u32 alignment, bool is_short, u
 }
 
 // A block of a small bin, or of so many pages aligned to so many. Its first word is even, unlike an item's. The rest
-// of a batch goes to the lists.
+// of a batch goes to the list at `place`.
 HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   // A whole wave goes round together, so that no lane polls while another moves their cursor.
-  const u32 lanes = count_bits(lanes_here());
-  const bool is_whole = lanes == LANES;
+  const bool is_whole = lanes_here() == first_lanes(LANES);
   const auto any = [&](bool yes) -> bool { return is_whole ? vote_among(first_lanes(LANES), yes) : !done_together(!yes); };
-  const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin, lanes == 1) : 1;
+  const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
   u64 list = bin < LARGE && !this_wave().is_frugal ? take_from_pools(bin, lane_noise()) : 0;
   if (list) fetch_add(root().pooled + bin, -1);
   bool done = list || pages > limit_for(bin) || segments_for(pages, alignment) > root().set_leaves;
@@ -56,7 +55,9 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
     }
     if (!any(outcome == ADVANCED)) pause(least(++naps * 500, LONGEST_NAP));
   }
-  if (list) keep_listed(*first_block(list), bin, place, lanes == 1);
+  u64 rest = list ? *first_block(list) : 0;
+  if (rest) with_list(bin, place, [&](u64& kept) { if (!kept) kept = rest, rest = 0; });
+  if (rest) give_away(rest, bin);
   compiler_barrier();
   return first_block(list);
 }

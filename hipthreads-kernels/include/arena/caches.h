@@ -12,9 +12,7 @@ constexpr u64 SHORTAGE = 20000000;
 constexpr u32 LIST_BYTES = 4096;
 
 // What a lane takes from the slabs at a time.
-HT_INLINE u32 batch_of(u32 bin, bool is_alone) {
-  return is_alone ? least(8192 / bin_bytes(bin), LANES) : least(greatest(1024 / bin_bytes(bin), 1u), 16u);
-}
+HT_INLINE u32 batch_of(u32 bin) { return least(greatest(1024 / bin_bytes(bin), 1u), 16u); }
 
 // A bin has `LANES` lists, which are used in turn as one stack. So they all run out or fill up together, whichever
 // lanes allocate and free, and those lanes then take the slow way together. The places are bytes, and a carry into
@@ -54,20 +52,6 @@ HT_INLINE void* take_listed(u32 bin, u32 place) {
 
 HT_INLINE void give_away(u64 list, u32 bin) {
   if (this_wave().is_frugal || !give_to_pools(list, bin)) give_to_slabs(list, bin);
-}
-
-// Puts the rest of a batch in the list that had run out. A lane that is alone first gives a block to each of the
-// others, which it will come to before that one.
-HT_INLINE void keep_listed(u64 rest, u32 bin, u32 place, bool is_alone) {
-  HT_ROLLED for (u32 left = is_alone ? LANES : 1; left-- && rest;) {
-    with_list(bin, place + left, [&](u64& list) {
-      if (list) return;
-      u64* const block = first_block(rest);
-      list = rest, rest = left ? *block : 0;
-      if (left) list = prepend(block, 0);
-    });
-  }
-  if (rest) give_away(rest, bin);
 }
 
 HT_INLINE void release_listed(void* block, u32 bin) {
