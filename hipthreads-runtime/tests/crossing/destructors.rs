@@ -11,7 +11,7 @@ use hipthreads::sync::{Channel, Latch, Mutex};
 use hipthreads::{Capture, Result, task};
 
 use crate::tokens::*;
-use crate::watchdog::{expect_leak, watchdog};
+use crate::watchdog::watchdog;
 
 #[device_thread]
 fn pass_later<T>(go: Ref<Latch>, value: T) -> T {
@@ -162,7 +162,6 @@ fn the_results_of_many_detached_threads_take_one_host_thread() -> Result<()> {
     const THREADS: usize = 600;
     let _watchdog = watchdog();
     let go = DeviceBox::new(Latch::new(1))?.leak();
-    expect_leak(1);
     (0..THREADS).for_each(|_| drop(spawn(pass_later::task(go, Witness))));
     task!(move || go.count_down()).run()?;
     while WITNESSED.lock().unwrap().len() < THREADS {
