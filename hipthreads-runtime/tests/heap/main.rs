@@ -16,6 +16,8 @@ mod lending;
 mod modules;
 mod namesakes;
 mod owned;
+#[path = "../support/panics.rs"]
+mod panics;
 #[path = "../support/same.rs"]
 mod same;
 mod scripted;

@@ -16,6 +16,8 @@ mod half_floats;
 mod inputs;
 mod integers;
 mod memory;
+#[path = "../support/panics.rs"]
+mod panics;
 mod same_names;
 mod sequences;
 mod standard_traits;

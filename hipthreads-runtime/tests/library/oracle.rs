@@ -1,13 +1,11 @@
 //! Runs the same expressions on the device and on the host, and compares their values and panics.
 
-use std::cell::Cell;
 use std::fmt::Debug;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
-use hipthreads::{Buffer, Capture, ErrorKind, Slice, SliceMut};
+use hipthreads::{Buffer, Capture, Slice, SliceMut};
 
 use crate::inputs::Input;
+use crate::panics::{caught, message_of};
 use crate::watchdog::watchdog;
 
 /// Makes a test of each function. Every statement is a case, which is tried on its own on each
@@ -86,34 +84,4 @@ pub fn check<I: Input + Capture + Sync + Debug>(
         }
         batch.unwrap();
     }
-}
-
-/// What a thread panicked with, without the line that says where.
-fn message_of(error: hipthreads::Error) -> String {
-    assert_eq!(error.kind(), ErrorKind::Panic, "{error}");
-    let text = error.to_string();
-    let (place, message) = text.split_once('\n').expect("a place and a message");
-    assert!(place.contains("tests/library/"), "the panic is not reported in the caller: {text}");
-    message.to_owned()
-}
-
-/// Runs `body`, and keeps its panic out of the test's output.
-fn caught(body: impl FnOnce() -> u128) -> Outcome {
-    thread_local!(static EXPECTED: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !EXPECTED.get() {
-                report(panic);
-            }
-        }));
-    });
-    EXPECTED.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-    EXPECTED.set(false);
-    outcome.map_err(|payload| match payload.downcast::<String>() {
-        Ok(text) => *text,
-        Err(payload) => payload.downcast_ref::<&str>().expect("a message").to_string(),
-    })
 }

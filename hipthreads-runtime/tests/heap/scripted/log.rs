@@ -1,13 +1,12 @@
 //! The source of a script's choices, and the record of what it did.
 
-use std::cell::Cell;
 use std::cmp::Ordering;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hipthreads::prelude::*;
+
+use crate::panics::{caught, message_of};
 
 /// It is in shared memory, so that it outlasts a panic.
 #[derive(Debug, Default, DeviceType)]
@@ -206,34 +205,4 @@ pub fn compare(
             assert_eq!(device, host, "the device (left) differs at `{step}`, with seed {seed}");
         }
     }
-}
-
-/// What a thread panicked with, without the line that says where.
-pub fn message_of(error: hipthreads::Error) -> String {
-    assert_eq!(error.kind(), hipthreads::ErrorKind::Panic, "{error}");
-    let text = error.to_string();
-    let (place, message) = text.split_once('\n').expect("a place and a message");
-    assert!(place.contains("tests/heap/"), "the panic is not reported in the caller: {text}");
-    message.to_owned()
-}
-
-/// Runs `body`, and keeps its panic out of the test's output.
-pub fn caught(body: impl FnOnce()) -> Result<(), String> {
-    std::thread_local!(static EXPECTED: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !EXPECTED.get() {
-                report(panic);
-            }
-        }));
-    });
-    EXPECTED.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-    EXPECTED.set(false);
-    outcome.map_err(|payload| match payload.downcast::<String>() {
-        Ok(text) => *text,
-        Err(payload) => payload.downcast_ref::<&str>().expect("a message").to_string(),
-    })
 }

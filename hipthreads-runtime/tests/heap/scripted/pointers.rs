@@ -6,8 +6,9 @@ use std::sync::{self, Arc};
 
 use hipthreads::prelude::*;
 
-use super::log::{Log, Seen, Token, caught, message_of};
+use super::log::{Log, Seen, Token};
 use super::text::text;
+use crate::panics::{caught, message_of};
 
 #[device]
 trait Grows {

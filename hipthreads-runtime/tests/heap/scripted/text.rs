@@ -5,7 +5,8 @@ use std::str::{Split, Utf8Error};
 
 use hipthreads::prelude::*;
 
-use super::log::{Log, Seen, caught, message_of};
+use super::log::{Log, Seen};
+use crate::panics::{caught, message_of};
 
 const TEXTS: &[&str] = &[
     "",

@@ -2,7 +2,8 @@
 
 use hipthreads::prelude::*;
 
-use super::log::{Token, caught, message_of};
+use super::log::Token;
+use crate::panics::{caught, message_of};
 
 scripted! {
     fn vectors_change_as_on_the_host(log, it: Vec<Token> = vec![log.token(), log.token(), log.token()]) {
