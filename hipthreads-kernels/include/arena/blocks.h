@@ -41,7 +41,7 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   // A whole wave goes round together, so that no lane polls while another moves their cursor.
   const bool is_whole = lanes_here() == first_lanes(LANES);
   const auto any = [&](bool yes) -> bool { return is_whole ? vote_among(first_lanes(LANES), yes) : !done_together(!yes); };
-  const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal ? batch_of(bin) : 1;
+  const u32 wanted = bin < LISTED_BINS && !this_wave().is_frugal && !is_new_to(bin) ? batch_of(bin) : 1;
   u64 list = bin < LARGE && !this_wave().is_frugal ? take_from_pools(bin, lane_noise()) : 0;
   if (list) fetch_add(root().pooled + bin, -1);
   bool done = list || pages > limit_for(bin) || segments_for(pages, alignment) > root().set_leaves;
@@ -57,7 +57,7 @@ HT_NOINLINE void* obtain(u32 bin, u32 pages, u32 alignment, u32 place) {
   }
   u64 rest = list ? *first_block(list) : 0;
   if (rest) with_list(bin, place, [&](u64& kept) { if (!kept) kept = rest, rest = 0; });
-  if (rest) give_away(rest, bin);
+  if (rest) give_away(rest, bin, lane_noise());
   compiler_barrier();
   return first_block(list);
 }
@@ -115,5 +115,22 @@ HT_INLINE void release_to_stack(void* block, u32 size_class) {
   }
   release(block, size_class);
 }
+
+// What the host's commands take, any wave may free, and the next command may go to yet another. So those blocks pass
+// through one pool, where they are found at the first try.
+constexpr u32 HOST_SHARD = 0;
+HT_INLINE bool is_pooled_for_host(u32 size_class) { return size_class >= STACKED_CLASSES && frame_bin(size_class) < LARGE; }
+
+HT_INLINE void* allocate_from_host_pool(u32 size_class) {
+  const u32 bin = frame_bin(size_class);
+  const u64 list = is_pooled_for_host(size_class) && !this_wave().is_frugal ? take_from_pools(bin, HOST_SHARD) : 0;
+  if (!list) return allocate(size_class);
+  fetch_add(root().pooled + bin, -1);
+  if (const u64 rest = *first_block(list)) give_away(rest, bin, lane_noise());
+  compiler_barrier();
+  return first_block(list);
+}
+
+HT_NOINLINE void release_to_host_pool(void* block, u32 size_class) { give_away(prepend(block, 0), frame_bin(size_class), HOST_SHARD); }
 
 }  // namespace ht::scheduler

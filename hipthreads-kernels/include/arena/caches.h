@@ -14,6 +14,13 @@ constexpr u32 LIST_BYTES = 4096;
 // What a lane takes from the slabs at a time.
 HT_INLINE u32 batch_of(u32 bin) { return least(greatest(1024 / bin_bytes(bin), 1u), 16u); }
 
+// A wave's first frames of a size come one at a time. Most waves of a grid never need more, and the grid waits for them.
+HT_INLINE bool is_new_to(u32 bin) {
+  constexpr u32 SINGLE_BLOCKS = 4 * LANES;
+  u32* const taken = this_wave().single_blocks + bin / 2;
+  return !(bin & OF_HEAP) && peek(taken) < SINGLE_BLOCKS && wave_add(taken, 1) < SINGLE_BLOCKS;
+}
+
 // A bin has `LANES` lists, which are used in turn as one stack. So they all run out or fill up together, whichever
 // lanes allocate and free, and those lanes then take the slow way together. The places are bytes, and a carry into
 // the next does no harm.
@@ -50,8 +57,8 @@ HT_INLINE void* take_listed(u32 bin, u32 place) {
   return block;
 }
 
-HT_INLINE void give_away(u64 list, u32 bin) {
-  if (this_wave().is_frugal || !give_to_pools(list, bin)) give_to_slabs(list, bin);
+HT_INLINE void give_away(u64 list, u32 bin, u32 shard) {
+  if (this_wave().is_frugal || !give_to_pools(list, bin, shard)) give_to_slabs(list, bin);
 }
 
 HT_INLINE void release_listed(void* block, u32 bin) {
@@ -66,7 +73,7 @@ HT_INLINE void release_listed(void* block, u32 bin) {
   }
   if (HT_LIKELY(!surplus)) return;
   if (first_block(surplus) == block) *(u64*)block = 0;
-  give_away(surplus, bin);
+  give_away(surplus, bin, lane_noise());
 }
 
 HT_INLINE bool take_stacked(u32 size_class, void*& block) {

@@ -30,11 +30,11 @@ HT_INLINE u64 take_from_pools(u32 bin, u32 shard) {
 }
 
 // False if the pools are full.
-HT_INLINE bool give_to_pools(u64 list, u32 bin) {
+HT_INLINE bool give_to_pools(u64 list, u32 bin, u32 shard) {
   if (load(root().pooled + bin) >= root().pool_limit) return false;
   fetch_add(root().pooled + bin, 1);
   u64* const block = first_block(list);
-  HT_ROLLED for (u32 shard = lane_noise();; shard++) {
+  HT_ROLLED for (;; shard++) {
     u64* const pool = pool_at(bin, shard);
     const u64 seen = load(pool);
     store(block + 1, u64(pool_top(seen)));

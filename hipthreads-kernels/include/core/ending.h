@@ -136,6 +136,7 @@ HT_NOINLINE void finish(Thread* thread, u64 error) {
       const bool wrote_to_host = thread->output != u64(frame_of(thread));
       const u64 value = *frame_of<u64>(thread);
       if (Edge* edge = complete(node, node->cell, node->generation, error, value, wrote_to_host)) fire(edge);
+      if ((kept = is_pooled_for_host(size_class_of(tag)))) release_to_host_pool(thread, size_class_of(tag));
       break;
     }
     case MEMBER:

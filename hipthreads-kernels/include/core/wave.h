@@ -68,6 +68,7 @@ struct Wave {
   Job* spare_job;  // the block of the last job that ended in place
 
   u32 free_counts[STACKED_CLASSES];
+  u32 single_blocks[LISTED_BINS / 2];  // how many frames of each size it has taken without a batch
   u32 list_places[LISTED_BINS / 4];
   u32 list_locks[(LANES + 31) / 32];
   u32 places_begun, places_closed;  // in emptying its lists

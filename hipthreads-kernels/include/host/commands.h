@@ -20,7 +20,7 @@ HT_INLINE u32 command_entry(u64 head) { return head >> HEAD_ENTRY_SHIFT & 0xffff
 HT_INLINE u64 lap_bit(u64 position) { return ~(position / COMMAND_SLOTS) & 1; }
 
 HT_NOINLINE void* allocate_for_host(u32 size_class, u64& error) {
-  void* const block = allocate(size_class);
+  void* const block = allocate_from_host_pool(size_class);
   if (!block) error = root().out_of_memory;
   return block;
 }
