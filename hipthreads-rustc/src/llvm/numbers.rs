@@ -1,0 +1,28 @@
+//! The values of the enums of LLVM's C API, which never change.
+
+macro_rules! numbers {
+    ($($module:ident { $($name:ident = $value:literal)* })*) => {$(
+        pub mod $module {
+            $(pub const $name: u32 = $value;)*
+        }
+    )*};
+}
+
+numbers! {
+    opcode {
+        RETURN = 1 BRANCH = 2 INVOKE = 5 UNREACHABLE = 7 ADD = 8 FLOAT_ADD = 9 SUB = 10 FLOAT_SUB = 11 MUL = 12
+        FLOAT_MUL = 13 DIV = 14 SIGNED_DIV = 15 FLOAT_DIV = 16 REM = 17 SIGNED_REM = 18 FLOAT_REM = 19 SHL = 20 SHR = 21
+        SIGNED_SHR = 22 AND = 23 OR = 24 XOR = 25 ALLOCATE = 26 LOAD = 27 STORE = 28 ELEMENT_ADDRESS = 29 TRUNCATE = 30
+        EXTEND = 31 SIGN_EXTEND = 32 FLOAT_TO_UNSIGNED = 33 FLOAT_TO_SIGNED = 34 UNSIGNED_TO_FLOAT = 35
+        SIGNED_TO_FLOAT = 36 NARROW_FLOAT = 37 WIDEN_FLOAT = 38 POINTER_TO_INTEGER = 39 INTEGER_TO_POINTER = 40
+        BIT_CAST = 41 COMPARE = 42 FLOAT_COMPARE = 43 PHI = 44 CALL = 45 SELECT = 46 EXTRACT_ELEMENT = 50
+        INSERT_ELEMENT = 51 SHUFFLE = 52 EXTRACT_VALUE = 53 INSERT_VALUE = 54 FENCE = 55 COMPARE_SWAP = 56 UPDATE = 57
+        RESUME = 58 LANDING_PAD = 59 NEGATE = 66 FREEZE = 68 POINTER_TO_ADDRESS = 69 JUMP = 70 CONDITIONAL_JUMP = 71
+    }
+    type_kind { VOID = 0 FLOAT = 2 DOUBLE = 3 INTEGER = 8 STRUCT = 10 ARRAY = 11 POINTER = 12 VECTOR = 13 }
+    value_kind {
+        ARGUMENT = 0 FUNCTION = 5 ALIAS = 6 GLOBAL = 8 EXPRESSION = 10 UNDEFINED = 14 DATA_ARRAY = 16 INTEGER = 18
+        FLOAT = 19 NULL = 20 METADATA = 22 ASSEMBLY = 23 INSTRUCTION = 24 POISON = 25
+    }
+    linkage { EXTERNAL = 0 INTERNAL = 8 WEAK_EXTERNAL = 12 }
+}

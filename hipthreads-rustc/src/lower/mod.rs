@@ -1,0 +1,93 @@
+//! From the bitcode of a module, with all that it calls, to the *object* that the program carries.
+//!
+//! An object has only scalars, direct calls and aligned accesses, so loading one takes no knowledge of LLVM.
+
+mod arithmetic;
+mod body;
+mod calls;
+mod code;
+mod data;
+mod graph;
+mod intrinsics;
+mod leaves;
+mod link;
+mod memory;
+mod program;
+mod refusals;
+
+use std::fmt::Write;
+use std::path::Path;
+
+use self::code::{Callee, Exit, Function, Kind, List};
+use self::program::Program;
+use crate::llvm::{Module, Unusable};
+
+pub struct Object {
+    pub bytes: Vec<u8>,
+    pub summary: String,
+}
+
+/// A compile error. Its line is 0 if it has no place.
+pub struct Failure {
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+}
+
+fn unplaced(text: String) -> Failure {
+    Failure { line: 0, column: 0, text }
+}
+
+/// `library` has the toolchain's LLVM, and `own_file` is the module's as debug information names it.
+pub fn object(bitcode: &Path, library: &Path, own_file: &str) -> Result<Object, Failure> {
+    let bytes = std::fs::read(bitcode).map_err(|error| unplaced(format!("cannot read {}: {error}", bitcode.display())))?;
+    std::panic::catch_unwind(|| lower(Module::read(&bytes, library), own_file)).unwrap_or_else(|thrown| {
+        Err(unplaced(match thrown.downcast::<Unusable>() {
+            Ok(why) => format!("`#[device(rustc)]` cannot use this toolchain's LLVM: {}", why.0),
+            Err(thrown) => {
+                let why = thrown.downcast_ref::<String>().map(String::as_str).or(thrown.downcast_ref().copied());
+                format!("hipthreads failed to translate this module ({}); please report this", why.unwrap_or_default())
+            }
+        }))
+    })
+}
+
+fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
+    let needs = link::prepare(module)?;
+    if let Some(folder) = std::env::var_os("HIPTHREADS_DUMP") {
+        let _ = std::fs::write(Path::new(&folder).join("module.ll"), module.text());
+    }
+    let mut program = Program::new(module, needs, own_file);
+    let named = link::entries(module).into_iter().map(|it| (it.name().split_off(link::ENTRY.len()), program.entry(it)));
+    let mut entries: Vec<(String, usize)> = named.collect();
+    let mut end_locals = with_hook(&mut program, "end_locals", &[Kind::POINTER, Kind::Unsigned(32)], 0);
+    let mut run_thread = if needs.threads { with_hook(&mut program, "run_thread", &[Kind::POINTER], 1) } else { end_locals };
+    let (format, lose) = (program.hook("format_message"), program.hook("lose_message"));
+    program.complete().map_err(|refusal| unplaced(body::cannot_run(&refusal)))?;
+    program.sites.check(module.context(), own_file)?;
+
+    let Program { mut functions, image, .. } = program;
+    graph::cut_recursion(&mut functions, format, lose);
+    let mut roots: Vec<&mut usize> = entries.iter_mut().map(|it| &mut it.1).chain([&mut end_locals, &mut run_thread]).collect();
+    graph::prune(&mut functions, &mut roots);
+    graph::add_gates(&mut functions);
+
+    let used = image.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let mut text = format!("{} {} x", image.align, image.bytes.len());
+    image.bytes[..used].iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
+    let entries: Vec<String> = entries.iter().map(|(name, function)| format!("{name} {function}")).collect();
+    let _ = writeln!(text, "\n{}\n{}\n{end_locals} {run_thread} {}", List(&image.relocations), List(&entries), functions.len());
+    functions.iter().for_each(|function| _ = write!(text, "{function}"));
+    Ok(Object { summary: format!("{} functions", functions.len()), bytes: text.into_bytes() })
+}
+
+/// A function that the loader can call with these parameters, and that passes the first few to a hook.
+fn with_hook(program: &mut Program, name: &str, parameters: &[Kind], passed: usize) -> usize {
+    let mut code = Function::new(name, parameters, &[]);
+    code.call(Callee::Function(program.hook(name)), &code.parameters.clone()[..passed], &[], None);
+    if passed > 0 {
+        program.flush(&mut code);
+    }
+    code.end(Exit::Return(Vec::new()));
+    program.add(code)
+}
