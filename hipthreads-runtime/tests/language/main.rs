@@ -9,6 +9,7 @@ mod closures;
 mod control_flow;
 mod drops;
 mod generics;
+mod hidden_methods;
 mod long_loops;
 mod names;
 mod numbers;
