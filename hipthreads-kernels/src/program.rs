@@ -71,24 +71,33 @@ impl Program {
         }
     }
 
-    /// Puts together the message that a site sent.
-    pub fn message(&self, site: u32, payload: &[u8]) -> Message {
-        let word = |index: usize| {
-            let bytes = payload.get(8 * index..).and_then(<[u8]>::first_chunk);
-            bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes))
-        };
-        let (kind, text) = match self.translator.sites.get((site & !PANIC_SITE) as usize) {
-            Some(Site::Text(kind, text)) => (*kind, text.clone()),
-            Some(&Site::Formatted(kind, formatter)) => {
-                let text = catch_unwind(|| formatter(payload));
-                (kind, text.unwrap_or_else(|_| "<a message whose formatting panicked>\n".into()))
-            }
-            Some(Site::OutOfBounds) => (
-                MessageKind::Panic,
-                format!("index out of bounds: the len is {} but the index is {}", word(1), word(0)),
-            ),
-            None => (MessageKind::Panic, format!("<a message from unknown site {site}>")),
-        };
-        Message { kind, text }
+    /// What puts together a message that a site sent, from its payload.
+    pub fn formatter_of_message(&self, site: u32) -> impl FnOnce(&[u8]) -> Message + use<> {
+        let known = self.translator.sites.get((site & !PANIC_SITE) as usize).cloned();
+        move |payload| {
+            let word = |index: usize| {
+                let bytes = payload.get(8 * index..).and_then(<[u8]>::first_chunk);
+                bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes))
+            };
+            let (kind, text) = match known {
+                Some(Site::Text(kind, text)) => (kind, text),
+                Some(Site::Formatted(kind, formatter)) => {
+                    let text = catch_unwind(|| formatter(payload));
+                    (
+                        kind,
+                        text.unwrap_or_else(|_| "<a message whose formatting panicked>\n".into()),
+                    )
+                }
+                Some(Site::OutOfBounds) => {
+                    let (index, length) = (word(0), word(1));
+                    let text = format!(
+                        "index out of bounds: the len is {length} but the index is {index}"
+                    );
+                    (MessageKind::Panic, text)
+                }
+                None => (MessageKind::Panic, format!("<a message from unknown site {site}>")),
+            };
+            Message { kind, text }
+        }
     }
 }

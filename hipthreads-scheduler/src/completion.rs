@@ -130,7 +130,7 @@ impl Completion {
         let Some(report) = self.report() else {
             return self.preset().or_else(|| self.runtime.failure().map(Err));
         };
-        self.runtime.read_messages_to(report.messages);
+        self.runtime.await_messages_to(report.messages);
         // Even a silent thread may have heard from one that printed.
         self.runtime.output.await_unless_stuck(report.messages);
         (!self.awaits_output(report)).then(|| report.value.map(drop))
@@ -193,7 +193,7 @@ impl Completion {
         }
         // This thread may hold the lock of the stream, so it does the writing if it can wait.
         if let Some(report) = self.report().filter(|_| self.prints() && deadline.is_none()) {
-            runtime.read_messages_to(report.messages);
+            runtime.await_messages_to(report.messages);
             runtime.write_output_to(report.messages);
         }
         self.outcome()

@@ -2,11 +2,12 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
 
+use crate::monitor::EXIT_PATIENCE;
 use crate::output::Stream;
 use crate::{Runtime, lock};
 
@@ -59,9 +60,12 @@ impl Runtime {
                 *next_search = Some(now + now.elapsed() * SEARCH_SHARE);
                 for report in failures {
                     self.read_messages_to(report.messages);
-                    report.value.err().into_iter().for_each(|error| self.report_detached(error));
+                    report.value.err().into_iter().for_each(|error| self.report_in_turn(error));
                 }
             }
+        }
+        if is_last_call {
+            self.await_backlog(EXIT_PATIENCE);
         }
         let mut rate = lock(&self.detached.rate);
         self.end_period(&mut rate, is_last_call);
@@ -95,7 +99,9 @@ impl Runtime {
     }
 
     fn say(&self, text: String) {
-        let position = self.page.message_head.load(Relaxed) as u32;
+        // The output is in the order of its positions, and the backlog comes after this.
+        let head = self.page.message_head.load(Acquire);
+        let position = self.backlog.oldest().unwrap_or(head) as u32;
         self.queue_output(Stream::Error, format!("hipthreads: {text}\n"), position);
     }
 }

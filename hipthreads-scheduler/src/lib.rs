@@ -1,13 +1,14 @@
 //! The host's side of the persistent scheduler. `docs/scheduler.md` explains the protocols.
 //!
 //! Locks are taken in this order: `code.loaded`, `machine`, `submissions`, `slots`; and `messages`
-//! before `code.program`.
+//! before `code.program`. A user's `Display` runs with none of them.
 //!
 //! This crate is internal to hipthreads. Only what `hipthreads` exports is covered by a stability
 //! promise.
 
 mod access;
 mod arena;
+mod backlog;
 mod census;
 mod code;
 mod completion;
@@ -57,7 +58,9 @@ pub struct Runtime {
     code: code::Code,
     submissions: Mutex<submit::Submissions>,
     slots: Mutex<slots::Slots>,
-    messages: Mutex<messages::Flood>,
+    /// Held to read the ring of messages.
+    messages: Mutex<()>,
+    backlog: backlog::Backlog,
     output: output::Output,
     replies: replies::Replies,
     detached: detached::Detached,
@@ -145,6 +148,7 @@ impl Runtime {
             submissions: Mutex::default(),
             slots: Mutex::default(),
             messages: Mutex::default(),
+            backlog: backlog::Backlog::new(),
             output: output::Output::new(),
             replies: replies::Replies::default(),
             detached: detached::Detached::default(),

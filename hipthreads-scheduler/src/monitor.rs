@@ -20,7 +20,7 @@ const FAULT_CHECK: Duration = Duration::from_millis(5);
 /// How long a grown arena is kept with the kernel out.
 const ARENA_GRACE: Duration = Duration::from_secs(1);
 /// How long the end of the process waits for the kernel to leave.
-const EXIT_PATIENCE: Duration = Duration::from_millis(200);
+pub(crate) const EXIT_PATIENCE: Duration = Duration::from_millis(200);
 /// The same if there is a trace, which can be read only once the kernel has left.
 const TRACE_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -163,6 +163,7 @@ impl Runtime {
     /// Takes the kernel off the device for good, so that the driver can shut down.
     pub(crate) fn shut_down(&self) {
         self.leave_device();
+        self.await_backlog(EXIT_PATIENCE);
         self.output.await_all(EXIT_PATIENCE);
     }
 

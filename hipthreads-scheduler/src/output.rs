@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use hipthreads_abi::records::commands::DRAINED;
 
+use crate::backlog::is_formatting;
 use crate::ring::Command;
 use crate::{Runtime, lock};
 
@@ -127,7 +128,8 @@ impl Runtime {
 
     /// Whether all text before a position has been written.
     pub(crate) fn is_written(&self, end: u32) -> bool {
-        self.has_read_messages_to(end)
+        (self.has_read_messages_to(end) || is_formatting())
+            && self.backlog.has_passed(end)
             && (!self.output.has_texts.load(Acquire)
                 || lock(&self.output.queue).first_before(end).is_none())
     }

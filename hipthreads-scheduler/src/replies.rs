@@ -1,14 +1,16 @@
 //! Formats text for device threads, which wait for it.
 //!
 //! A reply is a command, and whoever reads messages must not wait for room in that ring. So replies
-//! have a host thread of their own, which no stream holds up.
+//! have a host thread of their own, which no stream holds up. If a `Display` keeps that one, another
+//! takes over.
 
 use std::collections::VecDeque;
 use std::panic::catch_unwind;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::{Mutex, OnceLock, mpsc};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use hipthreads_abi::error::Result;
 use hipthreads_abi::records::commands::REPLY;
@@ -23,6 +25,9 @@ use crate::{Runtime, lock};
 
 /// The thread sends a panic's text back in a message, so it is cut short.
 const PANIC_BYTES: usize = 4096;
+/// If requests wait and none is taken for this long, one more host thread serves them.
+const STUCK: Duration = Duration::from_millis(10);
+const MOST_SERVERS: usize = 64;
 
 struct Request {
     formatter: Formatter,
@@ -32,9 +37,21 @@ struct Request {
 }
 
 #[derive(Default)]
+struct Requests {
+    waiting: VecDeque<Request>,
+    /// How many have ever been taken.
+    taken: u64,
+    /// How many host threads serve them, and how many of those have nothing to do.
+    servers: usize,
+    idle: usize,
+    /// Whether one more stands by.
+    has_reserve: bool,
+}
+
+#[derive(Default)]
 pub(crate) struct Replies {
-    /// `None` if there was no host thread to be had.
-    requests: OnceLock<Option<mpsc::Sender<Request>>>,
+    requests: Mutex<Requests>,
+    arrived: Condvar,
     /// The blocks that threads may still be reading, oldest first.
     unread: Mutex<VecDeque<Block>>,
 }
@@ -63,17 +80,58 @@ impl Runtime {
         let Some((arguments, mailbox)) = payload.split_last_chunk() else { return };
         let (arguments, mailbox) = (arguments.to_vec(), u64::from_le_bytes(*mailbox));
         let request = Request { formatter, arguments, mailbox };
-        let requests = self.replies.requests.get_or_init(|| {
-            let runtime = Self::started().find(|it| std::ptr::eq(*it, self))?;
-            let (sender, requests) = mpsc::channel();
-            let builder = thread::Builder::new().name("hipthreads replies".into());
-            let serve = move || requests.into_iter().for_each(|it| runtime.reply(&it));
-            builder.spawn(serve).ok().map(|_| sender)
-        });
-        match requests {
-            Some(requests) => _ = requests.send(request),
-            None => self.reply(&request),
+        let mut requests = lock(&self.replies.requests);
+        requests.waiting.push_back(request);
+        self.call_reserve(&mut requests);
+        if requests.idle > 0 {
+            self.replies.arrived.notify_one();
+        } else if requests.servers == 0 && !requests.has_reserve {
+            // There was no host thread to be had.
+            requests.waiting.drain(..).for_each(|request| self.reply(&request));
         }
+    }
+
+    fn call_reserve(&self, requests: &mut Requests) {
+        if requests.waiting.len() > requests.idle && !requests.has_reserve {
+            let runtime = Self::started().find(|it| std::ptr::eq(*it, self));
+            let builder = thread::Builder::new().name("hipthreads replies".into());
+            requests.has_reserve = builder.spawn(move || runtime.map(Self::stand_by)).is_ok();
+        }
+    }
+
+    /// Serves the requests if nobody else does. It ends once another host thread is idle.
+    fn stand_by(&self) {
+        let mut requests = lock(&self.replies.requests);
+        while requests.servers > 0 {
+            let taken = requests.taken;
+            drop(requests);
+            thread::sleep(STUCK);
+            requests = lock(&self.replies.requests);
+            if requests.waiting.is_empty() {
+                requests.has_reserve = false;
+                return;
+            }
+            if requests.taken == taken && requests.servers < MOST_SERVERS {
+                break;
+            }
+        }
+        requests.has_reserve = false;
+        requests.servers += 1;
+        while !requests.waiting.is_empty() || requests.idle == 0 {
+            if let Some(request) = requests.waiting.pop_front() {
+                requests.taken += 1;
+                self.call_reserve(&mut requests);
+                drop(requests);
+                self.reply(&request);
+                requests = lock(&self.replies.requests);
+            } else {
+                requests.idle += 1;
+                requests =
+                    self.replies.arrived.wait(requests).unwrap_or_else(PoisonError::into_inner);
+                requests.idle -= 1;
+            }
+        }
+        requests.servers -= 1;
     }
 
     fn reply(&self, request: &Request) {

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use hipthreads_driver::{Backend, contained};
 
+use crate::backlog::is_formatting;
 use crate::{Occasion, Runtime, lock};
 
 /// Looking at so many costs less than notices would.
@@ -118,17 +119,18 @@ impl Runtime {
         deadline: Option<Instant>,
         is_over: impl Fn() -> bool,
     ) -> bool {
-        const NAP: Duration = Duration::from_secs(1);
+        // To the monitor, a thread is not complete while its text waits for the one that formats.
+        let nap = Duration::from_millis(if is_formatting() { 1 } else { 1000 });
         // There is none while a thread-local's destructor waits.
         let waker = UNPARKER.try_with(Waker::clone).unwrap_or_else(|_| unparker());
         while !is_over() {
-            let left = deadline.map_or(NAP, |end| end.saturating_duration_since(Instant::now()));
+            let left = deadline.map_or(nap, |end| end.saturating_duration_since(Instant::now()));
             if left.is_zero() {
                 return false;
             }
             self.wake_when(condition, &waker);
             if !condition.holds() {
-                thread::park_timeout(left.min(NAP));
+                thread::park_timeout(left.min(nap));
             }
         }
         true

@@ -6,5 +6,6 @@ mod fields;
 mod messages;
 mod ordered_drops;
 mod tokens;
+mod waiting;
 #[path = "../support/watchdog.rs"]
 mod watchdog;
