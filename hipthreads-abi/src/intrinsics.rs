@@ -189,4 +189,5 @@ builtins! {
     WrappingSub = wrapping_sub, WrappingMul = wrapping_mul, WrappingShl = wrapping_shl,
     WrappingShr = wrapping_shr, AddOverflows = add_overflows, SubOverflows = sub_overflows,
     Pack = pack, MulOverflows = mul_overflows, SizeOfValue = size_of_value, WithAddress = with_address,
+    CloneOfCopy = clone_of_copy,
 }

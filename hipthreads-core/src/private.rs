@@ -3,7 +3,7 @@
 pub use std::any::type_name;
 pub use std::format;
 
-pub use hipthreads_describe::describe::{Behaviour, Describer, Query};
+pub use hipthreads_describe::describe::{Behaviour, Cloning, Describer, Query};
 pub use hipthreads_describe::types::{Layout, TypeRef};
 pub use hipthreads_macros::Configured;
 pub use typeid::of as type_id;
@@ -13,7 +13,10 @@ pub use crate::bridge::asking::{Absent, Reading, source};
 pub use crate::bridge::body::{Body, Call};
 pub use crate::bridge::codec::{Decoder, Encoder};
 pub use crate::bridge::coercion::coercion;
-pub use crate::bridge::conversion::{Decided, NoConversion, conversions};
+pub use crate::bridge::conversion::{
+    Decided, GiveThisIntoTheDeviceAttributeOrANewName, GiveThisTryIntoTheDeviceAttributeOrANewName,
+    Lenient, NoConversion, conversions,
+};
 pub use crate::bridge::device_type::{
     Capture, DeviceType, Mirror, Mirrored, Opaque, WhenSized, ancestor, descendant, discriminants,
     has_layout,
@@ -40,19 +43,21 @@ pub use crate::library::formatting::Formatting;
 pub use crate::library::{FromResidual, Try, builtin, functions, receiver, slice};
 pub use crate::library::{HashOf, HostHash, Lends, MarkedHash, Mixer, key_traits};
 pub use crate::library::{vec_of, vec_repeating};
+pub use crate::readers::cloning::{CopyBound, DerivesClone, KeepsClone};
 pub use crate::readers::facts::*;
 pub use crate::readers::probe::{Lacking, Probe};
 pub use crate::{
-    __dynamic as dynamic, __mirror as mirror, __not_a_device_trait as not_a_device_trait,
-    __register_at_start as register_at_start, __sized_referent as sized_referent,
+    __converts_by_trait as converts_by_trait, __dynamic as dynamic, __mirror as mirror,
+    __not_a_device_trait as not_a_device_trait, __register_at_start as register_at_start,
+    __sized_referent as sized_referent,
 };
 
 /// The traits that every shadow imports.
 pub mod methods {
     pub use super::{
-        Decided as _, Ends as _, HostConstructors as _, Indexed as _, Moves as _,
-        NoConversion as _, NoIndexMut as _, NoProxy as _, NoVariantTest as _, Otherwise as _,
-        OwnResults as _, Rejects as _, Uncontested as _,
+        Decided as _, Ends as _, HostConstructors as _, Indexed as _, KeepsClone as _,
+        Lenient as _, Moves as _, NoConversion as _, NoIndexMut as _, NoProxy as _,
+        NoVariantTest as _, Otherwise as _, OwnResults as _, Rejects as _, Uncontested as _,
     };
     pub use crate::library::methods::*;
 }

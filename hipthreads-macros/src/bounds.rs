@@ -166,7 +166,7 @@ impl Visit<'_> for Projections<'_> {
     fn visit_item(&mut self, _: &syn::Item) {}
 }
 
-/// Adds the device counterpart of each trait of `core` among some bounds.
+/// Adds the device counterpart of each trait of `core` among some bounds, and for `Copy` the twin of `clone`.
 pub fn add_counterparts(bounds: &mut Bounds) {
     let counterpart = |bound: &TypeParamBound| {
         let TypeParamBound::Trait(bound) = bound else { return None };
@@ -177,7 +177,16 @@ pub fn add_counterparts(bounds: &mut Bounds) {
             };
         Some(TypeParamBound::Trait(syn::TraitBound { path, ..bound.clone() }))
     };
-    let added: Vec<_> = bounds.iter().filter_map(counterpart).collect();
+    let mut added: Vec<_> = bounds.iter().filter_map(counterpart).collect();
+    let has = |name: &str| {
+        let is_named =
+            |it: &syn::TraitBound| it.path.segments.last().is_some_and(|it| it.ident == name);
+        bounds.iter().any(|it| matches!(it, TypeParamBound::Trait(it) if is_named(it)))
+    };
+    if has("Copy") && !has("Clone") && !crate::compiler::is_building_library() {
+        let private = names::private();
+        added.push(parse_quote!(#private::CopyBound));
+    }
     bounds.extend(added);
 }
 

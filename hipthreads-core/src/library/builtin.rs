@@ -71,6 +71,10 @@ pub fn deref<'a, T>(pointer: *const T) -> &'a mut T;
 #[intrinsic(builtin)]
 pub fn read<T>(pointer: *const T) -> T;
 
+/// The `clone` of a type that is `Copy`, whether or not a bound says that the device has it.
+#[intrinsic(builtin)]
+pub fn clone_of_copy<T>(value: &T) -> T;
+
 /// Stores a value without dropping what was there.
 #[intrinsic(builtin)]
 pub fn write<T>(pointer: *const T, value: T);

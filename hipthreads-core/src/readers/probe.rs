@@ -5,6 +5,7 @@
 use std::marker::PhantomData;
 
 use hipthreads_describe::Callee;
+use hipthreads_describe::describe::Cloning;
 
 use crate::bridge::shadow::{any, callee_of};
 use crate::bridge::{Capture, DeviceType};
@@ -19,6 +20,11 @@ pub trait Lacking {
     const CAPTURES_DESTRUCTOR: bool = false;
     const HOLDS_REFERENCE: bool = false;
     const HAS_DESTRUCTOR: bool = false;
+    const DERIVED_CLONE: Option<Cloning> = None;
+
+    fn written_clone() -> Cloning {
+        Cloning::Unknown
+    }
 
     fn destructor() -> Option<Callee> {
         None

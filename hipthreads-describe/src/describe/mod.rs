@@ -122,6 +122,20 @@ pub fn is_of_a_trait(item: &str) -> bool {
     })
 }
 
+/// What the `clone` of a `Copy` type does.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Cloning {
+    /// It clones each field.
+    #[default]
+    Fields,
+    /// It copies the whole.
+    Copies,
+    /// It is this function of the user's.
+    Written(Callee),
+    /// The device does not have it, or has it only under more bounds than the type's own.
+    Unknown,
+}
+
 /// What the translator must know about a struct or enum besides its shape.
 #[derive(Clone, Debug, Default)]
 pub struct Behaviour {
@@ -131,6 +145,8 @@ pub struct Behaviour {
     pub deref: Option<Callee>,
     /// Its `DerefMut::deref_mut`.
     pub deref_mut: Option<Callee>,
+    /// Its `Clone::clone`, if it is `Copy`.
+    pub clone: Cloning,
     /// Whether it is known not to be `Copy`.
     pub moves: bool,
     /// Whether it can change behind a shared reference.

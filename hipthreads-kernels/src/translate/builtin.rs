@@ -1,12 +1,14 @@
 //! The operations behind `library::builtin`, which Rust itself cannot spell safely.
 
+use std::cell::Cell;
+
 use hipthreads_abi::intrinsics::Builtin;
 
 use super::builder::{Builder, Value, number, read};
 use super::syntax::FactId;
 use super::{Flow, Instance, fail, type_in, unexpected};
-use crate::describe::Fact;
-use crate::ir::types::{Layout, Scalar};
+use crate::describe::{Callee, Cloning, Fact};
+use crate::ir::types::{Layout, Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Rvalue, Terminator};
 
 impl Builder<'_> {
@@ -68,6 +70,10 @@ impl Builder<'_> {
                 Rvalue::AddressOf(self.pointee(arguments[0].clone())?.place)
             }
             Builtin::Read => Rvalue::Use(self.pointee(arguments[0].clone())?.operand()),
+            Builtin::CloneOfCopy => match self.written_clone(output)? {
+                Some(clone) => return self.call_values(clone, arguments),
+                None => Rvalue::Use(self.pointee(arguments[0].clone())?.operand()),
+            },
             Builtin::Write => {
                 let target = self.pointee(arguments[0].clone())?;
                 self.assign(target.place, Rvalue::Use(operand(1)));
@@ -112,6 +118,30 @@ impl Builder<'_> {
             Builtin::MulOverflows => Rvalue::Overflows(BinaryOp::Mul, operand(0), operand(1)),
         };
         Ok(self.temporary(output, value))
+    }
+
+    /// The `clone` of a `Copy` type, or `None` if that only copies it.
+    fn written_clone(&self, ty: TypeRef) -> Flow<Option<Callee>> {
+        let describer = &self.translator.describer;
+        let cloning = |ty| describer.behaviours.get(&ty).map_or(Cloning::Fields, |it| it.clone);
+        if let Cloning::Written(clone) = cloning(ty) {
+            return Ok(Some(clone));
+        }
+        let culprit = Cell::new(ty);
+        let does_more = describer.contains(ty, &|part| {
+            culprit.set(part);
+            match cloning(part) {
+                Cloning::Fields => None,
+                Cloning::Copies => Some(false),
+                Cloning::Written(_) | Cloning::Unknown => Some(true),
+            }
+        });
+        match &describer.types[culprit.get()] {
+            Type::Struct { name, .. } | Type::Enum { name, .. } if does_more => fail(format!(
+                "a `Copy` bound does not give the `Clone` of `{name}`: put `#[device]` on its derive or `impl`, and add `Clone` to the bound"
+            )),
+            _ => Ok(None),
+        }
     }
 
     /// Calls a closure, and gives the error code of its panic or 0.

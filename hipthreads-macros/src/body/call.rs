@@ -11,6 +11,7 @@ use syn::{
 use super::closure::Position;
 use super::coercion::is_desugared;
 use super::expression::unwrapped;
+use super::hiding::Declared;
 use super::variant::written_variant;
 use super::{Body, Look, Lowered, list, through};
 use crate::{names, numbers};
@@ -108,9 +109,13 @@ impl Body<'_> {
         let mut import = path.clone();
         import.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         // rustc calls it ambiguous to import a macro's item that shadows another.
-        let is_nested = || self.bindings.iter().any(|it| it.variable.is_none() && it.name == *name);
+        let is_nested = || self.is_declared(name, Declared::Function);
         if import.get_ident().is_some() && (is_nested() || crate::compiler::is_crate(name)) {
             return quote!(({ type __Callee = #name; __ht::slot_of(&#inner) }));
+        }
+        // An import cannot have the name of a variable, even of one that is hidden.
+        if import.get_ident().is_some() {
+            import.segments[0].ident.set_span(Span::mixed_site().located_at(name.span()));
         }
         let is_iterator = path.segments.iter().any(|segment| segment.ident == "iter");
         let fallback = match names::is_standard_function(name) {
@@ -145,6 +150,9 @@ impl Body<'_> {
             return variable;
         }
         let span = last_span(&path.path);
+        if path.path.get_ident().is_some_and(|name| self.is_declared(name, Declared::Constant)) {
+            return self.constant(path, span);
+        }
         if matches!(classify(path), Item::Associated) {
             self.expect_twin(path);
         }
@@ -394,6 +402,9 @@ impl Body<'_> {
             self.called(quote!(#receiver #rest), TokenStream::new(), method.span())
         } else {
             self.check_static(&call.receiver, method);
+            let own =
+                (method == "clone").then(|| names::respan(quote!(.or_own_clone()), method.span()));
+            let rest = quote!(#rest #own);
             self.lookups.expect(&twin, false);
             let subject = (numbers::receiver(&receiver, method), self.look_at(&call.receiver));
             match self.is_first_lookup(&call.receiver, method) {

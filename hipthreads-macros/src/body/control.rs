@@ -11,7 +11,7 @@ use syn::{
 use super::coercion::is_plain;
 use super::expression::start_of;
 use super::pattern::with_capitals_bound;
-use super::{Binding, Body, Look, Loop, Lowered, list, ties};
+use super::{Body, Look, Loop, Lowered, list, ties};
 use crate::errors::Fault;
 use crate::names;
 
@@ -33,11 +33,7 @@ impl Body<'_> {
     ) -> Lowered {
         let edition = self.edition(block.brace_token.span.open());
         let (outer_hoisted, outer_bindings) = (self.take_hoisted(), self.bindings.len());
-        for statement in &block.stmts {
-            if let Stmt::Item(Item::Fn(function)) = statement {
-                self.bindings.push(Binding { name: function.sig.ident.clone(), variable: None });
-            }
-        }
+        self.declare_items(block);
         let has_items = block.stmts.iter().any(|it| matches!(it, Stmt::Item(_)));
         if has_items {
             self.lookups.check_again();
@@ -85,18 +81,6 @@ impl Body<'_> {
         let checks = self.still_variables(block, &tree);
         Lowered::new(quote_spanned!(block.brace_token.span=> { #checks #shadow }), tree)
             .yielding(sources)
-    }
-
-    /// Has rustc reject a block in which an import or a constant hides a variable that it names.
-    fn still_variables(&self, block: &Block, tree: &str) -> TokenStream {
-        let may_hide =
-            |it: &Stmt| matches!(it, Stmt::Item(Item::Use(_) | Item::Const(_) | Item::Struct(_)));
-        let is_named =
-            |it: &&Binding| it.variable.is_some_and(|id| tree.contains(&tree![Word::Variable, id]));
-        let outer =
-            block.stmts.iter().any(may_hide).then_some(&self.bindings).into_iter().flatten();
-        let names = outer.filter(is_named).map(|it| Self::shadow_name(&it.name));
-        quote!(#(let _ = &raw const #names;)*)
     }
 
     /// The shadow's copy of an item. A function inside a device function is one too.

@@ -11,6 +11,7 @@ mod control;
 mod decoys;
 mod expression;
 mod formatting;
+mod hiding;
 mod imported;
 mod literal;
 mod lookup;
@@ -108,6 +109,7 @@ pub struct Calling {
 struct Binding {
     name: Ident,
     variable: Option<usize>,
+    declared: hiding::Declared,
 }
 
 struct Loop {
@@ -346,12 +348,18 @@ impl<'a> Body<'a> {
 
     /// What a task inside this body may capture.
     fn visible_variables(&self) -> Enclosing {
-        let own = self.bindings.iter().filter(|it| it.variable.is_some()).map(|it| it.name.clone());
-        match &self.enclosing {
-            Enclosing::Nothing => Enclosing::Known(own.collect()),
-            Enclosing::Unknown => Enclosing::Unknown,
-            Enclosing::Known(outer) => Enclosing::Known(own.chain(outer.iter().cloned()).collect()),
+        let mut visible = match &self.enclosing {
+            Enclosing::Nothing => Vec::new(),
+            Enclosing::Unknown => return Enclosing::Unknown,
+            Enclosing::Known(outer) => outer.clone(),
+        };
+        for Binding { name, variable, .. } in &self.bindings {
+            match variable {
+                Some(_) => visible.push(name.clone()),
+                None => visible.retain(|it| names::plain(it) != names::plain(name)),
+            }
         }
+        Enclosing::Known(visible)
     }
 
     /// Reports an error, and stands in for the expression.

@@ -189,7 +189,8 @@ impl Body<'_> {
             self.bindings[first..].iter().find(same).and_then(|it| it.variable).unwrap_or_else(
                 || {
                     let variable = self.fresh_id();
-                    self.bindings.push(Binding { name: ident.clone(), variable: Some(variable) });
+                    let (name, declared) = (ident.clone(), super::hiding::Declared::Other);
+                    self.bindings.push(Binding { name, variable: Some(variable), declared });
                     variable
                 },
             );

@@ -72,7 +72,7 @@ impl Body<'_> {
     pub(super) fn bound_parts(&mut self, first: usize, matched: &Lowered) -> TokenStream {
         let mut statements = TokenStream::new();
         for at in (first..self.bindings.len()).filter(|_| matched.is_capture) {
-            let Binding { ref name, variable: Some(variable) } = self.bindings[at] else {
+            let Binding { ref name, variable: Some(variable), .. } = self.bindings[at] else {
                 continue;
             };
             let (statement, fact) = self.copy_fact(name.to_token_stream(), name.span());

@@ -43,7 +43,7 @@ pub fn conversion(call: &ExprMethodCall, probe: &Ident, way: &Ident) -> Option<T
     let check = names::respan(quote!(__ht::no_other_method(#results);), span);
     Some(quote!({
         #import
-        let #conversion = #way.conversion();
+        let #conversion = #way.conversion().strictest();
         let #both = #conversion.#by(#conversion.receiver().#probe());
         #check
     }))

@@ -57,6 +57,7 @@ pub fn expand(item: &DeriveInput, is_users: bool, errors: &mut Errors) -> TokenS
             "Hash" => hash(item, &variants),
             _ => continue,
         };
+        output.extend((is_users && name == "Clone").then(|| derives_clone(item, is_copy)));
         let (mut generics, ty) = (super::hashing::with_key_bounds(item), &item.ident);
         let mut name = quote!(#name);
         if name.to_string() == "Hash" {
@@ -78,6 +79,19 @@ pub fn expand(item: &DeriveInput, is_users: bool, errors: &mut Errors) -> TokenS
         ));
     }
     output
+}
+
+/// Says how the type is cloned where only a `Copy` bound is known.
+fn derives_clone(item: &DeriveInput, is_copy: bool) -> TokenStream {
+    let (private, silence, ty) = (names::private(), names::silence(), &item.ident);
+    let (parameters, arguments, where_clause) = item.generics.split_for_impl();
+    let cloning = if is_copy { quote!(Copies) } else { quote!(Fields) };
+    quote! {
+        #silence #[automatically_derived]
+        impl #parameters #private::DerivesClone for #ty #arguments #where_clause {
+            const CLONING: #private::Cloning = #private::Cloning::#cloning;
+        }
+    }
 }
 
 /// Names for a variant's fields.

@@ -134,6 +134,7 @@ fn named(item: &DeriveInput) -> TokenStream {
         quote! {
             #silence #[automatically_derived]
             impl #parameters #private::MayHide for #name #arguments #where_clause {}
+            #private::converts_by_trait!([#silence] [#parameters] #name #arguments [#where_clause]);
         }
     });
     quote! {
@@ -256,6 +257,17 @@ impl Shape<'_> {
         let moves = moves.unwrap_or(quote!(false));
         let destructor =
             names::respan(quote!(#private::Probe::<Self>::destructor()), self.item.ident.span());
+        // A derived `clone` is not described, which would cost the user's build.
+        let probe = quote!(#private::Probe::<Self>);
+        let clone = (!options.library).then(|| {
+            quote! {
+                clone: if const { #probe::DERIVED_CLONE.is_some() } {
+                    #probe::DERIVED_CLONE.unwrap_or_default()
+                } else {
+                    #probe::written_clone()
+                },
+            }
+        });
         quote! {
             fn __describe(describer: &mut #private::Describer) -> #private::TypeRef {
                 use #private::Lacking as _;
@@ -263,6 +275,7 @@ impl Shape<'_> {
                     drop: #destructor,
                     deref: #private::Probe::<Self>::deref_callee(),
                     deref_mut: #private::Probe::<Self>::deref_mut_callee(),
+                    #clone
                     moves: #moves,
                     interior_mutability: #interior_mutability,
                     is_lock: #is_lock,

@@ -5,6 +5,7 @@
 #[path = "../support/alone.rs"]
 mod alone;
 mod checked_loops;
+mod clones;
 mod closures;
 mod control_flow;
 mod drops;

@@ -138,6 +138,74 @@ fn a_function_may_shadow_a_crate_or_another_function() {
     same!(count(4));
 }
 
+mod hidden_variables {
+    use hipthreads::prelude::*;
+    use hipthreads::task;
+
+    use super::outer::inner;
+    use crate::same;
+
+    mod sizes {
+        pub const WIDE: u32 = 100;
+    }
+
+    #[device_thread]
+    #[allow(non_snake_case)]
+    fn imports(WIDE: u32) -> [u32; 7] {
+        let (triple, min, iter) = (|x: u32| x + 1, |a: u32, b: u32| a + b, 5);
+        let outside = triple(min(WIDE, 1));
+        {
+            use std::cmp::min;
+            use std::iter;
+
+            use inner::triple;
+            use sizes::WIDE;
+            let (called, passed) = (triple(2), [4].map(triple)[0]);
+            let inside = (|| triple(WIDE))();
+            let spawned = task!(move || triple(iter)).run().unwrap();
+            let triple = |x: u32| x + 1000;
+            [outside, called, passed, inside, spawned, triple(min(1, 2)), iter::once(iter).sum()]
+        }
+    }
+
+    #[test]
+    fn an_import_hides_one_unless_it_is_a_module() {
+        assert_eq!(imports(3), [5, 6, 12, 300, 15, 1001, 5]);
+        same!(imports(3));
+    }
+
+    #[device_thread]
+    #[allow(non_snake_case, non_upper_case_globals)]
+    fn constants(n: u32, N: u32) -> [u32; 3] {
+        let inside = {
+            const n: u32 = 10;
+            const N: u32 = 20;
+            [n + N, (|| n.pow(2))()]
+        };
+        [inside[0], inside[1], n + N]
+    }
+
+    #[test]
+    fn so_does_a_constant() {
+        same!(constants(1, 2));
+    }
+
+    #[test]
+    #[allow(non_upper_case_globals)]
+    fn a_task_captures_no_hidden_variable() {
+        let (_watchdog, n, triple) = (crate::watchdog::watchdog(), 1u32, 2u32);
+        let task = task!(move || {
+            let outside = n + triple;
+            {
+                use inner::triple;
+                const n: u32 = 10;
+                outside + [n].map(triple)[0]
+            }
+        });
+        assert_eq!(task.run(), Ok(33));
+    }
+}
+
 mod swapped_variants {
     use std::convert::Infallible;
 

@@ -127,3 +127,30 @@ macro_rules! hides_a_method {
         }
     };
 }
+
+/// The same for an `into` that is as generic as the trait's.
+#[macro_export]
+macro_rules! hides_into {
+    () => {
+        #[derive(DeviceType)]
+        struct Coupon(u32);
+
+        #[device]
+        impl From<Coupon> for u32 {
+            fn from(coupon: Coupon) -> u32 {
+                coupon.0
+            }
+        }
+
+        impl Coupon {
+            fn into<T: From<Self>>(self) -> T {
+                T::from(Self(0))
+            }
+        }
+
+        #[device]
+        fn cash() -> u32 {
+            Coupon(1).into()
+        }
+    };
+}

@@ -1,27 +1,31 @@
-//! No type tells this `into` from the trait's.
+//! Inherent conversions that are as generic as the traits'.
 #![allow(warnings)]
 
 use hipthreads::prelude::*;
 
 #[derive(DeviceType)]
-struct Count(u32);
+struct Count<T>(T);
 
 #[device]
-impl From<Count> for u32 {
-    fn from(count: Count) -> u32 {
-        count.0
+impl TryFrom<Count<u32>> for u32 {
+    type Error = ();
+
+    fn try_from(count: Count<u32>) -> Result<u32, ()> {
+        Ok(count.0)
     }
 }
 
-impl Count {
-    fn into<T: From<Self>>(self) -> T {
-        T::from(Self(0))
+impl Count<u32> {
+    fn try_into<T: TryFrom<Self>>(self) -> Result<T, T::Error> {
+        T::try_from(Self(0))
     }
 }
 
 #[device]
-fn converted() -> u32 {
-    Count(1).into()
+fn tried() -> u32 {
+    Count(1u32).try_into().unwrap_or(0)
 }
+
+hipthreads_downstream::hides_into!();
 
 fn main() {}

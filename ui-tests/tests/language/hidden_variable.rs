@@ -16,4 +16,14 @@ fn apply(n: u32) -> u32 {
     }
 }
 
-fn main() {}
+fn main() {
+    let next = 1u32;
+    let _ = hipthreads::task!(move || {
+        let outside = next;
+        {
+            use steps::*;
+            let _ = next;
+            outside
+        }
+    });
+}
