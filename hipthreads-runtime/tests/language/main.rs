@@ -5,10 +5,12 @@
 #[path = "../support/alone.rs"]
 mod alone;
 mod checked_loops;
+mod clones;
 mod closures;
 mod control_flow;
 mod drops;
 mod generics;
+mod hidden_methods;
 mod long_loops;
 mod names;
 mod numbers;
