@@ -15,7 +15,11 @@ static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(std::en
 
 /// Which macro expansion a name comes from. Names from different ones are different variables.
 pub fn hygiene(name: &Ident) -> Option<u32> {
-    expansion(&format!("{:?}", name.span()))
+    hygiene_at(name.span())
+}
+
+pub fn hygiene_at(span: Span) -> Option<u32> {
+    expansion(&format!("{span:?}"))
 }
 
 thread_local! {
@@ -65,6 +69,30 @@ pub fn overflow_checks() -> TokenStream {
     ARGUMENTS.overflow_checks.map_or(quote!(::core::cfg!(debug_assertions)), |on| quote!(#on))
 }
 
+/// The name of the crate that is being compiled.
+pub fn crate_name() -> String {
+    let of_file = || Some(root_file()?.file_stem()?.to_str()?.replace('-', "_"));
+    ARGUMENTS.name.clone().or_else(of_file).unwrap_or("rust_out".into())
+}
+
+pub fn root_file() -> Option<&'static Path> {
+    ARGUMENTS.root_file.as_deref().map(Path::new)
+}
+
+/// Whether this process makes machine code, which `cargo check`, rustdoc and an editor do not.
+pub fn makes_code() -> bool {
+    let program = std::env::current_exe().unwrap_or_default();
+    proc_macro::is_available()
+        && ARGUMENTS.finds_crates
+        && ARGUMENTS.emits_code != Some(false)
+        && !program.ends_with("rustdoc")
+}
+
+/// The argument that chooses the linker, if that one links programs for this machine.
+pub fn host_linker() -> Option<String> {
+    ARGUMENTS.linker.as_ref().filter(|_| !ARGUMENTS.has_target).map(|it| format!("-Clinker={it}"))
+}
+
 /// An item that fails to compile if this rustc cannot be understood, and otherwise nothing.
 pub fn guard() -> Option<TokenStream> {
     let [call, mixed] = [Span::call_site(), Span::mixed_site()].map(|it| format!("{it:?}"));
@@ -106,6 +134,11 @@ struct Arguments {
     finds_crates: bool,
     /// The last `-C overflow-checks`. Without one, rustc follows `debug_assertions`.
     overflow_checks: Option<bool>,
+    root_file: Option<String>,
+    /// What `--emit` says, if there is one.
+    emits_code: Option<bool>,
+    linker: Option<String>,
+    has_target: bool,
 }
 
 impl Arguments {
@@ -141,7 +174,16 @@ impl Arguments {
                 let (name, setting) = option.split_once('=').unwrap_or((option, "on"));
                 if matches!(name, "overflow-checks" | "overflow_checks") {
                     found.overflow_checks = Some(matches!(setting, "y" | "yes" | "on" | "true"));
+                } else if name == "linker" {
+                    found.linker = Some(setting.into());
                 }
+            } else if let Some(kinds) = value("--emit") {
+                let is_code = |it: &str| !it.starts_with("dep-info") && !it.starts_with("metadata");
+                *found.emits_code.get_or_insert(false) |= kinds.split(',').any(is_code);
+            } else if value("--target").is_some() {
+                found.has_target = true;
+            } else if word.ends_with(".rs") && !word.starts_with('-') {
+                found.root_file.get_or_insert(word.into());
             }
         }
         found

@@ -12,6 +12,7 @@ pub enum Fault {
     ThreadArguments,
     Skip,
     ModuleInFile,
+    RustcOnOtherItem,
     ThreadOnNonFunction,
     DeviceOnOtherItem,
     Union,
@@ -49,6 +50,9 @@ impl Display for Fault {
             }
             Self::ModuleInFile => {
                 "`#[device]` cannot see into a module's file; write the module inline, or put `#[device]` on one inside the file"
+            }
+            Self::RustcOnOtherItem => {
+                "`#[device(rustc)]` goes on an inline module; put this item in one, and make it `pub`"
             }
             Self::ThreadOnNonFunction => {
                 "`#[device_thread]` goes on a free function; use `#[device]` on an `impl`, a trait or a type"

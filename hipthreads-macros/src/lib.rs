@@ -25,6 +25,7 @@ mod origin;
 mod outlives;
 mod task;
 mod twin;
+mod whole;
 
 use proc_macro::TokenStream;
 

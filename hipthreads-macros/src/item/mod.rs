@@ -23,6 +23,7 @@ use syn::{Attribute, DeriveInput, Item, Meta, Path, Token};
 
 use crate::errors::{Errors, Fault};
 use crate::groups::make_visible;
+use crate::whole;
 
 /// Which attribute is being expanded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,8 @@ struct Options {
     if_trait_has_it: bool,
     /// Whether a trait's supertraits are said to be device traits that can be a `dyn`.
     has_dyn: bool,
+    /// Whether rustc compiles a module whole.
+    whole: bool,
 }
 
 /// Which copies of one function are emitted.
@@ -79,6 +82,7 @@ impl Options {
                 (_, "no_dyn") => options.no_dyn = true,
                 (_, module::IF_TRAIT_HAS_IT) => options.if_trait_has_it = true,
                 (_, "dyn") => options.has_dyn = true,
+                (_, "rustc") => options.whole = true,
                 (_, "skip") => errors.report(arguments, Fault::Skip),
                 _ => errors.report(arguments, Fault::Arguments),
             }
@@ -150,6 +154,16 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
         errors.report(arguments, Fault::Arguments);
     }
     let output = match (role, item) {
+        (_, Item::Mod(item)) if options.whole && item.content.is_some() => {
+            let item = syn::parse2(whole::without_invisible_groups(item.into_token_stream()));
+            errors.check(item).map_or(input, whole::expand)
+        }
+        (_, item) if options.whole => {
+            let is_module = matches!(item, Item::Mod(_));
+            let fault = if is_module { Fault::ModuleInFile } else { Fault::RustcOnOtherItem };
+            errors.report(first_keyword(&input), fault);
+            input
+        }
         (Role::Thread, Item::Fn(item)) => thread::expand(item, options.owned, &mut errors),
         (Role::Thread, _) => {
             errors.report(first_keyword(&input), Fault::ThreadOnNonFunction);

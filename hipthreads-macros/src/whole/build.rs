@@ -1,0 +1,109 @@
+//! Has `hipthreads-rustc` compile a module's copy, and turns its answer into items.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ItemMod;
+
+use super::source::{self, Source};
+use super::tool::Tool;
+use crate::compiler;
+
+pub enum Outcome {
+    /// This compiler makes no program.
+    Skipped,
+    Built {
+        /// A file that is named after its contents.
+        object: PathBuf,
+        summary: String,
+        /// Items to put beside the module. They stop the build if the copy would differ from it,
+        /// and make cargo build the crate again when the tool changes.
+        checks: TokenStream,
+    },
+    /// Items that report the error.
+    Failed(TokenStream),
+}
+
+/// `copy` is the module with all that is added to it for the device.
+pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
+    if let Err(error) = source::check_hygiene(module) {
+        return Outcome::Failed(error.to_compile_error());
+    }
+    if !compiler::makes_code() || std::env::var_os("HIPTHREADS_INNER_BUILD").is_some() {
+        return Outcome::Skipped;
+    }
+    let outcome = Source::write(module, copy).and_then(|source| {
+        let text = |error| format!("`#[device(rustc)]` cannot run its compiler: {error}");
+        run(module, &source).map_err(|error| syn::Error::new(Span::call_site(), text(error)))
+    });
+    outcome.unwrap_or_else(|error| Outcome::Failed(error.to_compile_error()))
+}
+
+fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
+    let (tool, at) = (Tool::get()?, module.mod_token.span);
+    let parents = source::parents(module);
+    let mut command = Command::new(&tool.program);
+    command.args([&tool.folder, &tool.rustc, &tool.llvm, &tool.system]);
+    command.arg(at.file()).arg(at.local_file().unwrap_or_default());
+    command.args([parents.join(" "), source.crates.join(" ")]);
+    command.args(["--crate-name", &compiler::crate_name()]).args(std::env::args_os().skip(1));
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    // If it reads nothing, its answer says why.
+    _ = child.stdin.take().map(|mut input| input.write_all(source.text.as_bytes()));
+    let output = child.wait_with_output()?;
+    let answer = String::from_utf8_lossy(&output.stdout);
+    let place = |place: &str| {
+        let (line, column) = place.split_once(' ')?;
+        source.span_at(line.parse().ok()?, column.parse().ok()?)
+    };
+    let place = |text: &str| place(text).unwrap_or(module.ident.span());
+    Ok(match Vec::from_iter(answer.splitn(3, '\n'))[..] {
+        ["built", object, summary] if output.status.success() => {
+            let sources = tool.sources.iter().map(|it| it.to_string_lossy());
+            let mut checks = quote!(#(const _: usize = ::core::include_bytes!(#sources).len();)*);
+            checks.extend(source.asks_for_path.map(|at| same_path(&parents, at)));
+            Outcome::Built { object: object.into(), summary: summary.into(), checks }
+        }
+        ["rejected", at, text] => Outcome::Failed(unless_the_host_fails(place(at), text)),
+        ["failed", at, text] => {
+            Outcome::Failed(syn::Error::new(place(at), text).to_compile_error())
+        }
+        _ => {
+            let printed = String::from_utf8_lossy(&output.stderr);
+            return Err(io::Error::other(format!("{}\n{printed}", output.status)));
+        }
+    })
+}
+
+/// An error that rustc finds only when it makes code, which it does not after any other.
+fn unless_the_host_fails(at: Span, error: &str) -> TokenStream {
+    let text = format!(
+        "a `#[device(rustc)]` module can use only `std` and the crate's dependencies, not hipthreads \
+         or the rest of its own crate, and by itself this one does not compile: {error}"
+    );
+    let panic = quote_spanned!(at=> ::core::panic!("{}", #text));
+    quote! {
+        const _: () = {
+            fn compile_for_the_device<const N: usize>() {
+                const { #panic }
+            }
+            #[used]
+            static USED: fn() = compile_for_the_device::<0>;
+        };
+    }
+}
+
+/// Stops the build unless the module is where the copy was put.
+fn same_path(parents: &[String], at: Span) -> TokenStream {
+    let path = parents.iter().fold(compiler::crate_name(), |path, it| format!("{path}::{it}"));
+    let text = format!(
+        "this would differ on the device, where the module is in `{path}`; \
+         put it in a file that is named after its module, or pass the name in"
+    );
+    let (bytes, panic) = (path.as_bytes(), quote_spanned!(at=> ::core::panic!(#text)));
+    quote!(const _: () = if !::core::matches!(::core::module_path!().as_bytes(), [#(#bytes),*]) { #panic };)
+}
