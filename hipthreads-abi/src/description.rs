@@ -23,7 +23,7 @@ macro_rules! words {
 
 words! {
     // How a function is implemented.
-    Code Intrinsic Builtin Virtual Owning
+    Code Intrinsic Builtin Virtual Owning Compiled
     // Expressions.
     At Scoped ByEdition Literal Item Variable Copies Tuple Array Repeat Construct Field Index Deref Borrow
     Unary Binary Compound And Or Assign Cast Call Method Drop Invoke Closure Block Labelled If Let

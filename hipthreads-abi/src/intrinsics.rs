@@ -104,6 +104,9 @@ table! {
     ATOMIC: poll_count peek_count;
     PLAIN: read_slot write_slot give_receipt tell_host;
 
+    // Modules that rustc has compiled.
+    PLAIN: choose scale module_data unit_count send_text send_panic abort_process;
+
     // Senders.
     LANE: open_watch create_grid_loop;
     PLAIN: watch_flag close_watch stop_node claim_word read_flag raise_flag publish_to_host ask_host

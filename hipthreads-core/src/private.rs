@@ -3,7 +3,7 @@
 pub use std::any::type_name;
 pub use std::format;
 
-pub use hipthreads_describe::describe::{Behaviour, Cloning, Describer, Query};
+pub use hipthreads_describe::describe::{Behaviour, Cloning, Compiled, Describer, Fact, Query};
 pub use hipthreads_describe::types::{Layout, TypeRef};
 pub use hipthreads_macros::Configured;
 pub use typeid::of as type_id;
@@ -30,6 +30,7 @@ pub use crate::bridge::macro_name::{
     KnownAssertion, known_assertion, macros_that_device_code_understands,
 };
 pub use crate::bridge::missing::{HasItOnDevice, HostConstructors, Rejects};
+pub use crate::bridge::opaque;
 pub use crate::bridge::registry::register;
 pub use crate::bridge::rival::{At, Decoy, Filler, Receives};
 pub use crate::bridge::same_receiver::{

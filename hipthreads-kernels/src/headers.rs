@@ -58,6 +58,7 @@ const BEFORE: &str = headers! {
     "core/intrinsics.h"
     "host/senders.h"
     "host/channels.h"
+    "host/modules.h"
     "fast/base_case.h"
     "fast/collectives.h"
     "fast/combining.h"

@@ -16,4 +16,4 @@ mod translate;
 pub use generator::{Generated, Generator};
 use hipthreads_describe::{collections, describe};
 pub use program::{Message, Program, TranslateError};
-pub use translate::MessageKind;
+pub use translate::{Image, MessageKind};

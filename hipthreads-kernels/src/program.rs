@@ -6,7 +6,7 @@ use std::panic::catch_unwind;
 use crate::describe::{Callee, Formatter};
 use crate::generator::{Generated, Generator};
 use crate::ir::{EntryId, Location};
-use crate::translate::{MessageKind, PANIC_SITE, Site, Translator};
+use crate::translate::{Image, MessageKind, PANIC_SITE, Site, Translator};
 
 /// The thread bodies that a process has used. It only grows, so ids stay valid.
 #[derive(Debug, Default)]
@@ -55,6 +55,11 @@ impl Program {
     /// Compiles every body so far. Fails if live threads could not go on in the result.
     pub fn generate(&mut self, with_ir: bool) -> Result<Generated, String> {
         self.generator.generate(&self.translator.module(), with_ir)
+    }
+
+    /// The data of each module that rustc has compiled, by the number that device code has for it.
+    pub fn images(&self) -> &[Image] {
+        &self.translator.images
     }
 
     /// The location that device code means by this number.

@@ -256,10 +256,29 @@ impl Function<'_> {
                 syn::GenericParam::Lifetime(_) => None,
             });
         let tree = format!("{tree} {tag} {}", list(generics));
+        self.without_code(body, prelude, &tree)
+    }
+
+    /// The body of the twin of an entry of a module that rustc compiles. `module` is its description.
+    pub fn describe_compiled(&self, module: &TokenStream, entry: u64, errors: &mut Errors) -> TokenStream {
+        // Its parameters may have patterns that device code cannot.
+        let mut signature = self.signature.clone();
+        for input in &mut signature.inputs {
+            if let FnArg::Typed(typed) = input {
+                *typed.pat = parse_quote!(_);
+            }
+        }
+        let mut body = Body::new(true, Enclosing::Nothing, errors);
+        let Header { prelude, tree, .. } = Function { signature: &signature, ..*self }.header(&mut body, &[]);
+        let module = body.plain_fact(quote!(Ask(|_| __ht::Fact::Compiled(&#module))));
+        self.without_code(body, prelude, &format!("{tree} {} {module} {entry}", Word::Compiled))
+    }
+
+    fn without_code(&self, body: Body, prelude: Prelude, tree: &str) -> TokenStream {
         let slots = &prelude.inside;
         let source = body.source(
             &self.signature.ident,
-            &tree,
+            tree,
             TokenStream::new(),
             |closure| quote!(#slots let _ = #closure;),
         );

@@ -73,6 +73,7 @@ pub mod __private {
     pub use crate::intrinsics::wait::await_output;
     pub use crate::thread::local::{Initialiser, Key};
     pub use crate::thread::owned::OwnedCall;
+    pub use crate::thread::services::service;
 }
 
 /// What nearly every program needs.

@@ -10,6 +10,7 @@
 //! | `failed`, `LINE COLUMN`, a text | Any other error. Line 0 is no place. |
 
 mod build;
+mod llvm;
 mod lower;
 
 use build::{Error, Request};

@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::io::Write;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
@@ -12,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
-use hipthreads_abi::records::messages::{ERROR_KEY_SHIFT, PANIC_KIND};
+use hipthreads_abi::records::messages::{ABORT_SITE, ERROR_KEY_SHIFT, ERROR_TEXT_SITE, OUTPUT_TEXT_SITE, PANIC_KIND, PANIC_TEXT_SITE};
 use hipthreads_abi::texts::{self, MAX_TEXT_BYTES, MAX_TEXTS, Text};
 use hipthreads_kernels::{Message, MessageKind};
 
@@ -189,12 +190,26 @@ impl Runtime {
     }
 
     fn text_of(&self, site: u32, payload: &[u8]) -> Message {
-        // The program is not locked while the user's code runs.
-        let format = self.code.program().formatter_of_message(site);
-        format(payload)
+        let text = || String::from_utf8_lossy(payload).into();
+        match site {
+            OUTPUT_TEXT_SITE => Message { kind: MessageKind::Stdout, text: text() },
+            ERROR_TEXT_SITE => Message { kind: MessageKind::Stderr, text: text() },
+            ABORT_SITE => {
+                let _ = writeln!(std::io::stderr(), "hipthreads: a device thread aborted: {}", text());
+                std::process::abort()
+            }
+            _ => {
+                // The program is not locked while the user's code runs.
+                let format = self.code.program().formatter_of_message(site);
+                format(payload)
+            }
+        }
     }
 
     fn panic_text(&self, site: u32, location: u32, payload: Option<Vec<u8>>) -> String {
+        if site == PANIC_TEXT_SITE {
+            return formatted_panic(location, &payload.unwrap_or_default());
+        }
         let text =
             payload.map_or("(over 64 KiB of text)".into(), |it| self.text_of(site, &it).text);
         let at = self.code.program().location(location);
@@ -209,6 +224,15 @@ impl Runtime {
         };
         self.queue_output(stream, text, position);
     }
+}
+
+/// The text of a panic that the device has formatted.
+fn formatted_panic(line: u32, payload: &[u8]) -> String {
+    let (numbers, rest) = payload.split_first_chunk().unwrap_or((&[0; 8], &[]));
+    let numbers = u64::from_le_bytes(*numbers);
+    let (file, text) = rest.split_at_checked((numbers >> 32) as usize).unwrap_or_default();
+    let [file, text] = [file, text].map(String::from_utf8_lossy);
+    format!("thread panicked at {file}:{line}:{}:\n{text}", numbers as u32)
 }
 
 /// A group reports its first panic, and the table of texts keeps the newest. So the first of a

@@ -143,9 +143,11 @@ impl Runtime {
         for entry in printing {
             self.code.printing.0[entry / 64].fetch_or(1 << (entry % 64), Relaxed);
         }
+        let images = program.images().to_vec();
         drop(program);
         let object = self.device.compile(&source)?;
         self.paused(|machine| {
+            machine.add_images(&images)?;
             machine.install(self.device.load(&object)?)?;
             self.set_waves(machine.root.waves);
             Ok(())

@@ -14,6 +14,7 @@ mod code;
 mod completion;
 mod detached;
 mod gates;
+mod images;
 mod machine;
 mod messages;
 mod monitor;

@@ -9,6 +9,7 @@ use hipthreads_abi::records::arena::LISTED_BINS;
 use hipthreads_abi::records::host_page::{GONE, HostPage, RESIDENT};
 use hipthreads_abi::records::root::*;
 use hipthreads_driver::{Backend, Device, Kernel, Memory};
+use hipthreads_kernels::Image;
 
 use crate::Settings;
 use crate::arena::{Arena, allocate_tables};
@@ -23,6 +24,7 @@ pub(crate) struct Machine {
     /// The root, and then the tables that start as zeros.
     tables: Memory,
     wave_memory: Memory,
+    images: Vec<Memory>,
     pub(crate) trace: Option<Trace>,
     kernel: Option<Kernel>,
     pub(crate) launches: u64,
@@ -107,11 +109,22 @@ impl Machine {
             root,
             tables,
             wave_memory,
+            images: Vec::new(),
             trace,
             kernel,
             launches,
             left_at,
         })
+    }
+
+    /// Loads those that are new. The others keep their address and their statics' values.
+    pub(crate) fn add_images(&mut self, all: &[Image]) -> Result<()> {
+        for image in &all[self.images.len()..] {
+            let (memory, address) = crate::images::load(self.device, image)?;
+            self.root.module_data[self.images.len()] = address;
+            self.images.push(memory);
+        }
+        Ok(())
     }
 
     /// Makes later launches run this kernel, which has every entry of the one before.

@@ -92,6 +92,9 @@ fn address_of(payload: &Payload) -> usize {
 }
 
 fn send(place: Place, text: &str) -> u64 {
+    /// Within what one message holds.
+    const MOST_BYTES: usize = 56 << 10;
+    let text = if text.len() > MOST_BYTES { "(over 56 KiB of text)" } else { text };
     let (file, line, column) = (place.file(), place.line(), place.column());
     // SAFETY: both are strings.
     unsafe { device::send_panic(file.as_ptr(), file.len(), line, column, text.as_ptr(), text.len()) }

@@ -24,6 +24,13 @@ shared! {
         /// That of one which holds the host's `Arc<Memory>`, for a buffer that a thread has dropped.
         RELEASE_SITE: u32 = (1 << 31) - 3;
 
+        /// Those of messages that are text already. A panic's has its line for a location, and then its
+        /// column, the length of its file's name and that name before the text.
+        OUTPUT_TEXT_SITE: u32 = (1 << 31) - 4;
+        ERROR_TEXT_SITE: u32 = (1 << 31) - 5;
+        ABORT_SITE: u32 = (1 << 31) - 6;
+        PANIC_TEXT_SITE: u32 = u32::MAX;
+
         /// A *reply* is text that the host has formatted for a thread, in a block of pinned memory.
         /// The first word has its length, and this flag if the thread is to panic with it.
         REPLY_PANICS: u64 = 1 << 32;

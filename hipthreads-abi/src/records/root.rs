@@ -9,6 +9,9 @@ shared! {
     constants {
         GPU_WAVES_PER_BLOCK: u32 = 4;
         BOARDS: usize = 16;
+        /// Of those that have `#[device(rustc)]`. The data of each starts with so many random bytes.
+        MOST_MODULES: usize = 128;
+        MODULE_ENTROPY_BYTES: usize = 48;
 
         OUTBOX_BYTES: usize = 16;
         BUCKET_BYTES: usize = 32;
@@ -135,6 +138,9 @@ shared! {
             output_drains: u32,
             unused: u32,
             counters: [u64; COUNTERS],
+
+            _modules: CacheLine,
+            module_data: [u64; MOST_MODULES],
         }
     }
 }

@@ -308,6 +308,11 @@ impl<'a> Decoder<'a> {
         unsafe { self.copies.keep(u64::from_le_bytes(self.get(at)), fresh, copies) }
     }
 
+    /// So many bytes at an offset.
+    pub fn bytes(&self, at: usize, count: usize) -> &[u8] {
+        &self.bytes[at..at + count]
+    }
+
     /// The bytes at an offset.
     #[inline]
     pub fn get<const N: usize>(&self, at: usize) -> [u8; N] {

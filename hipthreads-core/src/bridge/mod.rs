@@ -14,6 +14,7 @@ mod host_only;
 pub(crate) mod lookup;
 pub(crate) mod macro_name;
 pub(crate) mod missing;
+pub mod opaque;
 pub mod parcel;
 pub mod plain_text;
 pub(crate) mod registry;

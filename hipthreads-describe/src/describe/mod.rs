@@ -71,6 +71,21 @@ pub enum Query {
 /// Turns the bytes of a message's arguments into its text.
 pub type Formatter = fn(&[u8]) -> String;
 
+/// A module that rustc has compiled.
+#[derive(Clone, Copy, Debug)]
+pub struct Compiled {
+    /// As `module_path!()` gives it.
+    pub name: &'static str,
+    /// Where it starts.
+    pub file: &'static str,
+    /// From 1.
+    pub line: u32,
+    /// Its code and data, in the notation that `translate::compiled` reads.
+    pub object: &'static str,
+    /// Finds a function of the runtime that it calls.
+    pub service: fn(&str) -> Option<Callee>,
+}
+
 /// Something that rustc inferred about one expression.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "each variant explains its fields")]
@@ -97,6 +112,8 @@ pub enum Fact {
     Owner(Owner),
     /// A thread body.
     Body(Callee),
+    /// The module that a function is in.
+    Compiled(&'static Compiled),
     /// A message's host half.
     Formatter(Formatter),
     /// Whether a value, laid out as in a message, is the variant that a path names. `None` if the
@@ -173,6 +190,8 @@ pub struct Behaviour {
     pub erased: Option<Erased>,
     /// The value of a cell that is unsized.
     pub tail: Option<TypeRef>,
+    /// Whether it is from a module that rustc has compiled, so that its fields are unknown.
+    pub is_compiled: bool,
 }
 
 /// A field's name, and how to describe its type.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::captures::OuterVariables;
 use super::control::Target;
 use super::scope::{Hint, Scope, ScopeKind};
-use super::syntax::{CallKind, Expr, FactId, Parameter, VariableId};
+use super::syntax::{CallKind, Expr, FactId, Implementation, Parameter, VariableId};
 use super::{Flow, Instance, Stop, Translator, reached, type_in, unexpected};
 use crate::describe::{Callee, Fact};
 use crate::ir::types::{Scalar, Type, TypeRef, Types};
@@ -153,6 +153,13 @@ impl<'t> Builder<'t> {
         translator: &'t mut Translator,
         instance: &Arc<Instance>,
     ) -> Result<Function, String> {
+        if let Implementation::Compiled(module, entry) = instance.definition.implementation
+            && let Fact::Compiled(module) = instance.fact(module)
+        {
+            let mut builder = Self::new(translator, None, &instance.parameters, Some(instance.output));
+            let flow = builder.enter(module, entry as u64);
+            return builder.finish(instance.header.name, flow);
+        }
         let Some(code) = instance.code() else {
             return Err(format!("`{}` can only be called directly", instance.header.name));
         };

@@ -79,7 +79,7 @@ impl Builder<'_> {
     pub fn call_values(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
         let instance = self.translator.instance(callee)?;
         match &instance.definition.implementation {
-            Implementation::Code(_) => {
+            Implementation::Code(_) | Implementation::Compiled(..) => {
                 let function = self.translator.function(callee)?;
                 let mut operands = self.consume(arguments);
                 if instance.tracks_caller() {

@@ -11,6 +11,7 @@ mod call;
 mod captures;
 mod closure;
 mod coercion;
+mod compiled;
 mod constant;
 mod control;
 mod dispatch;
@@ -35,6 +36,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::builder::Builder;
+pub use self::compiled::Image;
 use self::dispatch::Dispatch;
 use self::invocation::Callable;
 pub use self::message::MessageKind;
@@ -132,6 +134,8 @@ pub(crate) struct Translator {
     statics: HashMap<Static, StaticId>,
     locations: HashMap<Location, LocationId>,
     thread_locals: Vec<thread_local::Key>,
+    objects: compiled::Objects,
+    pub(crate) images: Vec<Image>,
     untranslated: Vec<(FunctionId, Arc<Instance>)>,
     failures: IdMap<FunctionId, String>,
 }

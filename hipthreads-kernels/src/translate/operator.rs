@@ -254,6 +254,7 @@ impl Builder<'_> {
 
     /// An enum's discriminant, as the integer type `ty`.
     pub fn discriminant(&mut self, subject: &TypedPlace, ty: TypeRef) -> Flow<Value> {
+        self.look_inside(subject.ty)?;
         let Some(scalar) = self.as_scalar(ty) else { return unexpected(self.shape(ty)) };
         let behaviour = self.translator.describer.behaviours.get(&subject.ty);
         let discriminants = behaviour.map(|it| it.discriminants.clone()).unwrap_or_default();

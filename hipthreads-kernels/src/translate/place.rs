@@ -111,6 +111,7 @@ impl Builder<'_> {
     ) -> Flow<TypedPlace> {
         let mut facts = hides.iter();
         loop {
+            self.look_inside(base.ty)?;
             let has_deref = self.translator.describer.is(base.ty, |it| it.deref.is_some());
             let fact = has_deref.then(|| facts.next()).flatten();
             match (self.visible_field(&base, name), fact) {

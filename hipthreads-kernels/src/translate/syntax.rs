@@ -25,11 +25,11 @@ pub struct VariableId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
 
-trait Read: Sized {
+pub(super) trait Read: Sized {
     fn read(words: &mut Words) -> Option<Self>;
 }
 
-struct Words<'a> {
+pub(super) struct Words<'a> {
     rest: SplitAsciiWhitespace<'static>,
     is_absent: &'a dyn Fn(FactId) -> bool,
 }
@@ -48,6 +48,11 @@ impl Words<'_> {
         self.rest = start;
         Some(word)
     }
+}
+
+/// An operator or a scalar type, from its one word.
+pub(super) fn read_word<T: Read>(word: &'static str) -> Option<T> {
+    T::read(&mut Words { rest: word.split_ascii_whitespace(), is_absent: &|_| false })
 }
 
 /// Declares the nodes, and reads the fields of each in order.
@@ -108,6 +113,8 @@ nodes! {
         Virtual(FactId, FactId, FactId),
         /// The `new` of a kind of owning pointer, for a value of any type.
         Owning(FactId),
+        /// A function of a module that rustc has compiled, and the number of its entry there.
+        Compiled(FactId, usize),
     }
 
     struct Code {

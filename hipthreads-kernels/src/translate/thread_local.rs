@@ -3,6 +3,7 @@
 
 use hipthreads_abi::intrinsics::{Declaration, PLAIN};
 
+use super::Translator;
 use super::builder::{Builder, number, read};
 use crate::collections::BitSet;
 use crate::ir::types::{Scalar, TypeRef};
@@ -21,9 +22,11 @@ const DESTROYED: u32 = 1;
 /// One `static` of a `thread_local!`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Key {
-    slot: TypeRef,
-    pointer: TypeRef,
-    drop: Option<FunctionId>,
+    pub slot: TypeRef,
+    pub pointer: TypeRef,
+    pub drop: Option<FunctionId>,
+    /// Whether its destructor finds the value where it was.
+    pub stays: bool,
 }
 
 /// Positions in the list of keys.
@@ -33,9 +36,15 @@ impl Builder<'_> {
     /// The address of this thread's value of a type that only one key has.
     pub fn thread_local(&mut self, slot: TypeRef, pointer: TypeRef) -> Rvalue {
         let drop = self.needs_drop(slot).then(|| self.translator.drop_glue(slot));
-        let keys = &mut self.translator.thread_locals;
-        let index = keys.iter().position(|key| key.slot == slot).unwrap_or_else(|| {
-            keys.push(Key { slot, pointer, drop });
+        self.translator.address_of_key(Key { slot, pointer, drop, stays: false })
+    }
+}
+
+impl Translator {
+    pub(super) fn address_of_key(&mut self, key: Key) -> Rvalue {
+        let keys = &mut self.thread_locals;
+        let index = keys.iter().position(|known| known.slot == key.slot).unwrap_or_else(|| {
+            keys.push(key);
             keys.len() - 1
         });
         let generics = vec![Generic::Number(index as u64)];
@@ -163,11 +172,14 @@ fn owner(module: &mut Module, body: FunctionId, used: &[Keys], keys: &[Key]) -> 
     for (key, &slot) in own.iter().map(|key| keys[key]).zip(&slots) {
         let Some(drop) = key.drop else { continue };
         let (value, address) = (new_local(key.slot), new_local(key.pointer));
-        let statements = vec![
-            assign(value, Rvalue::Use(read(slot))),
-            assign(slot, Rvalue::Aggregate(DESTROYED, Vec::new())),
-            assign(address, Rvalue::AddressOf(value.into())),
-        ];
+        let statements = match key.stays {
+            true => vec![assign(address, Rvalue::AddressOf(slot.into()))],
+            false => vec![
+                assign(value, Rvalue::Use(read(slot))),
+                assign(slot, Rvalue::Aggregate(DESTROYED, Vec::new())),
+                assign(address, Rvalue::AddressOf(value.into())),
+            ],
+        };
         let nowhere = Operand::Scalar(Scalar::U32, 0);
         call(statements, drop, vec![read(address), nowhere], new_local(module.types.tuple(&[])));
     }

@@ -12,6 +12,7 @@ use crate::ir::types::{Scalar, Type, TypeRef};
 impl Builder<'_> {
     /// The index of the variant that a path names, which is 0 for a struct.
     pub fn variant(&self, ty: TypeRef, name: &VariantName) -> Flow<u32> {
+        self.look_inside(ty)?;
         match name {
             VariantName::Item(fact) => match self.fact(*fact) {
                 Fact::Text(item) => self.variant_built_by(ty, item),
@@ -153,6 +154,7 @@ impl Builder<'_> {
 
     /// The variant whose constructor has this `type_name`.
     pub fn variant_built_by(&self, ty: TypeRef, item: &str) -> Flow<u32> {
+        self.look_inside(ty)?;
         let path = without_generics(item);
         let mut segments = path.rsplit("::").filter(|segment| !segment.starts_with('{'));
         let (last, owner) = (segments.next().unwrap_or_default(), segments.next());

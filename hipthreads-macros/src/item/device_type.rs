@@ -96,7 +96,7 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (layout, describe, conversion) =
         (shape.layout(), shape.describe(options), shape.conversion(options));
-    let (mut capture, named) = (generics.clone(), named(item));
+    let (mut capture, named) = (generics.clone(), named(name, &item.generics));
     let hashing = super::hashing::of_users_type(item, &generics);
     // A bound that names no parameter must hold, unless it is higher-ranked.
     let fields = shape.variants.iter().flat_map(|it| it.fields).map(|field| &field.ty);
@@ -125,9 +125,8 @@ pub fn derive(item: &DeriveInput, options: &Options, errors: &mut Errors) -> Tok
     }
 }
 
-fn named(item: &DeriveInput) -> TokenStream {
-    let (name, private, silence) = (&item.ident, names::private(), names::silence());
-    let mut generics = item.generics.clone();
+pub fn named(name: &Ident, generics: &Generics) -> TokenStream {
+    let (private, silence, mut generics) = (names::private(), names::silence(), generics.clone());
     generics.type_params_mut().for_each(|it| it.attrs.clear());
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let may_hide = (!crate::compiler::is_building_library()).then(|| {

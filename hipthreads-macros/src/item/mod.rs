@@ -21,6 +21,8 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, DeriveInput, Item, Meta, Path, Token};
 
+pub use self::device_type::named;
+pub use self::function::compiled_carrier;
 use crate::errors::{Errors, Fault};
 use crate::groups::make_visible;
 use crate::whole;
@@ -122,13 +124,13 @@ impl Options {
 }
 
 /// The attributes that a twin shares with its function.
-fn conditions(attributes: &[Attribute]) -> TokenStream {
+pub fn conditions(attributes: &[Attribute]) -> TokenStream {
     let kept = attributes.iter().filter(|it| it.path().is_ident("cfg"));
     quote!(#(#kept)*)
 }
 
 /// The expressions of which any may say that a function has `#[track_caller]`.
-fn tracks_caller(attributes: &[Attribute]) -> Vec<TokenStream> {
+pub fn tracks_caller(attributes: &[Attribute]) -> Vec<TokenStream> {
     fn condition(meta: &Meta) -> Option<TokenStream> {
         if !meta.path().is_ident("cfg_attr") {
             return meta.path().is_ident("track_caller").then(|| quote!(true));
@@ -156,7 +158,7 @@ pub fn expand(role: Role, arguments: TokenStream, input: TokenStream) -> TokenSt
     let output = match (role, item) {
         (_, Item::Mod(item)) if options.whole && item.content.is_some() => {
             let item = syn::parse2(whole::without_invisible_groups(item.into_token_stream()));
-            errors.check(item).map_or(input, whole::expand)
+            errors.check(item).map_or(input, |item| whole::expand(item, &mut errors))
         }
         (_, item) if options.whole => {
             let is_module = matches!(item, Item::Mod(_));

@@ -1,24 +1,43 @@
 //! `#[device(rustc)]`: a module that rustc compiles whole, with all that it calls.
 
 mod build;
+mod interface;
+mod signature;
 mod source;
 mod tool;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::ItemMod;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Item, ItemMod};
 
-use build::Outcome;
-pub use source::without_invisible_groups;
+use self::build::Outcome;
+use self::interface::{Interface, description_name};
+pub use self::source::without_invisible_groups;
+use crate::errors::Errors;
+use crate::item::conditions;
+use crate::names;
 
-pub fn expand(module: ItemMod) -> TokenStream {
-    let beside = match build::compile(&module, module.to_token_stream()) {
-        Outcome::Skipped => TokenStream::new(),
-        Outcome::Built { object, summary, checks } => {
+pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
+    let (mut host, mut copy) = (module.clone(), module.clone());
+    let mut interface = Interface { types: signature::Types::default(), errors, entries: 0 };
+    interface.types.collect(&module);
+    interface.add(&mut host, &mut copy, 0);
+    let (object, beside) = match build::compile(&module, copy.into_token_stream()) {
+        Outcome::Skipped => (quote!(""), TokenStream::new()),
+        Outcome::Built { object, checks, .. } => {
             let object = object.to_string_lossy();
-            quote!(#checks const _: (&[u8], &str) = (::core::include_bytes!(#object), #summary);)
+            (quote!(::core::include_str!(#object)), checks)
         }
-        Outcome::Failed(items) => items,
+        Outcome::Failed(items) => (quote!(""), items),
     };
-    quote!(#module #beside)
+    let (name, private, silence, line) = (description_name(), names::private(), names::silence(), module.ident.span().start().line as u32);
+    let file = quote_spanned!(module.ident.span()=> ::core::file!());
+    let description = quote! {
+        #silence
+        static #name: #private::Compiled =
+            #private::Compiled { name: ::core::module_path!(), file: #file, line: #line, object: #object, service: #private::service };
+    };
+    host.content.iter_mut().for_each(|(_, items)| items.push(Item::Verbatim(description.clone())));
+    let conditions = conditions(&module.attrs);
+    quote!(#host #conditions #silence const _: () = { #beside };)
 }

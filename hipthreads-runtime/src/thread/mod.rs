@@ -13,6 +13,7 @@ pub(crate) mod owned;
 mod owning;
 mod priority;
 mod scoped;
+pub(crate) mod services;
 mod spawnable;
 mod task;
 mod team_memory;

@@ -223,7 +223,6 @@ api! {
         fn inlined_at(self) -> Option<Metadata> = LLVMDILocationGetInlinedAt;
         fn file(self) -> Option<Metadata> = LLVMDIScopeGetFile;
         fn raw_file_name(self, length: &mut u32) -> Text = LLVMDIFileGetFilename;
-        fn first_line(self) -> u32 = LLVMDISubprogramGetLine;
     }
     impl Builder {
         fn go_before(self, instruction: Value) = LLVMPositionBuilderBefore;

@@ -8,7 +8,7 @@ use super::leaves::{Lowered, Refusal, offset_of};
 use super::program::Program;
 use crate::llvm::{Module, Type, Value, opcode, type_kind, value_kind};
 
-/// `hipthreads_abi::MODULE_ENTROPY_BYTES`.
+/// `hipthreads_abi::records::root::MODULE_ENTROPY_BYTES`.
 const ENTROPY_BYTES: u64 = 48;
 
 /// A constant of one scalar.

@@ -1,0 +1,50 @@
+//! The `pub` types of a `#[device(rustc)]` module. Device code knows only their size, as rustc lays them out.
+
+use std::any::TypeId;
+
+use hipthreads_describe::describe::{Behaviour, Describer};
+use hipthreads_describe::types::{Layout, MOST_ALIGNED, Scalar, Type, TypeRef};
+
+use super::codec::{Decoder, Encoder};
+
+/// That on the device.
+pub const fn layout<T>() -> Layout {
+    if size_of::<T>() == 0 { Layout::EMPTY } else { Layout { size: size_of::<T>(), align: align_of::<T>() } }
+}
+
+/// Describes it as words.
+pub fn describe<T>(describer: &mut Describer, id: TypeId, name: &str, behaviour: Behaviour) -> TypeRef {
+    const { assert!(align_of::<T>() <= MOST_ALIGNED, "device code cannot hold a value that is aligned to over 16 bytes; put it in a `Box` in the module") };
+    let words = |describer: &mut Describer| {
+        let scalars = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64, Scalar::U128];
+        let word = describer.scalar(scalars[align_of::<T>().ilog2() as usize]);
+        describer.structural(Type::Array(word, (size_of::<T>() / align_of::<T>()) as u64))
+    };
+    describer.record(id, name, Behaviour { is_compiled: true, ..behaviour }, &[("", words)])
+}
+
+fn require_plain<T>(is_plain: bool) {
+    assert!(is_plain, "a `{}` is not `Pod`, so it stays on the side that made it", std::any::type_name::<T>());
+}
+
+/// Writes a value's bytes.
+///
+/// # Safety
+///
+/// `is_plain` may be true only for a type that is `bytemuck::Pod`.
+pub unsafe fn encode<T>(value: &T, encoder: &mut Encoder<'_>, at: usize, is_plain: bool) {
+    require_plain::<T>(is_plain);
+    // SAFETY: such a type has no padding.
+    encoder.put(at, unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) });
+}
+
+/// Reads them.
+///
+/// # Safety
+///
+/// As for [`encode`].
+pub unsafe fn decode<T>(decoder: &Decoder<'_>, at: usize, is_plain: bool) -> T {
+    require_plain::<T>(is_plain);
+    // SAFETY: any bytes are a value of such a type.
+    unsafe { decoder.bytes(at, size_of::<T>()).as_ptr().cast::<T>().read_unaligned() }
+}

@@ -1,0 +1,32 @@
+// What only modules that rustc has compiled ask for. They make their own texts, and send those as they are.
+
+namespace ht::intrinsic {
+
+template <class T> HT_INLINE T choose(bool condition, T yes, T no) { return condition ? yes : no; }
+
+template <class F> HT_INLINE F scale(F x, u32 exponent) {
+  if constexpr (sizeof(F) == 4) return HT_LIBM(ldexpf)(x, i32(exponent));
+  else return HT_LIBM(ldexp)(x, i32(exponent));
+}
+
+HT_INLINE u8* module_data(u64 index) { return (u8*)scheduler::root().module_data[index]; }
+HT_INLINE u64 unit_count() { return scheduler::root().units; }
+
+HT_NOINLINE void send_text(bool is_error, const u8* text, u64 bytes) {
+  using namespace scheduler;
+  message_end(message_put(message_begin(is_error ? ERROR_TEXT_SITE : OUTPUT_TEXT_SITE, 0, bytes), text, bytes));
+}
+
+HT_NOINLINE u64 send_panic(const u8* file, u64 file_bytes, u32 line, u32 column, const u8* text, u64 bytes) {
+  const u32 numbers[] = {column, u32(file_bytes)};
+  const u64 cursor = message_begin(scheduler::PANIC_TEXT_SITE, line, sizeof(numbers) + file_bytes + bytes);
+  return message_end(message_put(message_put(message_put(cursor, numbers, sizeof(numbers)), file, file_bytes), text, bytes));
+}
+
+// The thread must not go on meanwhile.
+HT_NOINLINE void abort_process(const u8* text, u64 bytes) {
+  message_end(message_put(message_begin(scheduler::ABORT_SITE, 0, bytes), text, bytes));
+  while (opaque(1u)) scheduler::pause(1000000);
+}
+
+}  // namespace ht::intrinsic
