@@ -52,7 +52,9 @@ pub fn compile(
     let edition = outer.edition.as_deref().unwrap_or("2015");
     let mut command = rustc::command(request, name, edition, outer.checks());
     command.arg(&root).args(&outer.source_flags).arg("--out-dir").arg(work);
-    command.args(["--crate-type=staticlib", "--emit=llvm-bc,dep-info", "--error-format=json"]);
+    // Only for `link` does rustc take the dependencies in. The plugin's flag spares it the machine code.
+    command.args(["--crate-type=staticlib", "--emit=link,llvm-bc,dep-info", "-Clinker-plugin-lto"]);
+    command.arg("--error-format=json");
     // What is linked is not yet optimised, so that functions of `std` can still be replaced.
     command.args(["-Clto=fat", "-Cno-prepopulate-passes", "-Cmetadata=hipthreads-module"]);
     let file = Path::new(&request.file);
