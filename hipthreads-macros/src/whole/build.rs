@@ -8,8 +8,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ItemMod;
 
-use super::source::{self, Source};
+use super::source::Source;
 use super::tool::Tool;
+use super::{hygiene, surroundings};
 use crate::compiler;
 
 pub enum Outcome {
@@ -29,7 +30,7 @@ pub enum Outcome {
 
 /// `copy` is the module with all that is added to it for the device.
 pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
-    if let Err(error) = source::check_hygiene(module) {
+    if let Err(error) = hygiene::check(module) {
         return Outcome::Failed(error.to_compile_error());
     }
     if !compiler::makes_code() || std::env::var_os("HIPTHREADS_INNER_BUILD").is_some() {
@@ -44,7 +45,7 @@ pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
 
 fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
     let (tool, at) = (Tool::get()?, module.mod_token.span);
-    let parents = source::parents(module);
+    let parents = surroundings::parents(module);
     let mut command = Command::new(&tool.program);
     command.args([&tool.folder, &tool.rustc, &tool.llvm, &tool.system]);
     command.arg(at.file()).arg(at.local_file().unwrap_or_default());
@@ -65,7 +66,7 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
         ["built", object, summary] if output.status.success() => {
             let sources = tool.sources.iter().map(|it| it.to_string_lossy());
             let mut checks = quote!(#(const _: usize = ::core::include_bytes!(#sources).len();)*);
-            checks.extend(source.asks_for_path.map(|at| same_path(&parents, at)));
+            checks.extend(surroundings::checks(module, &parents));
             Outcome::Built { object: object.into(), summary: summary.into(), checks }
         }
         ["rejected", at, text] => Outcome::Failed(unless_the_host_fails(place(at), text)),
@@ -95,15 +96,4 @@ fn unless_the_host_fails(at: Span, error: &str) -> TokenStream {
             static USED: fn() = compile_for_the_device::<0>;
         };
     }
-}
-
-/// Stops the build unless the module is where the copy was put.
-fn same_path(parents: &[String], at: Span) -> TokenStream {
-    let path = parents.iter().fold(compiler::crate_name(), |path, it| format!("{path}::{it}"));
-    let text = format!(
-        "this would differ on the device, where the module is in `{path}`; \
-         put it in a file that is named after its module, or pass the name in"
-    );
-    let (bytes, panic) = (path.as_bytes(), quote_spanned!(at=> ::core::panic!(#text)));
-    quote!(const _: () = if !::core::matches!(::core::module_path!().as_bytes(), [#(#bytes),*]) { #panic };)
 }

@@ -1,7 +1,9 @@
 //! `#[device(rustc)]`: a module that rustc compiles whole, with all that it calls.
 
 mod build;
+mod hygiene;
 mod source;
+mod surroundings;
 mod tool;
 
 use proc_macro2::TokenStream;

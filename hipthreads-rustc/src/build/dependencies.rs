@@ -90,8 +90,7 @@ fn dependency(
     used: &Libraries,
 ) -> Result<Compiled> {
     let Library { name, package, inputs, .. } = library;
-    let checks = request.outer.checks();
-    let mut command = rustc::command(request, name, &package.edition(), checks);
+    let mut command = rustc::command(request, name, &package.edition(), library.checks);
     command.current_dir(&package.working_folder).arg(&inputs.files[0]);
     command.args(library.features.iter().map(|it| format!("--cfg=feature=\"{it}\"")));
     command.args(&library.flags.source_flags).env("CARGO_CRATE_NAME", name);

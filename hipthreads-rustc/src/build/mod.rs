@@ -11,10 +11,12 @@ mod json;
 mod module;
 mod options;
 mod package;
+mod profile;
 mod records;
 mod rustc;
 mod script;
 mod toml;
+mod workspace;
 
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::io::Read;

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use super::{files, toml};
 
@@ -81,30 +80,4 @@ impl Package {
 /// A variable's name as cargo spells it.
 pub fn variable(prefix: &str, name: &str) -> String {
     format!("{prefix}_{name}").to_uppercase().replace('-', "_")
-}
-
-/// The folders that may be the root of the outer build's workspace, the likeliest first. Cargo tells
-/// it only to the workspace's own packages, by running rustc there.
-pub fn workspaces(is_own_package: bool, target: &Path) -> Vec<PathBuf> {
-    let mut starts = Vec::from_iter(env::current_dir().ok().filter(|_| is_own_package));
-    starts.extend(where_cargo_looks());
-    starts.push(target.into());
-    starts.extend(env::var_os("PWD").map(PathBuf::from));
-    starts.extend(env::current_dir());
-    let folders = starts.iter().flat_map(|it| it.ancestors());
-    folders.filter(|it| it.join("Cargo.lock").exists()).map(PathBuf::from).collect()
-}
-
-/// Where the cargo above this process began its search for a manifest.
-fn where_cargo_looks() -> Option<PathBuf> {
-    let mut process = PathBuf::from("/proc/self");
-    while files::name(&fs::read_link(process.join("exe")).ok()?) != "cargo" {
-        let status = files::read(&process.join("status")).ok()?;
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        process = Path::new("/proc").join(parent.trim());
-    }
-    let line = files::read(&process.join("cmdline")).ok()?;
-    let named =
-        line.split_once("\0--manifest-path").and_then(|it| it.1.get(1..)?.split('\0').next());
-    process.join("cwd").join(named.unwrap_or(".")).canonicalize().ok()
 }

@@ -10,8 +10,10 @@ use std::time::{Duration, Instant};
 
 use super::files::{self, Inputs};
 use super::json::Json;
-use super::options::{Extern, Options};
-use super::package::{self, Package};
+use super::options::{Checks, Extern, Options};
+use super::package::Package;
+use super::profile::Profile;
+use super::workspace::Workspace;
 use super::{Error, Request, Result};
 
 /// A library, as the outer build compiled it.
@@ -24,6 +26,7 @@ pub struct Library {
     pub package: Package,
     pub inputs: Inputs,
     pub features: Vec<String>,
+    pub checks: Checks,
     /// What `RUSTFLAGS` and cargo's configuration added.
     pub flags: Options,
     pub dependencies: Vec<(String, Dependency)>,
@@ -75,6 +78,7 @@ struct Reader {
     /// Folders such as `target/debug`. With `--target` there are two.
     profiles: Vec<PathBuf>,
     workspaces: Vec<PathBuf>,
+    profile: Profile,
     units: Vec<(String, Unit)>,
     seen: HashMap<PathBuf, Dependency>,
     libraries: Vec<Library>,
@@ -93,9 +97,13 @@ impl Graph {
         let mut profiles = Vec::from_iter(folders.filter_map(profile));
         profiles.sort();
         profiles.dedup();
+        let Workspace { roots, command } = Workspace::find(request);
+        let folder = named.first().and_then(|it| profile(&it.file)).unwrap_or_default();
+        let root = roots.first().unwrap_or(&request.folder);
         let mut reader = Reader {
             profiles,
-            workspaces: package::workspaces(request.local_file.is_relative(), &request.folder),
+            profile: Profile::read(&folder, root, &command, &request.outer),
+            workspaces: roots,
             units: Vec::new(),
             seen: HashMap::new(),
             libraries: Vec::new(),
@@ -184,16 +192,18 @@ impl Reader {
                 dependencies.push((name, self.library(&other)?));
             }
         }
+        let flags = Options::read(record.flags)?;
         let place = Dependency::Library(self.libraries.len());
         self.seen.insert(unit.file.clone(), place.clone());
         self.libraries.push(Library {
             name,
             identity: files::hash(&unit.file),
             stamp: files::hash([&dep_info, &code].map(|it| files::stamp(it))),
+            checks: self.profile.checks(&package, root.is_relative(), &flags),
             package,
             inputs,
             features: record.features,
-            flags: Options::read(record.flags)?,
+            flags,
             dependencies,
             script,
         });

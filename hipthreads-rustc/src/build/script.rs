@@ -73,7 +73,7 @@ fn run_without_c(
     let (host, target_flags) = (host.trim(), &request.outer.target_flags);
     let target = target_flags.iter().find_map(|it| it.strip_prefix("--target=")).unwrap_or(host);
     let flags = &library.flags.source_flags;
-    let assertions = format!("-Cdebug-assertions={}", request.outer.checks().debug_assertions);
+    let assertions = format!("-Cdebug-assertions={}", library.checks.debug_assertions);
     let conditions =
         ask(&[&["--print=cfg".into(), assertions], &target_flags[..], flags].concat())?;
 
