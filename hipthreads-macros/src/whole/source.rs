@@ -13,6 +13,11 @@ pub fn place_of(span: Span) -> Place {
     (span.start().line, span.start().column + 1)
 }
 
+/// The place of a closing bracket. In a group that a macro has rebuilt, its span is the whole group's.
+fn end_of(span: Span) -> Place {
+    (span.end().line, span.end().column)
+}
+
 pub struct Source {
     pub text: String,
     /// The crates that it seems to name.
@@ -20,7 +25,7 @@ pub struct Source {
     /// Where each token is in the text.
     spans: Vec<(Place, Span)>,
     next: Place,
-    /// The module's file, the start of its last token, and the lines of that file.
+    /// The module's file, the place of its last token, and the lines of that file.
     file: String,
     end: Place,
     lines: Vec<String>,
@@ -40,7 +45,7 @@ impl Source {
             spans: Vec::new(),
             next: (1, 1),
             file: start.file(),
-            end: place_of(module.content.as_ref().map_or(start, |it| it.0.span.close())),
+            end: end_of(module.content.as_ref().map_or(start, |it| it.0.span.close())),
             lines: original.unwrap_or_default().lines().map(String::from).collect(),
             is_in_place: true,
             is_joint: false,
@@ -73,11 +78,9 @@ impl Source {
                 Delimiter::Bracket => ("[", "]"),
                 _ => ("(", ")"),
             };
-            // A group that a macro has rebuilt has one span for all of it.
-            let end = group.span_close().end();
             self.token(open, group.span_open());
             self.tokens(group.stream())?;
-            self.token_at(close, group.span_close(), (end.line, end.column));
+            self.token_at(close, group.span_close(), end_of(group.span_close()));
         }
         Ok(())
     }
