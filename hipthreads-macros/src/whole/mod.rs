@@ -1,9 +1,11 @@
 //! `#[device(rustc)]`: a module that rustc compiles whole, with all that it calls.
 
 mod build;
+mod hygiene;
 mod interface;
 mod signature;
 mod source;
+mod surroundings;
 mod tool;
 
 use proc_macro2::TokenStream;

@@ -1,6 +1,7 @@
 //! What ordinary device code cannot say: macros, `unsafe`, statics, vectors and odd widths.
 
 use hipthreads::prelude::*;
+use hipthreads::task;
 
 use crate::panics::{caught, message_of};
 use crate::watchdog::watchdog;

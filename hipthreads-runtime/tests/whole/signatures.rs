@@ -2,6 +2,7 @@
 
 use hipthreads::ErrorKind;
 use hipthreads::prelude::*;
+use hipthreads::task;
 
 use crate::panics::message_of;
 use crate::watchdog::watchdog;

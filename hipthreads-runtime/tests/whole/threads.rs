@@ -1,6 +1,7 @@
 //! `std`'s threads, locks, channels, clock and printing.
 
 use hipthreads::prelude::*;
+use hipthreads::task;
 
 use crate::watchdog::watchdog;
 
