@@ -11,10 +11,10 @@ use syn::visit::{self, Visit};
 use super::source::{Place, is_mark, place_of};
 use crate::{compiler, names};
 
-/// The macros of `std`'s prelude, but for `cfg`, which cannot be imported.
+/// The macros of `std`'s prelude, but for `cfg` and `thread_local`, which cannot be imported.
 const STANDARD: &str = "assert assert_eq assert_ne column concat dbg debug_assert debug_assert_eq \
     debug_assert_ne env eprint eprintln file format format_args include include_bytes include_str \
-    line matches module_path option_env panic print println stringify thread_local todo \
+    line matches module_path option_env panic print println stringify todo \
     unimplemented unreachable vec write writeln";
 
 /// The modules around this one, going by its file's name and contents. rustc does not tell a macro.
