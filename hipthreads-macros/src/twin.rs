@@ -260,7 +260,12 @@ impl Function<'_> {
     }
 
     /// The body of the twin of an entry of a module that rustc compiles. `module` is its description.
-    pub fn describe_compiled(&self, module: &TokenStream, entry: u64, errors: &mut Errors) -> TokenStream {
+    pub fn describe_compiled(
+        &self,
+        module: &TokenStream,
+        entry: u64,
+        errors: &mut Errors,
+    ) -> TokenStream {
         // Its parameters may have patterns that device code cannot.
         let mut signature = self.signature.clone();
         for input in &mut signature.inputs {
@@ -269,7 +274,8 @@ impl Function<'_> {
             }
         }
         let mut body = Body::new(true, Enclosing::Nothing, errors);
-        let Header { prelude, tree, .. } = Function { signature: &signature, ..*self }.header(&mut body, &[]);
+        let Header { prelude, tree, .. } =
+            Function { signature: &signature, ..*self }.header(&mut body, &[]);
         let module = body.plain_fact(quote!(Ask(|_| __ht::Fact::Compiled(&#module))));
         self.without_code(body, prelude, &format!("{tree} {} {module} {entry}", Word::Compiled))
     }

@@ -13,7 +13,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use hipthreads_abi::error::{Error, ErrorKind};
-use hipthreads_abi::records::messages::{ABORT_SITE, ERROR_KEY_SHIFT, ERROR_TEXT_SITE, OUTPUT_TEXT_SITE, PANIC_KIND, PANIC_TEXT_SITE};
+use hipthreads_abi::records::messages::{
+    ABORT_SITE, ERROR_KEY_SHIFT, ERROR_TEXT_SITE, OUTPUT_TEXT_SITE, PANIC_KIND, PANIC_TEXT_SITE,
+};
 use hipthreads_abi::texts::{self, MAX_TEXT_BYTES, MAX_TEXTS, Text};
 use hipthreads_kernels::{Message, MessageKind};
 
@@ -195,7 +197,8 @@ impl Runtime {
             OUTPUT_TEXT_SITE => Message { kind: MessageKind::Stdout, text: text() },
             ERROR_TEXT_SITE => Message { kind: MessageKind::Stderr, text: text() },
             ABORT_SITE => {
-                let _ = writeln!(std::io::stderr(), "hipthreads: a device thread aborted: {}", text());
+                let _ =
+                    writeln!(std::io::stderr(), "hipthreads: a device thread aborted: {}", text());
                 std::process::abort()
             }
             _ => {

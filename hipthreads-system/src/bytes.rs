@@ -21,7 +21,9 @@ macro_rules! in_units {
 unsafe extern "C" fn copy(to: *mut u8, from: *const u8, count: usize) -> *mut u8 {
     in_units!(to.addr() | from.addr(), count, |at: Unit| {
         // SAFETY: the caller vouches for the ranges, and the unit is aligned and within them.
-        unsafe { to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile()) }
+        unsafe {
+            to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile())
+        }
     });
     to
 }
@@ -35,7 +37,9 @@ unsafe extern "C" fn shift(to: *mut u8, from: *const u8, count: usize) -> *mut u
     in_units!((to.addr() + count) | (from.addr() + count), count, |done: Unit| {
         let at = count - done - size_of::<Unit>();
         // SAFETY: as in `copy`.
-        unsafe { to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile()) }
+        unsafe {
+            to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile())
+        }
     });
     to
 }
@@ -44,7 +48,11 @@ unsafe extern "C" fn shift(to: *mut u8, from: *const u8, count: usize) -> *mut u
 unsafe extern "C" fn fill(to: *mut u8, byte: i32, count: usize) -> *mut u8 {
     in_units!(to.addr(), count, |at: Unit| {
         // SAFETY: as in `copy`.
-        unsafe { to.add(at).cast::<Unit>().write_volatile(Unit::from_ne_bytes([byte as u8; size_of::<Unit>()])) }
+        unsafe {
+            to.add(at)
+                .cast::<Unit>()
+                .write_volatile(Unit::from_ne_bytes([byte as u8; size_of::<Unit>()]))
+        }
     });
     to
 }
@@ -53,7 +61,8 @@ unsafe extern "C" fn fill(to: *mut u8, byte: i32, count: usize) -> *mut u8 {
 unsafe extern "C" fn compare(left: *const u8, right: *const u8, count: usize) -> i32 {
     for at in 0..count {
         // SAFETY: the caller vouches for the ranges.
-        let (left, right) = unsafe { (left.add(at).read_volatile(), right.add(at).read_volatile()) };
+        let (left, right) =
+            unsafe { (left.add(at).read_volatile(), right.add(at).read_volatile()) };
         if left != right {
             return i32::from(left) - i32::from(right);
         }

@@ -92,7 +92,11 @@ plain!(() u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char)
 
 // SAFETY: the address comes first on both sides.
 const _: () = assert!(unsafe {
-    std::mem::transmute::<*const [u8], [usize; 2]>(std::ptr::slice_from_raw_parts(std::ptr::null(), 3))[1] == 3
+    std::mem::transmute::<*const [u8], [usize; 2]>(std::ptr::slice_from_raw_parts(
+        std::ptr::null(),
+        3,
+    ))[1]
+        == 3
 });
 
 /// What a reference can point to, whether or not it has a size.
@@ -282,7 +286,10 @@ impl Arguments {
     ///
     /// As for [`borrow`](Self::borrow).
     #[inline]
-    pub unsafe fn borrow_slice<T: Crosses>(&mut self, is_mutable: bool) -> Lent<T, Vec<ManuallyDrop<T>>> {
+    pub unsafe fn borrow_slice<T: Crosses>(
+        &mut self,
+        is_mutable: bool,
+    ) -> Lent<T, Vec<ManuallyDrop<T>>> {
         // SAFETY: the caller vouches for it.
         unsafe {
             let (home, length) = (self.take::<usize>() as *mut u8, self.take::<usize>());

@@ -16,6 +16,7 @@ offers! { "C"
     "intrinsic" safe fn heap_allocate(bytes: usize, align: usize) -> *mut u8;
     "intrinsic" unsafe fn heap_free(block: *mut u8, bytes: usize, align: usize);
     "intrinsic" unsafe fn heap_resize(block: *mut u8, bytes: usize, new_bytes: usize, align: usize) -> bool;
+    "intrinsic" unsafe fn heap_copy(to: *mut u8, from: *const u8, bytes: usize);
     "intrinsic" safe fn heap_refusal() -> u64;
     "intrinsic" safe fn clock_nanoseconds() -> u64;
     "intrinsic" safe fn unit_count() -> u64;

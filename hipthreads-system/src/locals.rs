@@ -44,14 +44,15 @@ fn new_block() -> *mut u8 {
     if block.is_null() {
         heap::refuse();
     }
-    // SAFETY: both have that size.
-    unsafe { block.copy_from_nonoverlapping(device::locals_template(), device::locals_size()) };
+    // SAFETY: both have that size, a multiple of 16. Unlike `memcpy` this never pauses, so its callers need not.
+    unsafe { device::heap_copy(block, device::locals_template(), device::locals_size()) };
     block
 }
 
 /// Drops the thread's values and frees their block.
 #[unsafe(export_name = "hook:end_locals")]
-pub(crate) extern "C" fn end() {
+#[inline(never)]
+pub(crate) extern "C-unwind" fn end() {
     /// As `PTHREAD_DESTRUCTOR_ITERATIONS`.
     const ROUNDS: usize = 4;
     let slot = device::thread_slot();
@@ -66,7 +67,9 @@ pub(crate) extern "C" fn end() {
                 FAREWELLS.set(earlier);
                 destructor(value);
             }
-            for (key, destructor) in KEY_DESTRUCTORS.iter().enumerate().take(KEYS_MADE.load(Relaxed)) {
+            for (key, destructor) in
+                KEY_DESTRUCTORS.iter().enumerate().take(KEYS_MADE.load(Relaxed))
+            {
                 let value = KEY_VALUES.with(|values| values[key].replace(null_mut()));
                 let destructor = destructor.load(Acquire);
                 if !value.is_null() && !destructor.is_null() {
@@ -81,7 +84,11 @@ pub(crate) extern "C" fn end() {
 
 #[unsafe(export_name = "device:__cxa_thread_atexit_impl")]
 extern "C-unwind" fn at_end(destructor: Destructor, value: *mut u8) -> i32 {
-    FAREWELLS.set(Box::into_raw(Box::new(Farewell { destructor, value, earlier: FAREWELLS.get() })));
+    FAREWELLS.set(Box::into_raw(Box::new(Farewell {
+        destructor,
+        value,
+        earlier: FAREWELLS.get(),
+    })));
     0
 }
 

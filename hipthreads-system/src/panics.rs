@@ -97,7 +97,9 @@ fn send(place: Place, text: &str) -> u64 {
     let text = if text.len() > MOST_BYTES { "(over 56 KiB of text)" } else { text };
     let (file, line, column) = (place.file(), place.line(), place.column());
     // SAFETY: both are strings.
-    unsafe { device::send_panic(file.as_ptr(), file.len(), line, column, text.as_ptr(), text.len()) }
+    unsafe {
+        device::send_panic(file.as_ptr(), file.len(), line, column, text.as_ptr(), text.len())
+    }
 }
 
 /// The start of `core`'s private trait, whose table of methods this one's matches.

@@ -177,7 +177,13 @@ extern "C-unwind" fn sleep_by(clock: i32, flags: i32, time: &Time) -> i32 {
 }
 
 #[unsafe(export_name = "device:syscall")]
-unsafe extern "C-unwind" fn call(number: i64, address: *const u32, operation: i32, value: u32, time: *const Time) -> isize {
+unsafe extern "C-unwind" fn call(
+    number: i64,
+    address: *const u32,
+    operation: i32,
+    value: u32,
+    time: *const Time,
+) -> isize {
     const FUTEX: i64 = if cfg!(target_arch = "x86_64") { 202 } else { 98 };
     const THREAD_ID: i64 = if cfg!(target_arch = "x86_64") { 186 } else { 178 };
     const PRIVATE: i32 = 128;

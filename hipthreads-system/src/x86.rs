@@ -67,7 +67,11 @@ fn whole64(x: f64) -> i64 {
     if (i64::MIN as f64..-(i64::MIN as f64)).contains(&x) { x as i64 } else { i64::MIN }
 }
 
-fn packed<T: Copy, R, const N: usize, const M: usize>(a: [T; N], b: [T; N], f: impl Fn(T) -> R) -> [R; M] {
+fn packed<T: Copy, R, const N: usize, const M: usize>(
+    a: [T; N],
+    b: [T; N],
+    f: impl Fn(T) -> R,
+) -> [R; M] {
     from_fn(|at| f(if at < N { a[at] } else { b[at - N] }))
 }
 

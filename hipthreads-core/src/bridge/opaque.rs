@@ -9,12 +9,26 @@ use super::codec::{Decoder, Encoder};
 
 /// That on the device.
 pub const fn layout<T>() -> Layout {
-    if size_of::<T>() == 0 { Layout::EMPTY } else { Layout { size: size_of::<T>(), align: align_of::<T>() } }
+    if size_of::<T>() == 0 {
+        Layout::EMPTY
+    } else {
+        Layout { size: size_of::<T>(), align: align_of::<T>() }
+    }
 }
 
 /// Describes it as words.
-pub fn describe<T>(describer: &mut Describer, id: TypeId, name: &str, behaviour: Behaviour) -> TypeRef {
-    const { assert!(align_of::<T>() <= MOST_ALIGNED, "device code cannot hold a value that is aligned to over 16 bytes; put it in a `Box` in the module") };
+pub fn describe<T>(
+    describer: &mut Describer,
+    id: TypeId,
+    name: &str,
+    behaviour: Behaviour,
+) -> TypeRef {
+    const {
+        assert!(
+            align_of::<T>() <= MOST_ALIGNED,
+            "device code cannot hold a value that is aligned to over 16 bytes; put it in a `Box` in the module"
+        )
+    };
     let words = |describer: &mut Describer| {
         let scalars = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64, Scalar::U128];
         let word = describer.scalar(scalars[align_of::<T>().ilog2() as usize]);
@@ -24,7 +38,11 @@ pub fn describe<T>(describer: &mut Describer, id: TypeId, name: &str, behaviour:
 }
 
 fn require_plain<T>(is_plain: bool) {
-    assert!(is_plain, "a `{}` is not `Pod`, so it stays on the side that made it", std::any::type_name::<T>());
+    assert!(
+        is_plain,
+        "a `{}` is not `Pod`, so it stays on the side that made it",
+        std::any::type_name::<T>()
+    );
 }
 
 /// Writes a value's bytes.
@@ -35,7 +53,9 @@ fn require_plain<T>(is_plain: bool) {
 pub unsafe fn encode<T>(value: &T, encoder: &mut Encoder<'_>, at: usize, is_plain: bool) {
     require_plain::<T>(is_plain);
     // SAFETY: such a type has no padding.
-    encoder.put(at, unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) });
+    encoder.put(at, unsafe {
+        std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>())
+    });
 }
 
 /// Reads them.

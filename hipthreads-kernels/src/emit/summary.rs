@@ -17,6 +17,8 @@ const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 /// A function that would grow past this many statements if its callees were inlined stays out of
 /// line. The GPU compilers otherwise inline everything, which can take exponential time.
 const OUT_OF_LINE: usize = 1000;
+/// The same for a function that LLVM has already chosen not to inline.
+const SMALL_COMPILED: usize = 64;
 /// A thread body that runs this many statements, its callees' included, is called heavy.
 const HEAVY: usize = 400;
 
@@ -71,7 +73,8 @@ impl Summary {
         }
         this.loops = loop_headers(function).contains(&true)
             || function.blocks.iter().any(|block| hides_loop(block, callees));
-        this.is_kept_apart = function.is_kept_apart();
+        this.is_kept_apart =
+            function.is_kept_apart() || function.is_compiled && this.inlined > SMALL_COMPILED;
         this.pauses = function.blocks.iter().any(|block| pause_depth(block, callees).is_some());
         this
     }

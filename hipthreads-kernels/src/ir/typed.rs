@@ -105,13 +105,25 @@ pub enum Value {
     Erased(StaticId, u64),
 }
 
+/// Where a function comes from, which says how much is gained by inlining it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// The user's device code.
+    #[default]
+    User,
+    /// hipthreads' own device library, which is meant to be inlined.
+    Library,
+    /// A module that rustc has compiled. LLVM has inlined what pays, and most of the rest seldom runs.
+    Compiled,
+}
+
 /// One instance of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     /// Its name in Rust: any text, not unique.
     pub name: String,
-    /// Whether it is part of hipthreads' own device library, and so meant to be inlined.
-    pub library: bool,
+    /// Who wrote it.
+    pub origin: Origin,
     /// Locals `1..=parameters` are the parameters.
     pub parameters: u32,
     /// Their types. Local 0 is the return value.

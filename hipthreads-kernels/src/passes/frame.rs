@@ -258,7 +258,7 @@ impl FramePlan {
             // A joined store ties its values to certain registers, which costs a loop of collectives moves in
             // each round. Most of those never suspend.
             let label = point.label;
-            let is_rare = function.blocks[label].uses(PREPARE_COLLECTIVE);
+            let is_rare = function.is_compiled || function.blocks[label].uses(PREPARE_COLLECTIVE);
             let align = if is_rare { 1 } else { shape.layout.align };
             Saves { function, label, frame: base, align, occupied }.store(values);
 

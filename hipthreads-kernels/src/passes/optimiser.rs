@@ -25,7 +25,7 @@ use crate::collections::IdMap;
 use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::{Effects, Exit, Function};
 use crate::ir::verify;
-use crate::ir::{FunctionId, Module};
+use crate::ir::{FunctionId, Module, Origin};
 
 /// Each round undoes one level of pointers to locals. Few functions need more than three.
 const MOST_ROUNDS: usize = 12;
@@ -127,8 +127,10 @@ impl<'a> Optimiser<'a> {
             let callee = self.function(call.function);
             call.effects = Some(callee.effects);
             call.unwind = call.unwind.filter(|_| callee.effects.panics);
-            let library = self.module.functions[call.function.index()].library;
-            if worth_inlining(callee, library, sites[&call.function], size) {
+            let library = self.module.functions[call.function.index()].origin == Origin::Library;
+            // LLVM has chosen already, so a compiled function counts as full.
+            let taken = if function.is_compiled { usize::MAX } else { size };
+            if worth_inlining(callee, library, sites[&call.function], taken) {
                 size += callee.size;
                 inline(&mut function, label, &callee.body);
             }
@@ -148,7 +150,8 @@ impl<'a> Optimiser<'a> {
             let (id, body) = &members[index];
             let calls_to = |body: &Function| body.calls().filter(|it| it.function == *id).count();
             let sites: usize = members.iter().map(|member| calls_to(&member.1)).sum();
-            if calls_to(body) > 0 || (sites > 1 && sites * body.size() > PROFITABLE_GROWTH) {
+            let growth = if body.is_compiled { TINY * sites } else { PROFITABLE_GROWTH };
+            if calls_to(body) > 0 || (sites > 1 && sites * body.size() > growth) {
                 continue;
             }
             let (id, body) = members.remove(index);

@@ -44,8 +44,12 @@ struct Member {
 /// The first member is the one that is called from outside. Also gives the digest of the frames.
 pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> (Function, u64) {
     let root = &members[0].1;
-    let mut merged =
-        Function { name: root.name.clone(), results: root.results.clone(), ..Function::default() };
+    let mut merged = Function {
+        name: root.name.clone(),
+        is_compiled: root.is_compiled,
+        results: root.results.clone(),
+        ..Function::default()
+    };
     merged.block(Vec::new(), Exit::Unreachable);
     let [frame, spare, depth, code] =
         [Kind::Pointer, Kind::Pointer, Kind::U64, Kind::U64].map(|kind| merged.variable(kind));

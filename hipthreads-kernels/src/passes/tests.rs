@@ -144,8 +144,13 @@ fn flatten() {
     let blocks =
         vec![ir::Block { statements: vec![statement], terminator: ir::Terminator::Return }];
     let locals = vec![pair, large, word];
-    let source =
-        ir::Function { name: "pick".into(), library: false, parameters: 2, locals, blocks };
+    let source = ir::Function {
+        name: "pick".into(),
+        origin: ir::Origin::User,
+        parameters: 2,
+        locals,
+        blocks,
+    };
 
     let flat = flatten::flatten(&module, &mut shapes::Shapes::new(&module.types), &source);
     let found = format!("{}{GIVES}{}", print::typed::function(&module, &source), text(&flat));

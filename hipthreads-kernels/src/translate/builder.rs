@@ -11,8 +11,8 @@ use super::{Flow, Instance, Stop, Translator, reached, type_in, unexpected};
 use crate::describe::{Callee, Fact};
 use crate::ir::types::{Scalar, Type, TypeRef, Types};
 use crate::ir::{
-    BinaryOp, BlockId, Function, Local, Location, LocationId, Operand, Place, Rvalue, Statement,
-    Step, Terminator,
+    BinaryOp, BlockId, Function, Local, Location, LocationId, Operand, Origin, Place, Rvalue,
+    Statement, Step, Terminator,
 };
 
 /// A function that tracks its caller takes that location as this hidden variable.
@@ -156,7 +156,8 @@ impl<'t> Builder<'t> {
         if let Implementation::Compiled(module, entry) = instance.definition.implementation
             && let Fact::Compiled(module) = instance.fact(module)
         {
-            let mut builder = Self::new(translator, None, &instance.parameters, Some(instance.output));
+            let mut builder =
+                Self::new(translator, None, &instance.parameters, Some(instance.output));
             let flow = builder.enter(module, entry as u64);
             return builder.finish(instance.header.name, flow);
         }
@@ -211,7 +212,7 @@ impl<'t> Builder<'t> {
         match reached(flow).and_then(|_| self.elaborate_drops()) {
             Ok(blocks) => Ok(Function {
                 name: name.into(),
-                library: self.library,
+                origin: if self.library { Origin::Library } else { Origin::User },
                 parameters: self.parameters,
                 locals: self.locals,
                 blocks,

@@ -17,8 +17,8 @@ use super::{Flow, Translator, fail};
 use crate::describe::Compiled;
 use crate::ir::types::{Field, Scalar, Type, TypeRef, Variant};
 use crate::ir::{
-    Block, BlockId, Call, Entry, EntryId, Function, FunctionId, Generic, Intrinsic, Local, Location, Operand, Place,
-    Rvalue, Statement, Step, Terminator,
+    Block, BlockId, Call, Entry, EntryId, Function, FunctionId, Generic, Intrinsic, Local,
+    Location, Operand, Origin, Place, Rvalue, Statement, Step, Terminator,
 };
 
 const MODULE_DATA: Declaration = Declaration::named("module_data");
@@ -42,9 +42,11 @@ impl Builder<'_> {
     /// Comes before any use of a type's fields or variants.
     pub fn look_inside(&self, ty: TypeRef) -> Flow<()> {
         match self.shape(ty) {
-            Type::Struct { name, .. } if self.translator.describer.is(ty, |it| it.is_compiled) => fail(format!(
-                "only its `#[device(rustc)]` module can use the fields and variants of `{name}`: give it a method for this"
-            )),
+            Type::Struct { name, .. } if self.translator.describer.is(ty, |it| it.is_compiled) => {
+                fail(format!(
+                    "only its `#[device(rustc)]` module can use the fields and variants of `{name}`: give it a method for this"
+                ))
+            }
             _ => Ok(()),
         }
     }
@@ -55,7 +57,8 @@ impl Builder<'_> {
         let count = self.parameters;
         let types = self.locals[1..=count as usize].to_vec();
         let (tuple, byte) = (self.types().tuple(&types), self.types().scalar(Scalar::U8));
-        let arguments = self.store(tuple, Rvalue::Aggregate(0, (1..=count).map(|it| read(Local(it))).collect()));
+        let arguments = self
+            .store(tuple, Rvalue::Aggregate(0, (1..=count).map(|it| read(Local(it))).collect()));
         let addresses = [arguments, RETURN_VALUE].map(|local| {
             let (own, any) = (self.locals[local.index()], self.types().pointer(byte, true));
             let own = self.types().pointer(own, true);
@@ -73,7 +76,9 @@ impl Translator {
         let key = std::ptr::from_ref(module).addr();
         if !self.objects.contains_key(&key) {
             if self.images.len() == MOST_MODULES {
-                return fail(format!("a program can use at most {MOST_MODULES} modules that have `#[device(rustc)]`"));
+                return fail(format!(
+                    "a program can use at most {MOST_MODULES} modules that have `#[device(rustc)]`"
+                ));
             }
             let entries = Loader::new(self, module).object().unwrap_or_default();
             self.objects.insert(key, entries);
@@ -102,9 +107,22 @@ struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     fn new(translator: &'a mut Translator, module: &'static Compiled) -> Self {
-        let (first, words) = (translator.module.functions.len() as u32, module.object.split_ascii_whitespace());
+        let (first, words) =
+            (translator.module.functions.len() as u32, module.object.split_ascii_whitespace());
         let (types, locals, blocks, statements) = Default::default();
-        Self { translator, module, words, types, first, key: None, thread: None, run_thread: 0, locals, blocks, statements }
+        Self {
+            translator,
+            module,
+            words,
+            types,
+            first,
+            key: None,
+            thread: None,
+            run_thread: 0,
+            locals,
+            blocks,
+            statements,
+        }
     }
 
     fn number<T: FromStr>(&mut self) -> Option<T> {
@@ -121,31 +139,75 @@ impl<'a> Loader<'a> {
 
     fn object(mut self) -> Option<HashMap<u64, FunctionId>> {
         let (align, size, digits) = (self.number()?, self.number()?, &self.words.next()?[1..]);
-        let byte = |at: usize| u8::from_str_radix(digits.get(2 * at..2 * at + 2).unwrap_or("0"), 16).ok();
-        let image = Image { align, bytes: (0..size).map(byte).collect::<Option<_>>()?, relocations: self.list(Self::number)? };
+        let byte =
+            |at: usize| u8::from_str_radix(digits.get(2 * at..2 * at + 2).unwrap_or("0"), 16).ok();
+        let image = Image {
+            align,
+            bytes: (0..size).map(byte).collect::<Option<_>>()?,
+            relocations: self.list(Self::number)?,
+        };
         self.translator.images.push(image);
         let entries = self.list(|this| Some((this.number()?, this.function_id()?)))?;
         let end_locals = self.function_id()?;
         self.run_thread = self.function_id()?.0;
-        let functions: Vec<FunctionId> = (0..self.number()?).map(|_: u32| self.translator.reserve_function()).collect();
-        let key = self.new_key(end_locals);
-        self.key = Some(key);
+        let functions: Vec<FunctionId> =
+            (0..self.number()?).map(|_: u32| self.translator.reserve_function()).collect();
+        self.key = Some(self.new_key(end_locals));
         for id in functions {
             self.translator.module.functions[id.index()] = self.function()?;
         }
-        // It finds the slot by itself, and ignores this parameter.
-        self.translator.module.functions[end_locals.index()].locals[1] = key.pointer;
         Some(entries.into_iter().collect())
     }
 
     /// Where each thread keeps the address of the module's thread-local values.
-    fn new_key(&mut self, drop: FunctionId) -> Key {
+    fn new_key(&mut self, end: FunctionId) -> Key {
         let (address, types) = (self.ty_named("*U8"), &mut self.translator.describer.types);
         let variant = |name: &str, fields| Variant { name: name.into(), fields };
         let fields = Vec::from_iter(address.map(|ty| Field { name: "0".into(), ty }));
         let slot = types.reserve();
-        types.define(slot, Type::Enum { name: "Locals".into(), variants: vec![variant("Unset", Vec::new()), variant("Set", fields)] });
-        Key { slot, pointer: types.pointer(slot, true), drop: Some(drop), stays: true }
+        types.define(
+            slot,
+            Type::Enum {
+                name: "Locals".into(),
+                variants: vec![variant("Unset", Vec::new()), variant("Set", fields)],
+            },
+        );
+        let parameters = [types.pointer(slot, true), types.scalar(Scalar::U32)];
+        Key {
+            slot,
+            pointer: parameters[0],
+            drop: Some(self.adapter(&parameters, end, Vec::new())),
+            stays: true,
+        }
+    }
+
+    /// A function that only calls one of the object's.
+    fn adapter(
+        &mut self,
+        parameters: &[TypeRef],
+        function: FunctionId,
+        arguments: Vec<Operand>,
+    ) -> FunctionId {
+        let call =
+            Call { function, arguments, result: RETURN_VALUE, next: BlockId(1), unwind: None };
+        let blocks = [Terminator::Call(call), Terminator::Return]
+            .map(|terminator| Block { statements: Vec::new(), terminator });
+        let (id, locals) = (
+            self.translator.reserve_function(),
+            [&[self.translator.describer.tuple(&[])], parameters].concat(),
+        );
+        let parameters = parameters.len() as u32;
+        self.translator.define(
+            id,
+            Ok(Function {
+                name: "thread".into(),
+                origin: Origin::Library,
+                parameters,
+                locals,
+                blocks: blocks.into(),
+            }),
+        );
+        id
     }
 
     fn ty(&mut self) -> Option<TypeRef> {
@@ -178,7 +240,9 @@ impl<'a> Loader<'a> {
     fn operand(&mut self) -> Option<Operand> {
         let word = self.words.next()?;
         Some(match word.split_once(':') {
-            Some((scalar, bits)) => Operand::Scalar(read_word(scalar)?, u128::from_str_radix(bits, 16).ok()?),
+            Some((scalar, bits)) => {
+                Operand::Scalar(read_word(scalar)?, u128::from_str_radix(bits, 16).ok()?)
+            }
             None => read(Local(word.parse().ok()?)),
         })
     }
@@ -213,16 +277,20 @@ impl<'a> Loader<'a> {
     }
 
     fn function(&mut self) -> Option<Function> {
-        let (name, parameters, results) = (self.words.next()?.into(), self.number()?, self.list(Self::ty)?);
-        self.locals = [vec![self.translator.describer.tuple(&results)], self.list(Self::ty)?].concat();
+        let (name, parameters, results) =
+            (self.words.next()?.into(), self.number()?, self.list(Self::ty)?);
+        self.locals =
+            [vec![self.translator.describer.tuple(&results)], self.list(Self::ty)?].concat();
         let count = self.number()?;
-        self.blocks = vec![Block { statements: Vec::new(), terminator: Terminator::Unreachable }; count];
+        self.blocks =
+            vec![Block { statements: Vec::new(), terminator: Terminator::Unreachable }; count];
         for index in 0..count {
             let terminator = self.block()?;
-            self.blocks[index] = Block { statements: std::mem::take(&mut self.statements), terminator };
+            self.blocks[index] =
+                Block { statements: std::mem::take(&mut self.statements), terminator };
         }
         let (locals, blocks) = (std::mem::take(&mut self.locals), std::mem::take(&mut self.blocks));
-        Some(Function { name, library: false, parameters, locals, blocks })
+        Some(Function { name, origin: Origin::Compiled, parameters, locals, blocks })
     }
 
     fn block(&mut self) -> Option<Terminator> {
@@ -245,7 +313,9 @@ impl<'a> Loader<'a> {
                     self.assign(to, Rvalue::Use(Operand::Read(from)));
                 }
                 "goto" => return self.label().map(Terminator::Goto),
-                "if" => return Some(Terminator::Branch(self.operand()?, self.label()?, self.label()?)),
+                "if" => {
+                    return Some(Terminator::Branch(self.operand()?, self.label()?, self.label()?));
+                }
                 kind @ ("call" | "service") => return self.call(kind == "service"),
                 "return" => {
                     let values = self.list(Self::operand)?;
@@ -260,38 +330,60 @@ impl<'a> Loader<'a> {
     }
 
     fn value(&mut self, ty: TypeRef) -> Option<Rvalue> {
-        let intrinsic = |callee, generics, arguments| Rvalue::Intrinsic(Intrinsic { callee, generics, arguments });
+        let intrinsic = |callee, generics, arguments| {
+            Rvalue::Intrinsic(Intrinsic { callee, generics, arguments })
+        };
         Some(match self.words.next()? {
             "use" => Rvalue::Use(self.operand()?),
             "cast" => Rvalue::Cast(self.operand()?),
             "bits" => Rvalue::Transmute(self.operand()?),
             "offset" => Rvalue::Offset(self.operand()?, self.operand()?),
-            "overflows" => Rvalue::Overflows(read_word(self.words.next()?)?, self.operand()?, self.operand()?),
-            "load" => Rvalue::Use(Operand::Read(self.operand().map(|address| self.at(address, ty))?)),
-            "address" => self.local().map(|local| self.address(local.into(), self.locals[local.index()]))?,
+            "overflows" => {
+                Rvalue::Overflows(read_word(self.words.next()?)?, self.operand()?, self.operand()?)
+            }
+            "load" => {
+                Rvalue::Use(Operand::Read(self.operand().map(|address| self.at(address, ty))?))
+            }
+            "address" => {
+                self.local().map(|local| self.address(local.into(), self.locals[local.index()]))?
+            }
             "aligned" => {
                 // The passes tell the device's compiler of the alignment of such a type.
                 let (address, wide) = (self.operand()?, self.ty_named("U128*1")?);
-                let place = Place { path: vec![Step::Deref, Step::Element(0)], ..self.at(address, wide) };
+                let place =
+                    Place { path: vec![Step::Deref, Step::Element(0)], ..self.at(address, wide) };
                 self.ty_named("U128").map(|word| self.address(place, word))?
             }
-            "data" => intrinsic(MODULE_DATA, Vec::new(), vec![number(self.translator.images.len() as u64 - 1)]),
+            "data" => intrinsic(
+                MODULE_DATA,
+                Vec::new(),
+                vec![number(self.translator.images.len() as u64 - 1)],
+            ),
             "slot" => {
-                let (key, address) = self.key.map(|key| (key, self.translator.address_of_key(key)))?;
+                let (key, address) =
+                    self.key.map(|key| (key, self.translator.address_of_key(key)))?;
                 Rvalue::Cast(read(self.store(key.pointer, address)))
             }
             "thread" => {
                 let (argument, address) = (self.operand()?, self.ty_named("*U8")?);
                 let tuple = self.translator.describer.tuple(&[address]);
-                let (entry, arguments) = (self.thread(tuple), self.store(tuple, Rvalue::Aggregate(0, vec![argument])));
+                let (entry, arguments) =
+                    (self.thread(tuple), self.store(tuple, Rvalue::Aggregate(0, vec![argument])));
                 let body = self.translator.describer.types.intern(Type::Body(entry));
-                intrinsic(CREATE_THREAD, vec![Generic::Type(body), Generic::Type(tuple)], vec![read(arguments)])
+                intrinsic(
+                    CREATE_THREAD,
+                    vec![Generic::Type(body), Generic::Type(tuple)],
+                    vec![read(arguments)],
+                )
             }
             "intrinsic" => {
                 let callee = Declaration::find(self.words.next()?)?;
                 let generic = |this: &mut Self| {
                     let word = this.words.next()?;
-                    word.parse().ok().map(Generic::Number).or_else(|| this.ty_named(word).map(Generic::Type))
+                    word.parse()
+                        .ok()
+                        .map(Generic::Number)
+                        .or_else(|| this.ty_named(word).map(Generic::Type))
                 };
                 intrinsic(callee, self.list(generic)?, self.list(Self::operand)?)
             }
@@ -311,39 +403,58 @@ impl<'a> Loader<'a> {
         let (function, output) = match is_service {
             true => {
                 let callee = (self.module.service)(self.words.next()?)?;
-                (self.translator.function(callee).ok()?, Some(self.translator.instance(callee).ok()?.output))
+                (
+                    self.translator.function(callee).ok()?,
+                    Some(self.translator.instance(callee).ok()?.output),
+                )
             }
             false => (self.function_id()?, None),
         };
-        let (mut arguments, results, next) = (self.list(Self::operand)?, self.list(Self::local)?, self.label()?);
+        let (mut arguments, results, next) =
+            (self.list(Self::operand)?, self.list(Self::local)?, self.label()?);
         let unwind = self.list(|this| Some((this.local()?, this.label()?)))?.pop();
         // A thread dump shows a thread that waits in a service at the module's start.
         let Compiled { file, line, .. } = *self.module;
-        let place = is_service.then(|| self.translator.location(Location { file, line, column: 1 }));
+        let place =
+            is_service.then(|| self.translator.location(Location { file, line, column: 1 }));
         arguments.extend(place.map(|it| Operand::Scalar(Scalar::U32, it.0.into())));
         let types: Vec<TypeRef> = results.iter().map(|it| self.locals[it.index()]).collect();
         let output = output.unwrap_or_else(|| self.translator.describer.tuple(&types));
         let result = self.new_local(output);
         let unpack = |(local, index): (Local, u32)| {
             let path = Vec::from_iter((!is_service).then_some(Step::Field { variant: 0, index }));
-            Statement { place: local.into(), value: Rvalue::Use(Operand::Read(Place { local: result, path })), location: None }
+            Statement {
+                place: local.into(),
+                value: Rvalue::Use(Operand::Read(Place { local: result, path })),
+                location: None,
+            }
         };
-        self.blocks.push(Block { statements: results.into_iter().zip(0..).map(unpack).collect(), terminator: Terminator::Goto(next) });
-        Some(Terminator::Call(Call { function, arguments, result, next: BlockId(self.blocks.len() as u32 - 1), unwind }))
+        self.blocks.push(Block {
+            statements: results.into_iter().zip(0..).map(unpack).collect(),
+            terminator: Terminator::Goto(next),
+        });
+        Some(Terminator::Call(Call {
+            function,
+            arguments,
+            result,
+            next: BlockId(self.blocks.len() as u32 - 1),
+            unwind,
+        }))
     }
 
     /// The thread body that passes its one argument to the object's `run_thread`.
     fn thread(&mut self, arguments: TypeRef) -> EntryId {
-        let (translator, name) = (&mut *self.translator, format!("a thread of {}", self.module.name));
-        *self.thread.get_or_insert_with(|| {
-            let argument = Operand::Read(Place { local: Local(1), path: vec![Step::Field { variant: 0, index: 0 }] });
-            let call = Call { function: FunctionId(self.run_thread), arguments: vec![argument], result: RETURN_VALUE, next: BlockId(1), unwind: None };
-            let blocks = [Terminator::Call(call), Terminator::Return].map(|terminator| Block { statements: Vec::new(), terminator });
-            let (function, locals) = (translator.reserve_function(), vec![translator.describer.tuple(&[]), arguments]);
-            translator.define(function, Ok(Function { name: "thread".into(), library: true, parameters: 1, locals, blocks: blocks.into() }));
-            translator.module.entries.push(Entry { name, function: None });
-            translator.entry_functions.push(function);
-            EntryId(translator.module.entries.len() as u32 - 1)
+        self.thread.unwrap_or_else(|| {
+            let argument = Operand::Read(Place {
+                local: Local(1),
+                path: vec![Step::Field { variant: 0, index: 0 }],
+            });
+            let function = self.adapter(&[arguments], FunctionId(self.run_thread), vec![argument]);
+            let entries = &mut self.translator.module.entries;
+            entries
+                .push(Entry { name: format!("a thread of {}", self.module.name), function: None });
+            self.translator.entry_functions.push(function);
+            *self.thread.insert(EntryId(entries.len() as u32 - 1))
         })
     }
 }

@@ -217,7 +217,10 @@ impl Builder<'_> {
         let is_raw = describer.is(value.ty, |it| it.raw_pointer);
         match self.shape(value.ty) {
             _ if value.ty == ty => Ok(value),
-            Type::Enum { .. } => {
+            shape
+                if matches!(shape, Type::Enum { .. })
+                    || describer.is(value.ty, |it| it.is_compiled) =>
+            {
                 let subject = self.materialize(value, None);
                 self.discriminant(&subject, ty)
             }

@@ -9,7 +9,7 @@ use crate::collections::BitSet;
 use crate::ir::types::{Scalar, TypeRef};
 use crate::ir::{
     BinaryOp, Block, BlockId, Call, Function, FunctionId, Generic, Intrinsic, Local, Module,
-    Operand, Place, Rvalue, Statement, Step, Terminator,
+    Operand, Origin, Place, Rvalue, Statement, Step, Terminator,
 };
 
 /// Stands for a key's address until [`lower`] has run.
@@ -191,7 +191,7 @@ fn owner(module: &mut Module, body: FunctionId, used: &[Keys], keys: &[Key]) -> 
     });
     let endings = [Terminator::Unwind(read(error)), Terminator::Return];
     blocks.extend(endings.map(|terminator| Block { statements: Vec::new(), terminator }));
-    Function { name: inner.name.clone(), library: true, parameters: 1, locals, blocks }
+    Function { name: inner.name.clone(), origin: Origin::Library, parameters: 1, locals, blocks }
 }
 
 fn each_local(block: &mut Block, visit: &dyn Fn(&mut Local)) {

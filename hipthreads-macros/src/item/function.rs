@@ -85,7 +85,11 @@ pub fn primitive(item: &ForeignItemFn, tag: Word, errors: &mut Errors) -> TokenS
 }
 
 /// The struct that carries the twin of a function which rustc compiles.
-pub fn compiled_carrier(function: &Function, head: (&[Attribute], &Visibility), body: TokenStream) -> TokenStream {
+pub fn compiled_carrier(
+    function: &Function,
+    head: (&[Attribute], &Visibility),
+    body: TokenStream,
+) -> TokenStream {
     declare(function, head, &[], body)
 }
 

@@ -31,8 +31,11 @@ pub fn description_name() -> Ident {
 impl Interface<'_> {
     /// `host` and `device` start as the same module, which is `depth` levels below the marked one.
     pub fn add(&mut self, host: &mut ItemMod, device: &mut ItemMod, depth: usize) {
-        let (Some((_, items)), Some((_, copies))) = (&mut host.content, &mut device.content) else { return };
-        let (name, ups, mut added) = (description_name(), vec![quote!(super::); depth], Additions::default());
+        let (Some((_, items)), Some((_, copies))) = (&mut host.content, &mut device.content) else {
+            return;
+        };
+        let (name, ups, mut added) =
+            (description_name(), vec![quote!(super::); depth], Additions::default());
         let (module, taken) = (quote!(self::#(#ups)*#name), names_of_types(items));
         let mut hidden_crates = Vec::new();
         for (item, copy) in items.iter_mut().zip(copies.iter_mut()) {
@@ -41,14 +44,24 @@ impl Interface<'_> {
                 // A twin's carrier is a type of the function's name.
                 (Item::Fn(it), _) if !taken.contains(&it.sig.ident) => {
                     let name = &it.sig.ident;
-                    let Some((entry, number)) = self.entry(&it.sig, (&it.attrs, &it.vis), quote!(self::#name), None) else { continue };
-                    let function = Function { signature: &it.sig, outer: &Generics::default(), library: false };
+                    let Some((entry, number)) =
+                        self.entry(&it.sig, (&it.attrs, &it.vis), quote!(self::#name), None)
+                    else {
+                        continue;
+                    };
+                    let function = Function {
+                        signature: &it.sig,
+                        outer: &Generics::default(),
+                        library: false,
+                    };
                     let body = function.describe_compiled(&module, number, self.errors);
                     added.for_device.extend(entry);
                     added.for_host.extend(compiled_carrier(&function, (&it.attrs, &it.vis), body));
                     hidden_crates.extend(compiler::is_crate(name).then(|| name.clone()));
                 }
-                (Item::Impl(block), _) if block.trait_.is_none() => self.methods(block, &module, &mut added),
+                (Item::Impl(block), _) if block.trait_.is_none() => {
+                    self.methods(block, &module, &mut added)
+                }
                 (item, _) => {
                     if let Some(declared) = own_type(item) {
                         self.own_type(declared, &module, &mut added);
@@ -57,24 +70,43 @@ impl Interface<'_> {
             }
         }
         if !hidden_crates.is_empty() {
-            items.iter_mut().for_each(|item| *item = Item::Verbatim(from_root(item.to_token_stream(), &hidden_crates)));
+            items.iter_mut().for_each(|item| {
+                *item = Item::Verbatim(from_root(item.to_token_stream(), &hidden_crates))
+            });
         }
         items.push(Item::Verbatim(added.for_host));
         copies.push(Item::Verbatim(added.for_device));
     }
 
     /// The function that takes the addresses of a call's arguments and of its result, and its number.
-    fn entry(&mut self, signature: &Signature, (attributes, visibility): (&[Attribute], &Visibility), path: TokenStream, this: Option<bool>) -> Option<(TokenStream, u64)> {
+    fn entry(
+        &mut self,
+        signature: &Signature,
+        (attributes, visibility): (&[Attribute], &Visibility),
+        path: TokenStream,
+        this: Option<bool>,
+    ) -> Option<(TokenStream, u64)> {
         // Its caller would be the entry.
-        let passings = self.types.passings(signature, this).filter(|_| is_public(visibility) && tracks_caller(attributes).is_empty())?;
+        let passings = self
+            .types
+            .passings(signature, this)
+            .filter(|_| is_public(visibility) && tracks_caller(attributes).is_empty())?;
         let arguments = passings.into_iter().map(|passing| match passing {
             Passing::Moved => quote!(__arguments.take()),
-            Passing::Lent { is_slice: false, is_mutable } => quote!(__arguments.borrow(#is_mutable).one()),
-            Passing::Lent { is_slice: true, is_mutable } => quote!(__arguments.borrow_slice(#is_mutable).all()),
+            Passing::Lent { is_slice: false, is_mutable } => {
+                quote!(__arguments.borrow(#is_mutable).one())
+            }
+            Passing::Lent { is_slice: true, is_mutable } => {
+                quote!(__arguments.borrow_slice(#is_mutable).all())
+            }
         });
         let call = quote!(#path(#(#arguments),*));
         let function = Function { signature, outer: &Generics::default(), library: false };
-        let call = if function.diverges() { call } else { quote!(::hipthreads_system::Crosses::write(#call, __result)) };
+        let call = if function.diverges() {
+            call
+        } else {
+            quote!(::hipthreads_system::Crosses::write(#call, __result))
+        };
         Some(self.exported(attributes, call))
     }
 
@@ -94,38 +126,68 @@ impl Interface<'_> {
         (entry, self.entries)
     }
 
-    fn twin(&mut self, signature: &Signature, outer: &Generics, module: &TokenStream, number: u64) -> TokenStream {
+    fn twin(
+        &mut self,
+        signature: &Signature,
+        outer: &Generics,
+        module: &TokenStream,
+        number: u64,
+    ) -> TokenStream {
         let function = Function { signature, outer, library: false };
-        let (signature, body) = (function.twin_signature(names::twin_of(&signature.ident), &[]), function.describe_compiled(module, number, self.errors));
+        let (signature, body) = (
+            function.twin_signature(names::twin_of(&signature.ident), &[]),
+            function.describe_compiled(module, number, self.errors),
+        );
         quote!(#signature #body)
     }
 
     fn methods(&mut self, block: &syn::ItemImpl, module: &TokenStream, added: &mut Additions) {
-        let (Some(this), syn::Type::Path(ty)) = (self.types.own(&block.self_ty), &*block.self_ty) else { return };
+        let (Some(this), syn::Type::Path(ty)) = (self.types.own(&block.self_ty), &*block.self_ty)
+        else {
+            return;
+        };
         let (mut path, mut entries, mut twins) = (ty.path.clone(), Vec::new(), Vec::new());
         path.segments.iter_mut().for_each(|it| it.arguments = syn::PathArguments::None);
         for member in &block.items {
             let ImplItem::Fn(it) = member else { continue };
             let (name, visibility, conditions) = (&it.sig.ident, &it.vis, conditions(&it.attrs));
-            let Some((entry, number)) = self.entry(&it.sig, (&it.attrs, visibility), quote!(#path::#name), Some(this)) else { continue };
+            let Some((entry, number)) =
+                self.entry(&it.sig, (&it.attrs, visibility), quote!(#path::#name), Some(this))
+            else {
+                continue;
+            };
             let twin = self.twin(&it.sig, &block.generics, module, number);
             entries.push(entry);
             twins.push(quote!(#conditions #[doc(hidden)] #[inline] #visibility #twin));
         }
-        let (conditions, silence, (parameters, _, where_clause)) = (conditions(&block.attrs), names::silence(), block.generics.split_for_impl());
+        let (conditions, silence, (parameters, _, where_clause)) =
+            (conditions(&block.attrs), names::silence(), block.generics.split_for_impl());
         added.for_device.extend(quote!(#conditions const _: () = { #(#entries)* };));
-        added.for_host.extend(quote!(#conditions #silence impl #parameters #ty #where_clause { #(#twins)* }));
+        added
+            .for_host
+            .extend(quote!(#conditions #silence impl #parameters #ty #where_clause { #(#twins)* }));
     }
 
-    fn own_type(&mut self, (name, generics, attributes): (&Ident, &Generics, &[Attribute]), module: &TokenStream, added: &mut Additions) {
-        let (private, silence, conditions) = (names::private(), names::silence(), conditions(attributes));
+    fn own_type(
+        &mut self,
+        (name, generics, attributes): (&Ident, &Generics, &[Attribute]),
+        module: &TokenStream,
+        added: &mut Additions,
+    ) {
+        let (private, silence, conditions) =
+            (names::private(), names::silence(), conditions(attributes));
         let (parameters, arguments, where_clause) = generics.split_for_impl();
-        let (entry, number) = self.exported(attributes, quote!(::std::ptr::drop_in_place::<#name>(__arguments.take::<&mut #name>())));
+        let (entry, number) = self.exported(
+            attributes,
+            quote!(::std::ptr::drop_in_place::<#name>(__arguments.take::<&mut #name>())),
+        );
         added.for_device.extend(quote!(#entry #conditions unsafe impl #parameters ::hipthreads_system::Crosses for #name #arguments #where_clause {}));
 
         let destructor: Signature = parse_quote!(fn __drop(&mut self));
-        let (twin, twin_name) = (self.twin(&destructor, generics, module, number), names::twin_of(&destructor.ident));
-        let (text, borrows, named) = (names::plain(name), !generics.params.is_empty(), named(name, generics));
+        let (twin, twin_name) =
+            (self.twin(&destructor, generics, module, number), names::twin_of(&destructor.ident));
+        let (text, borrows, named) =
+            (names::plain(name), !generics.params.is_empty(), named(name, generics));
         let bytemuck = format_ident!("bytemuck");
         let if_plain = (compiler::is_crate(&bytemuck) && !borrows).then(|| {
             quote! {
@@ -183,9 +245,13 @@ fn names_of_types(items: &[Item]) -> Vec<Ident> {
     fn imported(tree: &syn::UseTree, around: Option<&Ident>, names: &mut Vec<Ident>) {
         match tree {
             syn::UseTree::Path(it) => imported(&it.tree, Some(&it.ident), names),
-            syn::UseTree::Name(it) => names.push(around.filter(|_| it.ident == "self").unwrap_or(&it.ident).clone()),
+            syn::UseTree::Name(it) => {
+                names.push(around.filter(|_| it.ident == "self").unwrap_or(&it.ident).clone())
+            }
             syn::UseTree::Rename(it) => names.push(it.rename.clone()),
-            syn::UseTree::Group(it) => it.items.iter().for_each(|tree| imported(tree, around, names)),
+            syn::UseTree::Group(it) => {
+                it.items.iter().for_each(|tree| imported(tree, around, names))
+            }
             syn::UseTree::Glob(_) => {}
         }
     }
@@ -193,7 +259,10 @@ fn names_of_types(items: &[Item]) -> Vec<Ident> {
     for item in items {
         match item {
             Item::Use(it) => imported(&it.tree, None, &mut names),
-            Item::Mod(syn::ItemMod { ident, .. }) | Item::Type(syn::ItemType { ident, .. }) | Item::Struct(syn::ItemStruct { ident, .. }) | Item::Enum(syn::ItemEnum { ident, .. }) => names.push(ident.clone()),
+            Item::Mod(syn::ItemMod { ident, .. })
+            | Item::Type(syn::ItemType { ident, .. })
+            | Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. }) => names.push(ident.clone()),
             _ => {}
         }
     }
@@ -205,9 +274,15 @@ fn from_root(tokens: TokenStream, crates: &[Ident]) -> TokenStream {
     use proc_macro2::{Group, Spacing, TokenTree};
     let tokens = Vec::from_iter(tokens);
     let is_separator = |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == ':' && it.spacing() == Spacing::Joint);
-    let is_generic = |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == '<');
+    let is_generic =
+        |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == '<');
     let rewritten = tokens.iter().enumerate().map(|(at, token)| match token {
-        TokenTree::Ident(name) if crates.contains(name) && is_separator(at + 1) && !is_generic(at + 3) && !is_separator(at.wrapping_sub(2)) => {
+        TokenTree::Ident(name)
+            if crates.contains(name)
+                && is_separator(at + 1)
+                && !is_generic(at + 3)
+                && !is_separator(at.wrapping_sub(2)) =>
+        {
             quote::quote_spanned!(name.span()=> ::#name)
         }
         TokenTree::Group(group) => {

@@ -32,7 +32,12 @@ pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
         }
         Outcome::Failed(items) => (quote!(""), items),
     };
-    let (name, private, silence, line) = (description_name(), names::private(), names::silence(), module.ident.span().start().line as u32);
+    let (name, private, silence, line) = (
+        description_name(),
+        names::private(),
+        names::silence(),
+        module.ident.span().start().line as u32,
+    );
     let file = quote_spanned!(module.ident.span()=> ::core::file!());
     let description = quote! {
         #silence

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use syn::visit_mut::VisitMut;
-use syn::{FnArg, GenericArgument, GenericParam, Generics, Item, ItemType, Path, PathArguments, ReturnType, Signature, Type, Visibility};
+use syn::{
+    FnArg, GenericArgument, GenericParam, Generics, Item, ItemType, Path, PathArguments,
+    ReturnType, Signature, Type, Visibility,
+};
 
 const SCALARS: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char";
 /// The longest tuple that device code has.
@@ -32,7 +35,11 @@ struct Traits {
 
 impl Traits {
     fn and(self, other: Self) -> Self {
-        Self { differs: self.differs | other.differs, borrows: self.borrows | other.borrows, is_opaque: self.is_opaque | other.is_opaque }
+        Self {
+            differs: self.differs | other.differs,
+            borrows: self.borrows | other.borrows,
+            is_opaque: self.is_opaque | other.is_opaque,
+        }
     }
 }
 
@@ -41,7 +48,10 @@ impl Traits {
 pub enum Passing {
     Moved,
     /// It refers to a value or a slice whose layout differs there, which is copied in and back.
-    Lent { is_slice: bool, is_mutable: bool },
+    Lent {
+        is_slice: bool,
+        is_mutable: bool,
+    },
 }
 
 pub fn is_public(visibility: &Visibility) -> bool {
@@ -61,8 +71,14 @@ impl Types {
         for item in module.content.iter().flat_map(|it| &it.1) {
             match item {
                 Item::Mod(inner) => self.collect(inner),
-                Item::Type(alias) => _ = self.aliases.insert(alias.ident.to_string(), alias.clone()),
-                _ => self.own.extend(own_type(item).map(|(name, generics, _)| (name.to_string(), !generics.params.is_empty()))),
+                Item::Type(alias) => {
+                    _ = self.aliases.insert(alias.ident.to_string(), alias.clone())
+                }
+                _ => self
+                    .own
+                    .extend(own_type(item).map(|(name, generics, _)| {
+                        (name.to_string(), !generics.params.is_empty())
+                    })),
             }
         }
     }
@@ -70,25 +86,44 @@ impl Types {
     /// Whether a path stays within the module.
     fn is_local(&self, path: &Path) -> bool {
         let first = path.segments[0].ident.to_string();
-        path.leading_colon.is_none() && (path.segments.len() == 1 || ["self", "super", "crate"].contains(&&*first) || self.modules.contains(&first))
+        path.leading_colon.is_none()
+            && (path.segments.len() == 1
+                || ["self", "super", "crate"].contains(&&*first)
+                || self.modules.contains(&first))
     }
 
     /// Whether the type is one of the module's own, and if so whether it has a lifetime.
     pub fn own(&self, ty: &Type) -> Option<bool> {
         let Type::Path(path) = ty else { return None };
-        self.own.get(&path.path.segments.last()?.ident.to_string()).copied().filter(|_| self.is_local(&path.path))
+        self.own
+            .get(&path.path.segments.last()?.ident.to_string())
+            .copied()
+            .filter(|_| self.is_local(&path.path))
     }
 
     /// The type without aliases and parentheses around it.
     fn resolved(&self, ty: &Type) -> Option<Type> {
         let mut ty = ty.clone();
         for _ in 0..MOST_ALIASES {
-            let last = if let Type::Path(it) = &ty { it.path.segments.last().filter(|_| self.is_local(&it.path)) } else { None };
-            ty = match (&ty, last.and_then(|it| Some((it, self.aliases.get(&it.ident.to_string())?)))) {
-                (Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }), _) => (**elem).clone(),
+            let last = if let Type::Path(it) = &ty {
+                it.path.segments.last().filter(|_| self.is_local(&it.path))
+            } else {
+                None
+            };
+            ty = match (
+                &ty,
+                last.and_then(|it| Some((it, self.aliases.get(&it.ident.to_string())?))),
+            ) {
+                (
+                    Type::Paren(syn::TypeParen { elem, .. })
+                    | Type::Group(syn::TypeGroup { elem, .. }),
+                    _,
+                ) => (**elem).clone(),
                 (_, Some((segment, alias))) => {
                     let mut given = arguments(&segment.arguments).into_iter();
-                    let values = alias.generics.type_params().filter_map(|it| Some((it.ident.clone(), given.next().or(it.default.as_ref())?.clone())));
+                    let values = alias.generics.type_params().filter_map(|it| {
+                        Some((it.ident.clone(), given.next().or(it.default.as_ref())?.clone()))
+                    });
                     let mut meaning = (*alias.ty).clone();
                     Substitute(values.collect()).visit_type_mut(&mut meaning);
                     meaning
@@ -99,8 +134,14 @@ impl Types {
         None
     }
 
-    fn all<'t>(&self, types: impl IntoIterator<Item = &'t Type>, this: Option<bool>) -> Option<Traits> {
-        types.into_iter().try_fold(Traits { differs: true, ..Traits::default() }, |all, ty| Some(all.and(self.traits(ty, this)?)))
+    fn all<'t>(
+        &self,
+        types: impl IntoIterator<Item = &'t Type>,
+        this: Option<bool>,
+    ) -> Option<Traits> {
+        types.into_iter().try_fold(Traits { differs: true, ..Traits::default() }, |all, ty| {
+            Some(all.and(self.traits(ty, this)?))
+        })
     }
 
     /// `this` says whether `Self` has a lifetime.
@@ -110,15 +151,21 @@ impl Types {
             Type::Tuple(it) if it.elems.is_empty() => Some(Traits::default()),
             Type::Tuple(it) if it.elems.len() <= MOST_FIELDS => self.all(&it.elems, this),
             Type::Array(it) => self.traits(&it.elem, this),
-            Type::Reference(it) => self.referent(&it.elem, this).filter(|it| !it.differs).map(|it| Traits { borrows: true, ..it }),
+            Type::Reference(it) => self
+                .referent(&it.elem, this)
+                .filter(|it| !it.differs)
+                .map(|it| Traits { borrows: true, ..it }),
             ty @ Type::Path(syn::TypePath { qself: None, path }) => {
                 let (last, first) = (path.segments.last()?, &path.segments[0].ident);
                 let is_standard = path.segments.len() == 1 || first == "std" || first == "core";
                 match (self.own(ty), &*last.ident.to_string(), &arguments(&last.arguments)[..]) {
                     (Some(borrows), ..) => Some(opaque(borrows)),
                     (_, "Self", []) => this.map(opaque),
-                    (_, "Option", parts @ [_]) | (_, "Result", parts @ [_, _]) if is_standard => self.all(parts.iter().copied(), this),
-                    _ => (is_standard && crate::names::listed(SCALARS, &last.ident)).then(Traits::default),
+                    (_, "Option", parts @ [_]) | (_, "Result", parts @ [_, _]) if is_standard => {
+                        self.all(parts.iter().copied(), this)
+                    }
+                    _ => (is_standard && crate::names::listed(SCALARS, &last.ident))
+                        .then(Traits::default),
                 }
             }
             _ => None,
@@ -135,7 +182,9 @@ impl Types {
 
     /// How each argument is passed, if device code can call the function.
     pub fn passings(&self, signature: &Signature, this: Option<bool>) -> Option<Vec<Passing>> {
-        let is_plain = signature.asyncness.is_none() && signature.unsafety.is_none() && signature.variadic.is_none();
+        let is_plain = signature.asyncness.is_none()
+            && signature.unsafety.is_none()
+            && signature.variadic.is_none();
         let output = match &signature.output {
             ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => self.traits(ty, this)?,
             _ => Traits::default(),
@@ -143,19 +192,25 @@ impl Types {
         let passing = |input: &FnArg| {
             let ty = match input {
                 FnArg::Receiver(receiver) => &receiver.ty,
-                FnArg::Typed(typed) => Some(&typed.ty).filter(|_| typed.attrs.iter().all(|it| !it.path().is_ident("cfg")))?,
+                FnArg::Typed(typed) => Some(&typed.ty)
+                    .filter(|_| typed.attrs.iter().all(|it| !it.path().is_ident("cfg")))?,
             };
-            let Type::Reference(reference) = self.resolved(ty)? else { return self.traits(ty, this).map(|_| Passing::Moved) };
-            let (referent, is_mutable) = (self.referent(&reference.elem, this)?, reference.mutability.is_some());
+            let Type::Reference(reference) = self.resolved(ty)? else {
+                return self.traits(ty, this).map(|_| Passing::Moved);
+            };
+            let (referent, is_mutable) =
+                (self.referent(&reference.elem, this)?, reference.mutability.is_some());
             if !referent.differs {
                 return Some(Passing::Moved);
             }
             // Nothing may outlive the copy, or change it unseen.
             let is_brief = reference.lifetime.is_none_or(|it| it.ident == "_") && !output.borrows;
             let is_slice = matches!(self.resolved(&reference.elem)?, Type::Slice(_));
-            (is_brief && (is_mutable || !referent.is_opaque)).then_some(Passing::Lent { is_slice, is_mutable })
+            (is_brief && (is_mutable || !referent.is_opaque))
+                .then_some(Passing::Lent { is_slice, is_mutable })
         };
-        (is_plain && has_only_lifetimes(&signature.generics)).then(|| signature.inputs.iter().map(passing).collect())?
+        (is_plain && has_only_lifetimes(&signature.generics))
+            .then(|| signature.inputs.iter().map(passing).collect())?
     }
 }
 
@@ -167,21 +222,32 @@ pub fn own_type(item: &Item) -> Option<(&syn::Ident, &Generics, &[syn::Attribute
         Item::Union(it) => (&it.ident, &it.generics, &it.vis, &it.attrs),
         _ => return None,
     };
-    let is_unsized = |field: &syn::Field| matches!(&field.ty, Type::Slice(_) | Type::TraitObject(_)) || matches!(&field.ty, Type::Path(it) if it.path.is_ident("str"));
+    let is_unsized = |field: &syn::Field| {
+        matches!(&field.ty, Type::Slice(_) | Type::TraitObject(_))
+            || matches!(&field.ty, Type::Path(it) if it.path.is_ident("str"))
+    };
     let is_sized = !matches!(item, Item::Struct(it) if it.fields.iter().any(is_unsized));
-    (is_public(visibility) && has_only_lifetimes(generics) && is_sized).then_some((name, generics, attributes))
+    (is_public(visibility) && has_only_lifetimes(generics) && is_sized)
+        .then_some((name, generics, attributes))
 }
 
 fn arguments(arguments: &PathArguments) -> Vec<&Type> {
     let PathArguments::AngleBracketed(list) = arguments else { return Vec::new() };
-    list.args.iter().filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None }).collect()
+    list.args
+        .iter()
+        .filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None })
+        .collect()
 }
 
 struct Substitute(HashMap<syn::Ident, Type>);
 
 impl VisitMut for Substitute {
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        match if let Type::Path(it) = ty { it.path.get_ident().and_then(|name| self.0.get(name)) } else { None } {
+        match if let Type::Path(it) = ty {
+            it.path.get_ident().and_then(|name| self.0.get(name))
+        } else {
+            None
+        } {
             Some(value) => *ty = value.clone(),
             None => syn::visit_mut::visit_type_mut(self, ty),
         }

@@ -43,7 +43,17 @@ mod plain {
     }
 
     pub fn floats(seed: u64) -> u64 {
-        let special = [0.0, -0.0, 1.5, -2.5, f64::INFINITY, f64::NAN, 1e-310, 1e-40, f64::from(seed as i32) / 7.0];
+        let special = [
+            0.0,
+            -0.0,
+            1.5,
+            -2.5,
+            f64::INFINITY,
+            f64::NAN,
+            1e-310,
+            1e-40,
+            f64::from(seed as i32) / 7.0,
+        ];
         let mut all = 0;
         macro_rules! each {
             ($($ty:ty)*) => {$(
@@ -75,19 +85,33 @@ mod plain {
 
     pub fn memory(seed: u64) -> u64 {
         let mut bytes: [u8; 300] = std::array::from_fn(|at| (seed >> (at % 57)) as u8 ^ at as u8);
-        let [from, to, count] = [seed % 40, seed / 40 % 40, seed / 1600 % 200].map(|it| it as usize);
+        let [from, to, count] =
+            [seed % 40, seed / 40 % 40, seed / 1600 % 200].map(|it| it as usize);
         bytes.copy_within(from..from + count, to);
         bytes[to..to + count / 2].fill(seed as u8);
         // SAFETY: it is within the array, and any bytes are a `Packed`.
         let packed = unsafe { black_box(bytes.as_ptr().add(from)).cast::<Packed>().read() };
         // SAFETY: the same.
-        unsafe { black_box(bytes.as_mut_ptr().add(to + 100)).cast::<Packed>().write(Packed(1, packed.1 ^ 5, 0.5, !packed.3, packed.4)) };
+        unsafe {
+            black_box(bytes.as_mut_ptr().add(to + 100)).cast::<Packed>().write(Packed(
+                1,
+                packed.1 ^ 5,
+                0.5,
+                !packed.3,
+                packed.4,
+            ))
+        };
         let (line, copy) = (Line(packed.4), black_box(bytes));
         // SAFETY: any bits are floats.
         let half = unsafe { black_box(Either { word: seed }).halves[1] };
         digest![
-            copy.iter().fold(0, |all, &it| mix(all, it.into())), black_box(&raw const line).addr() % 128, line.0[2],
-            bytes[..count].cmp(&bytes[from..][..count]), half.to_bits(), packed.0, packed.2.to_bits(),
+            copy.iter().fold(0, |all, &it| mix(all, it.into())),
+            black_box(&raw const line).addr() % 128,
+            line.0[2],
+            bytes[..count].cmp(&bytes[from..][..count]),
+            half.to_bits(),
+            packed.0,
+            packed.2.to_bits(),
         ]
     }
 
@@ -134,15 +158,26 @@ mod plain {
         let inner = Pair(&a, &b);
         let shapes: [&dyn Shape; 3] = [&a, &inner, &Pair(&inner, &inner)];
         let link = (0..seed % 5).fold(black_box(&EVEN), |link, _| link.next);
-        digest![black_box(shapes)[seed as usize % 3].area(0), (link.step)(seed % 3000), link.name.len(), even(seed % 9), odd(seed % 7)]
+        digest![
+            black_box(shapes)[seed as usize % 3].area(0),
+            (link.step)(seed % 3000),
+            link.name.len(),
+            even(seed % 9),
+            odd(seed % 7)
+        ]
     }
 
     pub fn atomics(seed: u64) -> u64 {
         let (byte, short) = (&AtomicU8::new(seed as u8), &AtomicI16::new(seed as i16));
         let (byte, short) = black_box((byte, short));
         digest![
-            byte.fetch_sub(3, Relaxed), byte.fetch_nand(0x5a, AcqRel), byte.fetch_max(99, SeqCst), short.fetch_min(-4, Release),
-            short.compare_exchange(-4, 1, Acquire, Relaxed).is_ok(), short.swap(2, Relaxed), byte.load(Acquire),
+            byte.fetch_sub(3, Relaxed),
+            byte.fetch_nand(0x5a, AcqRel),
+            byte.fetch_max(99, SeqCst),
+            short.fetch_min(-4, Release),
+            short.compare_exchange(-4, 1, Acquire, Relaxed).is_ok(),
+            short.swap(2, Relaxed),
+            byte.load(Acquire),
         ]
     }
 
@@ -156,14 +191,27 @@ mod plain {
         use std::arch::x86_64::*;
         // SAFETY: every x86-64 has these, and any bits are a number.
         unsafe {
-            let (a, b) = black_box((_mm_set_epi64x(seed as i64, mix(seed, 1) as i64), _mm_set1_epi32(mix(seed, 2) as i32)));
-            let (x, y, by) = (_mm_cvtepi32_ps(a), _mm_cvtepi32_ps(b), _mm_cvtsi32_si128(seed as i32 & 31));
+            let (a, b) = black_box((
+                _mm_set_epi64x(seed as i64, mix(seed, 1) as i64),
+                _mm_set1_epi32(mix(seed, 2) as i32),
+            ));
+            let (x, y, by) =
+                (_mm_cvtepi32_ps(a), _mm_cvtepi32_ps(b), _mm_cvtsi32_si128(seed as i32 & 31));
             let bits = |it: __m128i| std::mem::transmute::<__m128i, u128>(it);
             digest![
-                bits(_mm_adds_epi16(a, b)), bits(_mm_packus_epi16(a, b)), bits(_mm_madd_epi16(a, b)), bits(_mm_sad_epu8(a, b)),
-                bits(_mm_sra_epi16(a, by)), bits(_mm_sll_epi64(a, by)), bits(_mm_unpackhi_epi8(a, b)), bits(_mm_avg_epu8(a, b)),
-                bits(_mm_mulhi_epi16(a, b)), _mm_movemask_epi8(_mm_cmpgt_epi8(a, b)), _mm_movemask_ps(_mm_cmpnle_ps(x, y)),
-                bits(_mm_cvttps_epi32(_mm_mul_ps(_mm_min_ps(x, y), _mm_set1_ps(1.7)))), bits(_mm_slli_si128::<3>(a)),
+                bits(_mm_adds_epi16(a, b)),
+                bits(_mm_packus_epi16(a, b)),
+                bits(_mm_madd_epi16(a, b)),
+                bits(_mm_sad_epu8(a, b)),
+                bits(_mm_sra_epi16(a, by)),
+                bits(_mm_sll_epi64(a, by)),
+                bits(_mm_unpackhi_epi8(a, b)),
+                bits(_mm_avg_epu8(a, b)),
+                bits(_mm_mulhi_epi16(a, b)),
+                _mm_movemask_epi8(_mm_cmpgt_epi8(a, b)),
+                _mm_movemask_ps(_mm_cmpnle_ps(x, y)),
+                bits(_mm_cvttps_epi32(_mm_mul_ps(_mm_min_ps(x, y), _mm_set1_ps(1.7)))),
+                bits(_mm_slli_si128::<3>(a)),
             ]
         }
     }
@@ -203,7 +251,12 @@ agree!(plain: integers floats memory pointers atomics vectors);
 #[test]
 fn the_device_has_its_own_statics_and_no_optional_features() {
     let _watchdog = watchdog();
-    task!(move || { plain::count(); }).bulk(1000).run().unwrap();
+    task!(move || {
+        plain::count();
+    })
+    .bulk(1000)
+    .run()
+    .unwrap();
     assert_eq!((task!(move || plain::count()).run().unwrap(), plain::count()), (1100, 100));
     assert!(!task!(move || plain::has_optional_features()).run().unwrap());
 }

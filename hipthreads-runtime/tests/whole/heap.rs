@@ -37,7 +37,8 @@ mod library {
 
     pub fn texts(seed: u64) -> u64 {
         let number: f64 = format!("{}.{}e-3", seed % 1000, seed).parse().unwrap();
-        let tree = (0..seed % 4).fold(Tree::Leaf(number), |tree, _| Tree::Node { children: vec![tree] });
+        let tree =
+            (0..seed % 4).fold(Tree::Leaf(number), |tree, _| Tree::Node { children: vec![tree] });
         digest(format!("{tree:#?} {seed:#018x} {:?}", "x".parse::<u8>()))
     }
 
@@ -60,7 +61,9 @@ mod library {
                 _ => {}
             }
         }));
-        let payload = outcome.as_ref().err().map(|it| (it.downcast_ref::<&str>(), it.downcast_ref::<String>(), it.downcast_ref::<u64>()));
+        let payload = outcome.as_ref().err().map(|it| {
+            (it.downcast_ref::<&str>(), it.downcast_ref::<String>(), it.downcast_ref::<u64>())
+        });
         digest((payload, log.take(), lock.is_poisoned(), std::thread::panicking()))
     }
 
@@ -85,7 +88,10 @@ fn a_panic_that_is_not_caught_has_its_message_and_place() {
     let _watchdog = watchdog();
     let error = task!(move || library::fail(4)).run().unwrap_err();
     assert_eq!(message_of(error), "not caught: 4");
-    assert!(error.to_string().contains(&format!("at {}:{}:9:", file!(), library::FAILURE)), "{error}");
+    assert!(
+        error.to_string().contains(&format!("at {}:{}:9:", file!(), library::FAILURE)),
+        "{error}"
+    );
 }
 
 #[test]

@@ -11,7 +11,13 @@ use crate::watchdog::watchdog;
 mod passing {
     pub type Outcome<T> = Result<T, (u8, u128)>;
 
-    pub fn mixed(a: u8, (b, c): (u16, f64), d: Option<char>, _: (), e: [(bool, i64); 2]) -> (Option<u64>, u8, [Option<bool>; 2]) {
+    pub fn mixed(
+        a: u8,
+        (b, c): (u16, f64),
+        d: Option<char>,
+        _: (),
+        e: [(bool, i64); 2],
+    ) -> (Option<u64>, u8, [Option<bool>; 2]) {
         (d.map(|d| d as u64 + u64::from(b) + c as u64 + e[1].1 as u64), a, [Some(e[0].0), None])
     }
 
@@ -169,7 +175,10 @@ fn a_panic_drops_what_the_caller_holds() {
         passing::never("too late")
     });
     assert_eq!(message_of(error.run().unwrap_err()), "afterwards");
-    assert_eq!(message_of(task!(move || -> u32 { passing::never("at once") }).run().unwrap_err()), "at once");
+    assert_eq!(
+        message_of(task!(move || -> u32 { passing::never("at once") }).run().unwrap_err()),
+        "at once"
+    );
     assert_eq!(passing::generic(vec![1]), 0);
 }
 
@@ -182,6 +191,9 @@ fn fields_and_variants_are_the_modules_own() {
         task!(move || passing::Stack::new(&mut 0).items.len()).run(),
     ];
     for error in errors.map(Result::unwrap_err) {
-        assert!(error.kind() == ErrorKind::Compile && error.to_string().contains("fields and variants"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::Compile && error.to_string().contains("fields and variants"),
+            "{error}"
+        );
     }
 }

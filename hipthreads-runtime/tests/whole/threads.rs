@@ -3,7 +3,8 @@
 use hipthreads::prelude::*;
 use hipthreads::task;
 
-use crate::watchdog::watchdog;
+use crate::alone::alone;
+use crate::watchdog::{expect_leak, watchdog};
 
 #[device(rustc)]
 mod system {
@@ -32,8 +33,10 @@ mod system {
 
     pub fn channels(seed: u64) -> u64 {
         let (sender, receiver) = mpsc::sync_channel(2);
-        let sending = thread::spawn(move || (0..seed % 20).try_for_each(|it| sender.send(it)).is_ok());
-        receiver.iter().fold(seed, |all, it| all.rotate_left(5) ^ it) ^ u64::from(sending.join().unwrap())
+        let sending =
+            thread::spawn(move || (0..seed % 20).try_for_each(|it| sender.send(it)).is_ok());
+        receiver.iter().fold(seed, |all, it| all.rotate_left(5) ^ it)
+            ^ u64::from(sending.join().unwrap())
     }
 
     struct Farewell(Arc<AtomicU64>);
@@ -60,7 +63,8 @@ mod system {
             }
             thread::current().name().map_or(0, str::len) as u64
         });
-        let length = child.unwrap().join().unwrap_or_else(|payload| *payload.downcast::<u64>().unwrap() % 7);
+        let length =
+            child.unwrap().join().unwrap_or_else(|payload| *payload.downcast::<u64>().unwrap() % 7);
         total.load(Relaxed) * 100 + length + COUNT.get()
     }
 
@@ -68,15 +72,20 @@ mod system {
     pub fn wait_in_vain() -> (u128, bool) {
         let (start, lock) = (Instant::now(), Mutex::new(()));
         thread::sleep(Duration::from_millis(2));
-        let (_guard, outcome) = Condvar::new().wait_timeout_while(lock.lock().unwrap(), Duration::from_millis(3), |()| true).unwrap();
+        let (_guard, outcome) = Condvar::new()
+            .wait_timeout_while(lock.lock().unwrap(), Duration::from_millis(3), |()| true)
+            .unwrap();
         (start.elapsed().as_micros(), outcome.timed_out())
     }
 
     pub fn crowd(count: usize) -> usize {
         let barrier = Barrier::new(count + 1);
         thread::scope(|scope| {
-            let all: Vec<_> = (0..count).map(|_| scope.spawn(|| barrier.wait().is_leader())).collect();
-            usize::from(barrier.wait().is_leader()) + count + all.into_iter().filter_map(|it| it.join().ok()).filter(|it| *it).count()
+            let all: Vec<_> =
+                (0..count).map(|_| scope.spawn(|| barrier.wait().is_leader())).collect();
+            usize::from(barrier.wait().is_leader())
+                + count
+                + all.into_iter().filter_map(|it| it.join().ok()).filter(|it| *it).count()
         })
     }
 
@@ -104,4 +113,35 @@ fn sleeps_and_timeouts_take_their_time() {
 fn a_hundred_thousand_threads_are_alive_at_once() {
     let _watchdog = watchdog();
     assert_eq!(task!(move || system::crowd(100_000)).run(), Ok(100_001));
+}
+
+#[test]
+fn all_that_is_printed_is_written_when_the_thread_is_joined() {
+    let printed = alone(&[], || {
+        task!(move || system::print(7)).run().unwrap();
+        println!(", then the host");
+        // The buffer of standard output.
+        expect_leak(1);
+    });
+    let has_all = |it: &String| {
+        it.contains("a line with 7\nand no end, then the host\n") && it.ends_with("an error\n")
+    };
+    assert!(printed.as_ref().is_none_or(has_all), "{printed:?}");
+}
+
+#[test]
+fn an_abort_ends_the_process() {
+    let _watchdog = watchdog();
+    if std::env::var_os("TEST_ABORTS").is_some() {
+        let _ = task!(move || system::abort()).run();
+        return;
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = command
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env("TEST_ABORTS", "1")
+        .output()
+        .unwrap();
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&output.status), Some(libc::SIGABRT));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("a device thread aborted"));
 }

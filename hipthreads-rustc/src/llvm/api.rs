@@ -131,6 +131,7 @@ api! {
     impl Block {
         fn next(self) -> Option<Block> = LLVMGetNextBasicBlock;
         fn first_instruction(self) -> Option<Value> = LLVMGetFirstInstruction;
+        fn function(self) -> Value = LLVMGetBasicBlockParent;
         fn terminator(self) -> Value = LLVMGetBasicBlockTerminator;
     }
     impl Value {
@@ -175,6 +176,7 @@ api! {
 
         // Instructions.
         fn next_instruction(self) -> Option<Value> = LLVMGetNextInstruction;
+        fn block(self) -> Block = LLVMGetInstructionParent;
         fn opcode(self) -> u32 = LLVMGetInstructionOpcode;
         fn erase(self) = LLVMInstructionEraseFromParent;
         fn alignment(self) -> u32 = LLVMGetAlignment;

@@ -32,7 +32,9 @@ fn text<N: Default + TryInto<usize>>(read: impl FnOnce(&mut N) -> *const c_char)
 /// Reads what LLVM gives as a C string.
 fn terminated(start: *const c_char) -> String {
     // SAFETY: it ends with a zero.
-    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into()).unwrap_or_default()
+    (!start.is_null())
+        .then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into())
+        .unwrap_or_default()
 }
 
 fn c_string(text: &str) -> CString {
@@ -132,12 +134,15 @@ impl Metadata {
         // Every kind of scope starts with its file, the scope around it, and then any name.
         let operand = |node: Value, index: u32| {
             let is_node = node.kind() == value_kind::METADATA && node.metadata_text().is_empty();
-            (is_node && (index as i32) < node.operand_count()).then(|| node.optional_operand(index)).flatten()
+            (is_node && (index as i32) < node.operand_count())
+                .then(|| node.optional_operand(index))
+                .flatten()
         };
         let scopes = successors(Some(context.as_value(self)), |&scope| operand(scope, 1));
         let names = scopes.filter_map(|scope| operand(scope, 2)).map(Value::metadata_text);
         let names = names.map(|name| name.split('<').next().unwrap_or_default().to_owned());
-        let mut names: Vec<String> = names.filter(|name| !name.is_empty() && !name.starts_with("{impl")).collect();
+        let mut names: Vec<String> =
+            names.filter(|name| !name.is_empty() && !name.starts_with("{impl")).collect();
         names.reverse();
         names.join("::")
     }
@@ -165,7 +170,9 @@ impl Value {
     }
 
     pub fn operands(self) -> Vec<Value> {
-        (0..self.operand_count().max(0) as u32).filter_map(|index| self.optional_operand(index)).collect()
+        (0..self.operand_count().max(0) as u32)
+            .filter_map(|index| self.optional_operand(index))
+            .collect()
     }
 
     pub fn arguments(self) -> Vec<Value> {
@@ -199,7 +206,8 @@ impl Value {
 
     pub fn indices(self) -> Vec<u32> {
         // SAFETY: the instruction has so many.
-        unsafe { std::slice::from_raw_parts(self.raw_indices(), self.index_count() as usize) }.to_vec()
+        unsafe { std::slice::from_raw_parts(self.raw_indices(), self.index_count() as usize) }
+            .to_vec()
     }
 
     /// The bits of an integer constant of up to 128.

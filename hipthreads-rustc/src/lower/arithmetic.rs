@@ -12,11 +12,16 @@ impl Body<'_> {
         if !is_known {
             return unknown_instruction(instruction);
         }
-        let (from, left) = (self.leaves(instruction.operand(0).ty())?, self.value(instruction.operand(0))?);
+        let (from, left) =
+            (self.leaves(instruction.operand(0).ty())?, self.value(instruction.operand(0))?);
         if opcode == opcode::BIT_CAST {
             return Ok(self.repack(&left, &from, &to));
         }
-        let right = if instruction.operand_count() > 1 { self.value(instruction.operand(1))? } else { left.clone() };
+        let right = if instruction.operand_count() > 1 {
+            self.value(instruction.operand(1))?
+        } else {
+            left.clone()
+        };
         let (from, to) = (from[0], to[0]);
         let one = |(a, b): (Operand, Operand)| match opcode {
             opcode::COMPARE => self.compare(instruction.integer_test(), a, b, from.bits),
@@ -31,13 +36,15 @@ impl Body<'_> {
     /// The low bits of an integer, as a leaf holds so many.
     pub fn narrow(&mut self, value: Operand, bits: u32) -> Operand {
         let value = self.code.cast(value, unsigned(bits));
-        let value = if bits == width(bits) { value } else { self.code.with("BitAnd", value, mask(bits)) };
+        let value =
+            if bits == width(bits) { value } else { self.code.with("BitAnd", value, mask(bits)) };
         if bits == 1 { self.code.with("Ne", value, 0) } else { value }
     }
 
     /// An integer of so many bits, in a signed kind.
     pub fn signed(&mut self, value: Operand, bits: u32) -> Operand {
-        let (value, spare) = (self.code.cast(value, Kind::Signed(width(bits))), (width(bits) - bits).into());
+        let (value, spare) =
+            (self.code.cast(value, Kind::Signed(width(bits))), (width(bits) - bits).into());
         if spare == 0 {
             return value;
         }
@@ -55,8 +62,12 @@ impl Body<'_> {
             opcode::ADD | opcode::FLOAT_ADD => ("Add", false),
             opcode::SUB | opcode::FLOAT_SUB => ("Sub", false),
             opcode::MUL | opcode::FLOAT_MUL => ("Mul", false),
-            opcode::DIV | opcode::SIGNED_DIV | opcode::FLOAT_DIV => ("Div", opcode == opcode::SIGNED_DIV),
-            opcode::REM | opcode::SIGNED_REM | opcode::FLOAT_REM => ("Rem", opcode == opcode::SIGNED_REM),
+            opcode::DIV | opcode::SIGNED_DIV | opcode::FLOAT_DIV => {
+                ("Div", opcode == opcode::SIGNED_DIV)
+            }
+            opcode::REM | opcode::SIGNED_REM | opcode::FLOAT_REM => {
+                ("Rem", opcode == opcode::SIGNED_REM)
+            }
             opcode::SHL => ("Shl", false),
             opcode::SHR | opcode::SIGNED_SHR => ("Shr", opcode == opcode::SIGNED_SHR),
             opcode::AND => return self.code.binary("BitAnd", a, b),
@@ -66,7 +77,10 @@ impl Body<'_> {
         if matches!(a.kind(), Kind::Float(_)) {
             return self.code.binary(operator, a, b);
         }
-        let (a, b) = (self.numeric(a, bits, is_signed), self.numeric(b, bits, is_signed && operator != "Shr"));
+        let (a, b) = (
+            self.numeric(a, bits, is_signed),
+            self.numeric(b, bits, is_signed && operator != "Shr"),
+        );
         let result = self.code.binary(operator, a, b);
         self.narrow(result, bits)
     }
@@ -107,7 +121,11 @@ impl Body<'_> {
             opcode::EXTEND => return self.code.cast(value, to.kind),
             _ => value,
         };
-        if matches!(to.kind, Kind::Float(_) | Kind::Pointer(_)) { self.code.cast(value, to.kind) } else { self.narrow(value, to.bits) }
+        if matches!(to.kind, Kind::Float(_) | Kind::Pointer(_)) {
+            self.code.cast(value, to.kind)
+        } else {
+            self.narrow(value, to.bits)
+        }
     }
 
     /// A leaf as an unsigned integer.
@@ -121,21 +139,36 @@ impl Body<'_> {
 
     /// The same bits, cut into other leaves. The first is the lowest.
     pub fn repack(&mut self, values: &[Operand], from: &[Leaf], to: &[Leaf]) -> Vec<Operand> {
-        let starts = |leaves: &[Leaf]| -> Vec<u32> { leaves.iter().scan(0, |end, it| Some(std::mem::replace(end, *end + it.bits))).collect() };
-        let sources: Vec<(u32, Leaf, Operand)> = starts(from).into_iter().zip(from).zip(values).map(|((at, &leaf), &value)| (at, leaf, value)).collect();
-        starts(to).into_iter().zip(to).map(|(start, &leaf)| self.gather(&sources, start, leaf)).collect()
+        let starts = |leaves: &[Leaf]| -> Vec<u32> {
+            leaves.iter().scan(0, |end, it| Some(std::mem::replace(end, *end + it.bits))).collect()
+        };
+        let sources: Vec<(u32, Leaf, Operand)> = starts(from)
+            .into_iter()
+            .zip(from)
+            .zip(values)
+            .map(|((at, &leaf), &value)| (at, leaf, value))
+            .collect();
+        starts(to)
+            .into_iter()
+            .zip(to)
+            .map(|(start, &leaf)| self.gather(&sources, start, leaf))
+            .collect()
     }
 
     fn gather(&mut self, sources: &[(u32, Leaf, Operand)], start: u32, leaf: Leaf) -> Operand {
         let (kind, mut whole) = (unsigned(leaf.bits), None);
-        for &(at, source, value) in sources.iter().filter(|(at, it, _)| *at < start + leaf.bits && start < at + it.bits) {
+        for &(at, source, value) in
+            sources.iter().filter(|(at, it, _)| *at < start + leaf.bits && start < at + it.bits)
+        {
             if (at, source.kind, source.bits) == (start, leaf.kind, leaf.bits) {
                 return value;
             }
             let value = self.bits_of(value, source);
-            let value = if at < start { self.code.with("Shr", value, (start - at).into()) } else { value };
+            let value =
+                if at < start { self.code.with("Shr", value, (start - at).into()) } else { value };
             let value = self.code.cast(value, kind);
-            let value = if at > start { self.code.with("Shl", value, (at - start).into()) } else { value };
+            let value =
+                if at > start { self.code.with("Shl", value, (at - start).into()) } else { value };
             whole = Some(whole.map_or(value, |lower| self.code.binary("BitOr", lower, value)));
         }
         let whole = whole.unwrap_or(Operand::Constant(0, kind));

@@ -30,7 +30,8 @@ pub fn lower_function(program: &mut Program, function: Value) -> Function {
     let name = path.filter(|it| !it.is_empty()).unwrap_or_else(|| function.name());
     let parameters = if function.is_declaration() { Vec::new() } else { function.parameters() };
     // A caller is refused before it can call one whose signature is.
-    let Ok((kinds, results)) = program.signature(function.value_type(), &function.parameters()) else {
+    let Ok((kinds, results)) = program.signature(function.value_type(), &function.parameters())
+    else {
         return Function::new(&name, &[], &[]);
     };
     let mut code = Function::new(&name, &kinds, &results);
@@ -40,7 +41,17 @@ pub fn lower_function(program: &mut Program, function: Value) -> Function {
     };
     let (order, unwinding) = (in_order(first), code.local(Kind::WORD));
     let (values, labels, in_loops) = (HashMap::new(), HashMap::new(), in_loops(&order));
-    let mut body = Body { program, code, function, values, labels, block: first, in_loops, data: [None; 2], unwinding };
+    let mut body = Body {
+        program,
+        code,
+        function,
+        values,
+        labels,
+        block: first,
+        in_loops,
+        data: [None; 2],
+        unwinding,
+    };
     body.receive(&parameters);
     let start = body.label(first);
     body.code.end(Exit::Goto(start));
@@ -71,7 +82,8 @@ pub fn cannot_run(Refusal(what): &Refusal) -> String {
 
 /// Each block comes after all those that every path to it passes.
 fn in_order(first: Block) -> Vec<Block> {
-    let (mut order, mut seen, mut path) = (Vec::new(), HashSet::from([first]), vec![(first, first.successors())]);
+    let (mut order, mut seen, mut path) =
+        (Vec::new(), HashSet::from([first]), vec![(first, first.successors())]);
     while let Some((block, rest)) = path.last_mut() {
         match rest.pop() {
             Some(next) if seen.insert(next) => path.push((next, next.successors())),
@@ -88,7 +100,10 @@ fn in_order(first: Block) -> Vec<Block> {
 
 fn in_loops(order: &[Block]) -> HashSet<Block> {
     let positions: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
-    let edges: Vec<Vec<usize>> = order.iter().map(|it| it.successors().iter().map(|next| positions[next]).collect()).collect();
+    let edges: Vec<Vec<usize>> = order
+        .iter()
+        .map(|it| it.successors().iter().map(|next| positions[next]).collect())
+        .collect();
     super::graph::cycles(&edges).into_iter().flatten().map(|at| order[at]).collect()
 }
 
@@ -115,7 +130,10 @@ impl Body<'_> {
 
     fn refuse(&mut self, instruction: Value, refusal: Refusal) {
         let (text, frames) = (cannot_run(&refusal), instruction.frames());
-        let unwind = instruction.is(opcode::INVOKE).then(|| self.edge(instruction.successor(1)).ok()).flatten();
+        let unwind = instruction
+            .is(opcode::INVOKE)
+            .then(|| self.edge(instruction.successor(1)).ok())
+            .flatten();
         let at = frames.first().map(|it| (&*it.file, it.line, it.column));
         self.program.panic(&mut self.code, &text, at, unwind.map(|pad| (self.unwinding, pad)));
         self.program.sites.refuse(self.function, instruction, text);
@@ -127,7 +145,10 @@ impl Body<'_> {
 
     /// Where to jump for a block, so that its phis get their values first.
     pub fn edge(&mut self, to: Block) -> Lowered<usize> {
-        let phis: Vec<Value> = std::iter::successors(to.first_instruction(), |it| it.next_instruction()).take_while(|it| it.is(opcode::PHI)).collect();
+        let phis: Vec<Value> =
+            std::iter::successors(to.first_instruction(), |it| it.next_instruction())
+                .take_while(|it| it.is(opcode::PHI))
+                .collect();
         if phis.is_empty() {
             return Ok(self.label(to));
         }
@@ -143,8 +164,13 @@ impl Body<'_> {
         let (mut targets, mut sources) = (Vec::new(), Vec::new());
         for &phi in phis {
             let own = self.leaves(phi.ty())?;
-            let own = self.values.entry(phi).or_insert_with(|| own.iter().map(|it| self.code.local(it.kind)).collect()).clone();
-            let index = (0..phi.incoming_count()).find(|&index| phi.incoming_block(index) == self.block);
+            let own = self
+                .values
+                .entry(phi)
+                .or_insert_with(|| own.iter().map(|it| self.code.local(it.kind)).collect())
+                .clone();
+            let index =
+                (0..phi.incoming_count()).find(|&index| phi.incoming_block(index) == self.block);
             let value = phi.incoming_value(index.expect("a phi has a value for each way in"));
             if !matches!(value.kind(), value_kind::UNDEFINED | value_kind::POISON) {
                 targets.extend(own);
@@ -157,7 +183,11 @@ impl Body<'_> {
                 *source = self.code.compute(source.kind(), "use", &[*source]);
             }
         }
-        targets.into_iter().zip(sources).filter(|(to, from)| to != from).for_each(|(to, from)| self.code.assign(to, "use", &[from]));
+        targets
+            .into_iter()
+            .zip(sources)
+            .filter(|(to, from)| to != from)
+            .for_each(|(to, from)| self.code.assign(to, "use", &[from]));
         Ok(())
     }
 
@@ -165,7 +195,11 @@ impl Body<'_> {
         if let Some(known) = self.values.get(&value) {
             return Ok(known.clone());
         }
-        assert!(!matches!(value.kind(), value_kind::ARGUMENT | value_kind::INSTRUCTION), "`{}` is used early", value.text());
+        assert!(
+            !matches!(value.kind(), value_kind::ARGUMENT | value_kind::INSTRUCTION),
+            "`{}` is used early",
+            value.text()
+        );
         let leaves = self.leaves(value.ty())?;
         let Some(parts) = value.ty().parts() else {
             let number = self.program.number(value)?;
@@ -173,7 +207,9 @@ impl Body<'_> {
         };
         let mut all = Vec::new();
         for index in 0..parts.len() as u32 {
-            let part = value.element(index).ok_or_else(|| Refusal(format!("the constant `{}`", value.text())))?;
+            let part = value
+                .element(index)
+                .ok_or_else(|| Refusal(format!("the constant `{}`", value.text())))?;
             all.extend(self.value(part)?);
         }
         Ok(all)
@@ -198,7 +234,11 @@ impl Body<'_> {
                 let base = self.code.cast(base, Kind::WORD);
                 let scaled = self.code.with("Mul", base, u128::from(i64::from(bases) as u64));
                 let sum = self.code.with("Add", scaled, u128::from(bits as u64));
-                if leaf.kind == Kind::POINTER { self.code.cast(sum, leaf.kind) } else { self.narrow(sum, leaf.bits) }
+                if leaf.kind == Kind::POINTER {
+                    self.code.cast(sum, leaf.kind)
+                } else {
+                    self.narrow(sum, leaf.bits)
+                }
             }
         }
     }
@@ -207,7 +247,8 @@ impl Body<'_> {
     pub fn in_data(&mut self, offset: u64) -> Operand {
         let (current, in_loop) = (self.code.current, self.in_loops.contains(&self.block));
         self.code.current = if in_loop { 0 } else { current };
-        let base = *self.data[usize::from(!in_loop)].get_or_insert_with(|| self.code.compute(Kind::POINTER, "data", &[]));
+        let base = *self.data[usize::from(!in_loop)]
+            .get_or_insert_with(|| self.code.compute(Kind::POINTER, "data", &[]));
         self.code.current = current;
         self.code.offset(base, offset)
     }
@@ -217,7 +258,12 @@ impl Body<'_> {
         let leaves = match instruction.opcode() {
             opcode::PHI => return Ok(()),
             opcode::CALL | opcode::INVOKE => return self.call(instruction),
-            opcode::BRANCH | opcode::JUMP | opcode::CONDITIONAL_JUMP | opcode::RETURN | opcode::RESUME | opcode::UNREACHABLE => {
+            opcode::BRANCH
+            | opcode::JUMP
+            | opcode::CONDITIONAL_JUMP
+            | opcode::RETURN
+            | opcode::RESUME
+            | opcode::UNREACHABLE => {
                 let exit = self.exit(instruction)?;
                 self.code.end(exit);
                 return Ok(());
@@ -225,8 +271,14 @@ impl Body<'_> {
             opcode::LANDING_PAD => self.land(instruction),
             opcode::FREEZE => self.value(operand(0))?,
             opcode::SELECT => {
-                let (tests, yes, no) = (self.value(operand(0))?, self.value(operand(1))?, self.value(operand(2))?);
-                tests.iter().cycle().zip(yes.into_iter().zip(no)).map(|(&test, (yes, no))| self.code.choose(test, yes, no)).collect()
+                let (tests, yes, no) =
+                    (self.value(operand(0))?, self.value(operand(1))?, self.value(operand(2))?);
+                tests
+                    .iter()
+                    .cycle()
+                    .zip(yes.into_iter().zip(no))
+                    .map(|(&test, (yes, no))| self.code.choose(test, yes, no))
+                    .collect()
             }
             opcode::EXTRACT_VALUE => {
                 let range = self.part(operand(0).ty(), &instruction.indices())?;
@@ -237,10 +289,16 @@ impl Body<'_> {
                 whole.splice(self.part(instruction.ty(), &instruction.indices())?, part);
                 whole
             }
-            opcode::EXTRACT_ELEMENT | opcode::INSERT_ELEMENT | opcode::SHUFFLE => self.rearrange(instruction)?,
-            opcode::ALLOCATE | opcode::LOAD | opcode::STORE | opcode::ELEMENT_ADDRESS | opcode::FENCE | opcode::COMPARE_SWAP | opcode::UPDATE => {
-                self.access(instruction)?
+            opcode::EXTRACT_ELEMENT | opcode::INSERT_ELEMENT | opcode::SHUFFLE => {
+                self.rearrange(instruction)?
             }
+            opcode::ALLOCATE
+            | opcode::LOAD
+            | opcode::STORE
+            | opcode::ELEMENT_ADDRESS
+            | opcode::FENCE
+            | opcode::COMPARE_SWAP
+            | opcode::UPDATE => self.access(instruction)?,
             _ => self.compute(instruction)?,
         };
         self.define(instruction, leaves);
@@ -256,10 +314,16 @@ impl Body<'_> {
                 let exception = self.scalar(instruction, 0)?;
                 Exit::Unwind(self.code.cast(exception, Kind::WORD))
             }
-            _ if instruction.successor_count() == 1 => Exit::Goto(self.edge(instruction.successor(0))?),
+            _ if instruction.successor_count() == 1 => {
+                Exit::Goto(self.edge(instruction.successor(0))?)
+            }
             _ => {
                 let test = self.value(instruction.condition())?[0];
-                Exit::Branch(test, self.edge(instruction.successor(0))?, self.edge(instruction.successor(1))?)
+                Exit::Branch(
+                    test,
+                    self.edge(instruction.successor(0))?,
+                    self.edge(instruction.successor(1))?,
+                )
             }
         })
     }
@@ -287,7 +351,10 @@ impl Body<'_> {
         }
         let inserts = instruction.is(opcode::INSERT_ELEMENT);
         let index = self.scalar(instruction, if inserts { 2 } else { 1 })?;
-        let (index, mut chosen) = (self.code.cast(index, Kind::WORD), if inserts { self.scalar(instruction, 1)? } else { elements[0] });
+        let (index, mut chosen) = (
+            self.code.cast(index, Kind::WORD),
+            if inserts { self.scalar(instruction, 1)? } else { elements[0] },
+        );
         for (element, position) in elements.iter_mut().zip(0..) {
             let (new, old) = if inserts { (chosen, *element) } else { (*element, chosen) };
             *(if inserts { element } else { &mut chosen }) = match index {
@@ -305,5 +372,8 @@ impl Body<'_> {
 
 pub fn unknown_instruction<T>(instruction: Value) -> Lowered<T> {
     let text = instruction.text();
-    Err(Refusal(format!("the instruction `{}`", text.split(", !").next().unwrap_or_default().trim())))
+    Err(Refusal(format!(
+        "the instruction `{}`",
+        text.split(", !").next().unwrap_or_default().trim()
+    )))
 }

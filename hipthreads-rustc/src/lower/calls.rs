@@ -12,7 +12,9 @@ impl Body<'_> {
         let callee = call.callee();
         let results = match callee.kind() {
             value_kind::ASSEMBLY => self.assembly(call)?,
-            value_kind::FUNCTION if callee.is_declaration() => self.outside(call, &callee.name())?,
+            value_kind::FUNCTION if callee.is_declaration() => {
+                self.outside(call, &callee.name())?
+            }
             value_kind::FUNCTION => self.direct(call, callee)?,
             _ => self.indirect(call)?,
         };
@@ -40,8 +42,11 @@ impl Body<'_> {
         }
         // LLVM does not know that a recursion or a wait can run out of memory.
         let (callee, never) = (call.callee(), llvm::attribute("nounwind"));
-        let by_callee = callee.kind() == value_kind::FUNCTION && callee.attribute(OF_FUNCTION, never).is_some();
-        if !self.program.needs.threads || !by_callee && call.call_attribute(OF_FUNCTION, never).is_none() {
+        let by_callee =
+            callee.kind() == value_kind::FUNCTION && callee.attribute(OF_FUNCTION, never).is_some();
+        if !self.program.needs.threads
+            || !by_callee && call.call_attribute(OF_FUNCTION, never).is_none()
+        {
             return Ok(None);
         }
         let (from, pad) = (self.code.current, self.code.block());
@@ -52,14 +57,23 @@ impl Body<'_> {
     }
 
     /// Calls a function for an instruction.
-    pub fn call_for(&mut self, call: Value, callee: Callee, arguments: &[Operand], results: &[Kind]) -> Lowered<Vec<Operand>> {
+    pub fn call_for(
+        &mut self,
+        call: Value,
+        callee: Callee,
+        arguments: &[Operand],
+        results: &[Kind],
+    ) -> Lowered<Vec<Operand>> {
         let unwind = self.unwind_edge(call)?;
         Ok(self.code.call(callee, arguments, results, unwind))
     }
 
     fn direct(&mut self, call: Value, callee: Value) -> Lowered<Vec<Operand>> {
         if call.called_type() != callee.value_type() {
-            return Err(Refusal(format!("a call to `{}` with other parameters than its own", callee.name())));
+            return Err(Refusal(format!(
+                "a call to `{}` with other parameters than its own",
+                callee.name()
+            )));
         }
         let (arguments, results) = (self.arguments(call)?, self.results(call)?);
         self.program.sites.call(self.function, call, callee);
@@ -68,8 +82,10 @@ impl Body<'_> {
     }
 
     fn indirect(&mut self, call: Value) -> Lowered<Vec<Operand>> {
-        let (pointer, arguments, results) = (self.value(call.callee())?, self.arguments(call)?, self.results(call)?);
-        let class = Class { signature: call.called_type(), offset: self.place_in_table(call.callee()) };
+        let (pointer, arguments, results) =
+            (self.value(call.callee())?, self.arguments(call)?, self.results(call)?);
+        let class =
+            Class { signature: call.called_type(), offset: self.place_in_table(call.callee()) };
         let given: Vec<Kind> = arguments.iter().map(|it| it.kind()).collect();
         let dispatcher = self.program.dispatcher(class, &given, &results);
         self.call_for(call, Callee::Function(dispatcher), &[pointer, arguments].concat(), &results)
@@ -78,7 +94,8 @@ impl Body<'_> {
     /// rustc marks the loads from a `dyn`'s table as invariant, and no others.
     fn place_in_table(&self, pointer: Value) -> Option<u64> {
         const NAME: &str = "invariant.load";
-        let invariant = self.program.module.context().metadata_kind(NAME.as_ptr().cast(), NAME.len() as u32);
+        let invariant =
+            self.program.module.context().metadata_kind(NAME.as_ptr().cast(), NAME.len() as u32);
         if !pointer.is(opcode::LOAD) || pointer.metadata(invariant).is_none() {
             return None;
         }
@@ -86,7 +103,8 @@ impl Body<'_> {
         let address = pointer.operand(0);
         if address.is(opcode::ELEMENT_ADDRESS) {
             let [(Some(index), scale)] = self.program.steps(address)[..] else { return None };
-            return (index.kind() == value_kind::INTEGER && is_whole(address.operand(0))).then(|| index.word().wrapping_mul(scale));
+            return (index.kind() == value_kind::INTEGER && is_whole(address.operand(0)))
+                .then(|| index.word().wrapping_mul(scale));
         }
         is_whole(address).then_some(0)
     }
@@ -97,12 +115,20 @@ impl Body<'_> {
         if call.is(opcode::INVOKE) {
             return Err(Refusal(format!("the assembly `{text}`")));
         }
-        let inputs: Vec<&str> = constraints.split(',').filter(|it| !it.starts_with(['=', '~'])).collect();
-        let (mut outputs, parts) = (Vec::new(), call.ty().parts().filter(|_| call.ty().kind() == type_kind::STRUCT));
-        for (index, ty) in parts.unwrap_or(vec![call.ty()]).into_iter().enumerate().take(results.len()) {
-            let tied = inputs.iter().position(|it| it.parse() == Ok(index)).map(|at| call.operand(at as u32));
+        let inputs: Vec<&str> =
+            constraints.split(',').filter(|it| !it.starts_with(['=', '~'])).collect();
+        let (mut outputs, parts) =
+            (Vec::new(), call.ty().parts().filter(|_| call.ty().kind() == type_kind::STRUCT));
+        for (index, ty) in
+            parts.unwrap_or(vec![call.ty()]).into_iter().enumerate().take(results.len())
+        {
+            let tied = inputs
+                .iter()
+                .position(|it| it.parse() == Ok(index))
+                .map(|at| call.operand(at as u32));
             let source = tied.unwrap_or(ty.zero());
-            let (values, from, to) = (self.value(source)?, self.leaves(source.ty())?, self.leaves(ty)?);
+            let (values, from, to) =
+                (self.value(source)?, self.leaves(source.ty())?, self.leaves(ty)?);
             outputs.extend(self.repack(&values, &from, &to));
         }
         Ok(outputs)
@@ -119,9 +145,15 @@ impl Body<'_> {
         }
         let (arguments, results) = (self.arguments(call)?, self.results(call)?);
         match name.split_once(':') {
-            Some(("intrinsic", name)) => Ok(vec![self.code.intrinsic(results.first().copied(), name, &[], &arguments)]),
-            Some(("service", name)) => self.call_for(call, Callee::Service(name.into()), &arguments, &results),
-            Some(("builtin", name)) => self.builtin(call, name, &arguments).map(|result| vec![result]),
+            Some(("intrinsic", name)) => {
+                Ok(vec![self.code.intrinsic(results.first().copied(), name, &[], &arguments)])
+            }
+            Some(("service", name)) => {
+                self.call_for(call, Callee::Service(name.into()), &arguments, &results)
+            }
+            Some(("builtin", name)) => {
+                self.builtin(call, name, &arguments).map(|result| vec![result])
+            }
             _ => Err(missing(call.callee())),
         }
     }
@@ -151,11 +183,18 @@ impl Body<'_> {
 
     /// Gives the exception, and a number that Rust never reads.
     pub fn land(&mut self, pad: Value) -> Vec<Operand> {
-        let catches = (0..pad.clause_count()).any(|index| pad.clause(index).ty().kind() == type_kind::POINTER);
+        let catches = (0..pad.clause_count())
+            .any(|index| pad.clause(index).ty().kind() == type_kind::POINTER);
         // What leaves the module is caught only if it is an exception already.
         if catches && self.program.needs.exceptions && self.function.name() != "hook:escape" {
-            let (word, caught) = (self.code.compute(Kind::WORD, "use", &[self.unwinding]), self.code.block());
-            self.code.call(Callee::Function(self.program.hook("catch")), &[word], &[], Some((self.unwinding, caught)));
+            let (word, caught) =
+                (self.code.compute(Kind::WORD, "use", &[self.unwinding]), self.code.block());
+            self.code.call(
+                Callee::Function(self.program.hook("catch")),
+                &[word],
+                &[],
+                Some((self.unwinding, caught)),
+            );
             self.code.current = caught;
             let low_bits = self.code.with("BitAnd", self.unwinding, 15);
             let is_exception = self.code.with("Eq", low_bits, 0);
@@ -164,7 +203,10 @@ impl Body<'_> {
             self.code.call(Callee::Function(self.program.hook("cannot_unwind")), &[], &[], None);
             self.code.current = after;
         }
-        vec![self.code.cast(self.unwinding, Kind::POINTER), self.constant(Number { bits: 0, bases: 0 }, Leaf::integer(32))]
+        vec![
+            self.code.cast(self.unwinding, Kind::POINTER),
+            self.constant(Number { bits: 0, bases: 0 }, Leaf::integer(32)),
+        ]
     }
 }
 

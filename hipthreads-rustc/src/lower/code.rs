@@ -117,7 +117,12 @@ pub struct Function {
 impl Function {
     pub fn new(name: &str, parameters: &[Kind], results: &[Kind]) -> Self {
         let name = name.split_whitespace().collect::<Vec<_>>().join("_");
-        let mut this = Self { name, results: results.to_vec(), blocks: vec![Block::default()], ..Self::default() };
+        let mut this = Self {
+            name,
+            results: results.to_vec(),
+            blocks: vec![Block::default()],
+            ..Self::default()
+        };
         this.parameters = parameters.iter().map(|&kind| this.local(kind)).collect();
         this
     }
@@ -160,9 +165,10 @@ impl Function {
     pub fn cast(&mut self, value: Operand, kind: Kind) -> Operand {
         match (value, kind) {
             _ if value.kind() == kind => value,
-            (Operand::Constant(bits, Kind::Bool | Kind::Unsigned(_)), Kind::Unsigned(width) | Kind::Signed(width)) => {
-                Operand::Constant(bits & mask(width), kind)
-            }
+            (
+                Operand::Constant(bits, Kind::Bool | Kind::Unsigned(_)),
+                Kind::Unsigned(width) | Kind::Signed(width),
+            ) => Operand::Constant(bits & mask(width), kind),
             _ => self.compute(kind, "cast", &[value]),
         }
     }
@@ -178,17 +184,31 @@ impl Function {
     }
 
     pub fn offset(&mut self, pointer: Operand, bytes: u64) -> Operand {
-        if bytes == 0 { pointer } else { self.compute(Kind::POINTER, "offset", &[pointer, Operand::word(bytes)]) }
+        if bytes == 0 {
+            pointer
+        } else {
+            self.compute(Kind::POINTER, "offset", &[pointer, Operand::word(bytes)])
+        }
     }
 
     /// `generics` are kinds or numbers. Without a kind, the result means nothing.
-    pub fn intrinsic(&mut self, kind: Option<Kind>, name: &str, generics: &[String], arguments: &[Operand]) -> Operand {
+    pub fn intrinsic(
+        &mut self,
+        kind: Option<Kind>,
+        name: &str,
+        generics: &[String],
+        arguments: &[Operand],
+    ) -> Operand {
         let call = format!("intrinsic {name} {} {}", List(generics), List(arguments));
         self.compute(kind.unwrap_or(Kind::Bytes(1, 0)), &call, &[])
     }
 
     pub fn choose(&mut self, condition: Operand, yes: Operand, no: Operand) -> Operand {
-        if yes == no { yes } else { self.intrinsic(Some(yes.kind()), "choose", &[], &[condition, yes, no]) }
+        if yes == no {
+            yes
+        } else {
+            self.intrinsic(Some(yes.kind()), "choose", &[], &[condition, yes, no])
+        }
     }
 
     /// The address of new memory.
@@ -209,9 +229,22 @@ impl Function {
     }
 
     /// Goes on after the call, and gives its results.
-    pub fn call(&mut self, callee: Callee, arguments: &[Operand], results: &[Kind], unwind: Option<(Operand, usize)>) -> Vec<Operand> {
-        let (next, results): (_, Vec<Operand>) = (self.block(), results.iter().map(|&kind| self.local(kind)).collect());
-        self.end(Exit::Call(Call { callee, arguments: arguments.to_vec(), results: results.clone(), next, unwind }));
+    pub fn call(
+        &mut self,
+        callee: Callee,
+        arguments: &[Operand],
+        results: &[Kind],
+        unwind: Option<(Operand, usize)>,
+    ) -> Vec<Operand> {
+        let (next, results): (_, Vec<Operand>) =
+            (self.block(), results.iter().map(|&kind| self.local(kind)).collect());
+        self.end(Exit::Call(Call {
+            callee,
+            arguments: arguments.to_vec(),
+            results: results.clone(),
+            next,
+            unwind,
+        }));
         self.current = next;
         results
     }
@@ -227,7 +260,13 @@ impl Function {
 impl Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (results, locals) = (List(&self.results), List(&self.locals));
-        writeln!(f, "{} {} {results} {locals} {}", self.name, self.parameters.len(), self.blocks.len())?;
+        writeln!(
+            f,
+            "{} {} {results} {locals} {}",
+            self.name,
+            self.parameters.len(),
+            self.blocks.len()
+        )?;
         for block in &self.blocks {
             f.write_str(&block.statements)?;
             match &block.exit {
@@ -238,7 +277,8 @@ impl Display for Function {
                         Callee::Function(index) => write!(f, "call {index}"),
                         Callee::Service(name) => write!(f, "service {name}"),
                     }?;
-                    let unwind = unwind.map_or("0".into(), |(word, block)| format!("1 {word} {block}"));
+                    let unwind =
+                        unwind.map_or("0".into(), |(word, block)| format!("1 {word} {block}"));
                     writeln!(f, " {} {} {next} {unwind}", List(arguments), List(results))
                 }
                 Exit::Return(values) => writeln!(f, "return {}", List(values)),

@@ -40,7 +40,11 @@ impl Image {
     pub fn new(module: Module) -> Self {
         let mut this = Self { locals_align: 16, ..Self::default() };
         this.reserve(ENTROPY_BYTES, 16);
-        for global in module.globals().into_iter().filter(|it| it.thread_local_flag() != 0 && !it.is_declaration()) {
+        for global in module
+            .globals()
+            .into_iter()
+            .filter(|it| it.thread_local_flag() != 0 && !it.is_declaration())
+        {
             let (size, align) = measure(module, global);
             let offset = this.locals_size.next_multiple_of(align);
             this.locals.insert(global, offset);
@@ -76,13 +80,19 @@ impl Image {
     /// Where a `core::panic::Location` is.
     pub fn location(&mut self, file: &str, line: u32, column: u32) -> u64 {
         let (name, start) = (self.text(file), self.reserve(24, 8));
-        self.put(start, &[name, file.len() as u64, u64::from(column) << 32 | u64::from(line)].map(u64::to_le_bytes).concat());
+        self.put(
+            start,
+            &[name, file.len() as u64, u64::from(column) << 32 | u64::from(line)]
+                .map(u64::to_le_bytes)
+                .concat(),
+        );
         self.relocations.push(start);
         start
     }
 
     pub fn local(&mut self, global: Value) -> Lowered<u64> {
-        let offset = *self.locals.get(&global).ok_or_else(|| Refusal(format!("`{}`", global.name())))?;
+        let offset =
+            *self.locals.get(&global).ok_or_else(|| Refusal(format!("`{}`", global.name())))?;
         if self.places.insert(global, offset).is_none() {
             self.unwritten.push((global, self.locals_start + offset));
         }
@@ -110,7 +120,9 @@ impl Program {
             value_kind::FUNCTION => plain(self.address_of(constant, None).into()),
             // Only its address is used, to say which library a destructor is from.
             value_kind::GLOBAL if constant.name() == "__dso_handle" => plain(0),
-            value_kind::GLOBAL if constant.is_declaration() || constant.thread_local_flag() != 0 => {
+            value_kind::GLOBAL
+                if constant.is_declaration() || constant.thread_local_flag() != 0 =>
+            {
                 Err(Refusal(format!("`{}`", constant.name())))
             }
             value_kind::GLOBAL => {
@@ -129,24 +141,38 @@ impl Program {
     }
 
     fn expression(&mut self, constant: Value) -> Lowered<Number> {
-        let operands: Vec<Number> = constant.operands().into_iter().map(|it| self.number(it)).collect::<Lowered<_>>()?;
+        let operands: Vec<Number> =
+            constant.operands().into_iter().map(|it| self.number(it)).collect::<Lowered<_>>()?;
         let Number { bits, bases } = operands[0];
         let (bits, bases) = match (constant.constant_opcode(), &operands[1..]) {
-            (opcode::POINTER_TO_INTEGER | opcode::POINTER_TO_ADDRESS | opcode::INTEGER_TO_POINTER | opcode::TRUNCATE, []) => (bits, bases),
+            (
+                opcode::POINTER_TO_INTEGER
+                | opcode::POINTER_TO_ADDRESS
+                | opcode::INTEGER_TO_POINTER
+                | opcode::TRUNCATE,
+                [],
+            ) => (bits, bases),
             (opcode::ADD, [other]) => (bits.wrapping_add(other.bits), bases + other.bases),
             (opcode::SUB, [other]) => (bits.wrapping_sub(other.bits), bases - other.bases),
             (opcode::XOR, [other]) if bases == 0 && other.bases == 0 => (bits ^ other.bits, 0),
             // `!x` is `-1 - x`.
             (opcode::XOR, [Number { bits: 0xffff_ffff_ffff_ffff, bases: 0 }]) => (!bits, -bases),
             (opcode::ELEMENT_ADDRESS, indices) => {
-                let step = |(sum, bases): (u128, i32), ((value, scale), index): ((Option<Value>, u64), &Number)| match value {
-                    Some(value) => {
-                        let spare = 128 - value.ty().bits();
-                        let index_bits = ((index.bits << spare) as i128 >> spare) as u128;
-                        (sum.wrapping_add(index_bits.wrapping_mul(scale.into())), bases + index.bases * scale as i32)
-                    }
-                    None => (sum.wrapping_add(scale.into()), bases),
-                };
+                let step =
+                    |(sum, bases): (u128, i32),
+                     ((value, scale), index): ((Option<Value>, u64), &Number)| {
+                        match value {
+                            Some(value) => {
+                                let spare = 128 - value.ty().bits();
+                                let index_bits = ((index.bits << spare) as i128 >> spare) as u128;
+                                (
+                                    sum.wrapping_add(index_bits.wrapping_mul(scale.into())),
+                                    bases + index.bases * scale as i32,
+                                )
+                            }
+                            None => (sum.wrapping_add(scale.into()), bases),
+                        }
+                    };
                 self.steps(constant).into_iter().zip(indices).fold((bits, bases), step)
             }
             _ => return Err(Refusal(format!("the constant `{}`", constant.text()))),
@@ -158,7 +184,8 @@ impl Program {
     /// For each index of a `getelementptr`: itself and the size that it counts, or else a field's offset.
     pub fn steps(&self, address: Value) -> Vec<(Option<Value>, u64)> {
         let (mut ty, operands) = (address.indexed_type(), address.operands());
-        let mut steps = Vec::from_iter(operands.get(1).map(|&first| (Some(first), self.layout.size(ty))));
+        let mut steps =
+            Vec::from_iter(operands.get(1).map(|&first| (Some(first), self.layout.size(ty))));
         for &index in operands.iter().skip(2) {
             if ty.kind() == type_kind::STRUCT {
                 let field = index.element(0).unwrap_or(index).word();
@@ -183,14 +210,18 @@ impl Program {
 
     fn write(&mut self, value: Value, start: u64, offset: u64) -> Lowered<()> {
         let (ty, at): (Type, u64) = (value.ty(), start + offset);
-        if matches!(value.kind(), value_kind::UNDEFINED | value_kind::POISON) || value.is_zero() != 0 {
+        if matches!(value.kind(), value_kind::UNDEFINED | value_kind::POISON)
+            || value.is_zero() != 0
+        {
             return Ok(());
         }
         if value.kind() == value_kind::DATA_ARRAY && self.layout.size(ty.element()) == 1 {
             self.image.put(at, &value.bytes());
         } else if let Some(parts) = ty.parts() {
             for index in 0..parts.len() as u32 {
-                let part = value.element(index).ok_or_else(|| Refusal(format!("the constant `{}`", value.text())))?;
+                let part = value
+                    .element(index)
+                    .ok_or_else(|| Refusal(format!("the constant `{}`", value.text())))?;
                 self.write(part, start, offset + offset_of(self.layout, ty, index.into()))?;
             }
         } else if value.kind() == value_kind::FUNCTION {

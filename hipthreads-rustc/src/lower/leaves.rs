@@ -45,7 +45,11 @@ pub fn leaves(layout: DataLayout, ty: Type) -> Lowered<Vec<Leaf>> {
             let mut all = Vec::new();
             for (index, part) in parts.into_iter().enumerate() {
                 let start = offset_of(layout, ty, index as u64);
-                all.extend(leaves(layout, part)?.into_iter().map(|it| Leaf { offset: start + it.offset, ..it }));
+                all.extend(
+                    leaves(layout, part)?
+                        .into_iter()
+                        .map(|it| Leaf { offset: start + it.offset, ..it }),
+                );
             }
             Ok(all)
         }

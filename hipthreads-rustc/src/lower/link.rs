@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use super::Failure;
-use crate::llvm::{self, Builder, Module, OF_FUNCTION, Type, UNNAMED, Value, linkage, opcode, type_kind, value_kind};
+use crate::llvm::{
+    self, Builder, Module, OF_FUNCTION, Type, UNNAMED, Value, linkage, opcode, type_kind,
+    value_kind,
+};
 
 pub const ENTRY: &str = "entry:";
 /// Starts the name of a declaration that stands for something which cannot run on a device.
@@ -24,7 +27,8 @@ const LIBRARY: [&str; 9] =
 pub struct Needs {
     /// Panics are `std`'s exceptions, as it can catch one or ask about it.
     pub exceptions: bool,
-    pub prints: bool,
+    /// The buffer of standard output.
+    pub output: Option<Value>,
     pub threads: bool,
 }
 
@@ -44,7 +48,8 @@ pub fn prepare(module: Module) -> Result<Needs, Failure> {
     }
     let builder = module.context().builder();
     check_constructors(module)?;
-    let live = reached(module.functions().into_iter().filter(|it| it.name().contains(':')).collect());
+    let live =
+        reached(module.functions().into_iter().filter(|it| it.name().contains(':')).collect());
     let live: Vec<Value> = module.functions().into_iter().filter(|it| live.contains(it)).collect();
     for &function in &live {
         refuse_features(module, function);
@@ -66,9 +71,19 @@ pub fn prepare(module: Module) -> Result<Needs, Failure> {
         roots.push(hook(module, "run_thread"));
         used = reached(roots);
     }
-    let uses = |name: &str| used.iter().any(|it| it.kind() == value_kind::GLOBAL && has_path(&it.name(), name));
-    let needs = Needs { exceptions: uses("GLOBAL_PANIC_COUNT"), prints: uses("stdio::STDOUT"), threads };
-    choice("raise").inspect(|it| it.replace_with(hook(module, if needs.exceptions { "throw" } else { "report" })));
+    let find = |path: &str| {
+        used.iter()
+            .copied()
+            .find(|it| it.kind() == value_kind::GLOBAL && has_path(&it.name(), path))
+    };
+    let needs = Needs {
+        exceptions: find("GLOBAL_PANIC_COUNT").is_some(),
+        output: find("stdio::STDOUT"),
+        threads,
+    };
+    choice("raise").inspect(|it| {
+        it.replace_with(hook(module, if needs.exceptions { "throw" } else { "report" }))
+    });
 
     hide_the_rest(module, needs);
     module.run("globaldce");
@@ -83,7 +98,9 @@ pub fn prepare(module: Module) -> Result<Needs, Failure> {
 fn check_constructors(module: Module) -> Result<(), Failure> {
     for global in module.globals() {
         let (name, section) = (global.name(), global.section_name());
-        if [".init_array", ".ctors"].iter().any(|it| section.starts_with(it)) && !has_path(&name, "ARGV_INIT_ARRAY") {
+        if [".init_array", ".ctors"].iter().any(|it| section.starts_with(it))
+            && !has_path(&name, "ARGV_INIT_ARRAY")
+        {
             let text = format!("`{name}` runs before `main`, and a device has no `main`");
             return Err(Failure { line: 0, column: 0, text });
         }
@@ -95,9 +112,16 @@ fn check_constructors(module: Module) -> Result<(), Failure> {
 fn reached(mut pending: Vec<Value>) -> HashSet<Value> {
     let mut seen: HashSet<Value> = pending.iter().copied().collect();
     while let Some(value) = pending.pop() {
-        let users = if value.kind() == value_kind::FUNCTION { value.instructions() } else { vec![value] };
-        let is_constant = |it: &Value| (value_kind::FUNCTION..value_kind::UNDEFINED).contains(&it.kind());
-        pending.extend(users.into_iter().flat_map(Value::operands).filter(|it| is_constant(it) && seen.insert(*it)));
+        let users =
+            if value.kind() == value_kind::FUNCTION { value.instructions() } else { vec![value] };
+        let is_constant =
+            |it: &Value| (value_kind::FUNCTION..value_kind::UNDEFINED).contains(&it.kind());
+        pending.extend(
+            users
+                .into_iter()
+                .flat_map(Value::operands)
+                .filter(|it| is_constant(it) && seen.insert(*it)),
+        );
     }
     seen
 }
@@ -105,15 +129,24 @@ fn reached(mut pending: Vec<Value>) -> HashSet<Value> {
 /// Whether a mangled name is that of an item whose path ends so, in either of rustc's schemes.
 fn has_path(symbol: &str, path: &str) -> bool {
     let symbol = symbol.split(".llvm.").next().unwrap_or(symbol);
-    let hash = symbol.len().checked_sub("17h0123456789abcdefE".len()).filter(|_| symbol.starts_with("_ZN"));
+    let hash = symbol
+        .len()
+        .checked_sub("17h0123456789abcdefE".len())
+        .filter(|_| symbol.starts_with("_ZN"));
     let tail: String = path.split("::").map(|part| format!("{}{part}", part.len())).collect();
     hash.and_then(|at| symbol.get(..at)).unwrap_or(symbol).ends_with(&tail)
 }
 
 fn is_of_std(symbol: &str) -> bool {
     let starts = ["_ZN3std", "_ZN4core", "_ZN5alloc"].iter().any(|it| symbol.starts_with(it));
-    let first_crate = symbol.strip_prefix("_R").and_then(|it| it.split_once('C')?.1.split_once('_')).map(|it| it.1);
-    starts || first_crate.is_some_and(|it| ["3std", "4core", "5alloc", "7___rustc"].iter().any(|name| it.starts_with(name)))
+    let first_crate = symbol
+        .strip_prefix("_R")
+        .and_then(|it| it.split_once('C')?.1.split_once('_'))
+        .map(|it| it.1);
+    starts
+        || first_crate.is_some_and(|it| {
+            ["3std", "4core", "5alloc", "7___rustc"].iter().any(|name| it.starts_with(name))
+        })
 }
 
 fn refuse(module: Module, function: Value, name: &str) {
@@ -123,7 +156,9 @@ fn refuse(module: Module, function: Value, name: &str) {
 fn refuse_features(module: Module, function: Value) {
     let features = function.setting("target-features");
     let optional = features.split(',').rfind(|it| it.starts_with('+') && !BASELINE.contains(it));
-    if let Some(feature) = optional.filter(|_| cfg!(target_arch = "x86_64") && !function.is_declaration()) {
+    if let Some(feature) =
+        optional.filter(|_| cfg!(target_arch = "x86_64") && !function.is_declaration())
+    {
         refuse(module, function, &format!("{FEATURE} `{}` ", &feature[1..]));
     }
 }
@@ -143,12 +178,14 @@ fn name_assembly(module: Module, builder: Builder, call: Value) {
     }
     let places: Vec<&str> = constraints.split(',').filter(|it| !it.starts_with('~')).collect();
     let known = module.function(&format!("device:{text} [{}]", places.join(",").replace('&', "")));
-    let unknown = || module.declare(&format!("{REFUSED}the assembly `{text}` "), call.called_type());
+    let unknown =
+        || module.declare(&format!("{REFUSED}the assembly `{text}` "), call.called_type());
     redirect(builder, call, known.unwrap_or_else(unknown));
 }
 
 fn replace_functions(module: Module, builder: Builder) {
-    let all: Vec<(String, Value)> = module.functions().into_iter().map(|it| (it.name(), it)).collect();
+    let all: Vec<(String, Value)> =
+        module.functions().into_iter().map(|it| (it.name(), it)).collect();
     let of_std: Vec<_> = all.iter().filter(|(name, _)| is_of_std(name)).collect();
     let at_path = |path: &str| -> Vec<Value> {
         of_std.iter().filter(|(name, _)| has_path(name, path)).map(|it| it.1).collect()
@@ -165,7 +202,9 @@ fn replace_functions(module: Module, builder: Builder) {
                 llvm::unusable(format!("its `std` has another kind of `{name}`"));
             }
             let calls = old.users().into_iter().filter(|it| it.is_call() && it.callee() == old);
-            let differing: Vec<Value> = calls.filter(|it| it.called_type() != new.value_type() || name.starts_with("llvm.")).collect();
+            let differing: Vec<Value> = calls
+                .filter(|it| it.called_type() != new.value_type() || name.starts_with("llvm."))
+                .collect();
             differing.into_iter().for_each(|call| redirect(builder, call, new));
             old.replace_with(new);
         }
@@ -187,11 +226,14 @@ fn redirect(builder: Builder, call: Value, callee: Value) {
     builder.go_before(call);
     builder.set_location(call.location());
     let mut given = call.arguments().into_iter();
-    let pass = |it: Value| given.next().map_or(it.ty().zero(), |value| convert(builder, value, it.ty()));
+    let pass =
+        |it: Value| given.next().map_or(it.ty().zero(), |value| convert(builder, value, it.ty()));
     let arguments: Vec<Value> = callee.parameters().into_iter().map(pass).collect();
     let (ty, start, count) = (callee.value_type(), arguments.as_ptr(), arguments.len() as u32);
     let result = match call.is(opcode::INVOKE) {
-        true => builder.invoke(ty, callee, start, count, call.successor(0), call.successor(1), UNNAMED),
+        true => {
+            builder.invoke(ty, callee, start, count, call.successor(0), call.successor(1), UNNAMED)
+        }
         false => builder.call(ty, callee, start, count, UNNAMED),
     };
     if call.first_use().is_some() {
@@ -206,7 +248,8 @@ fn convert(builder: Builder, value: Value, to: Type) -> Value {
         _ if from == to => return value,
         (type_kind::STRUCT, type_kind::STRUCT) => {
             return (0..to.field_count()).fold(to.zero(), |whole, index| {
-                let part = convert(builder, builder.extract(value, index, UNNAMED), to.field(index));
+                let part =
+                    convert(builder, builder.extract(value, index, UNNAMED), to.field(index));
                 builder.insert(whole, part, index, UNNAMED)
             });
         }
@@ -224,7 +267,7 @@ fn hide_the_rest(module: Module, needs: Needs) {
     let is_kept = |name: &str| match name.split_once(':') {
         Some(("hook", "report" | "throw")) => false,
         Some(("hook", "catch" | "escape")) => needs.exceptions,
-        Some(("hook", "flush")) => needs.prints,
+        Some(("hook", "flush")) => needs.output.is_some(),
         Some(("hook", "run_thread")) => needs.threads,
         Some(("hook" | "entry", _)) => true,
         Some(("device", name)) => LIBRARY.contains(&name) || name.starts_with("llvm.powi"),
@@ -235,7 +278,11 @@ fn hide_the_rest(module: Module, needs: Needs) {
         if value.kind() == value_kind::GLOBAL && name.starts_with("llvm.") {
             value.delete_global();
         } else if !value.is_declaration() {
-            value.set_linkage(if is_kept(&name) { linkage::EXTERNAL } else { linkage::INTERNAL });
+            value.set_linkage(if is_kept(&name) || needs.output == Some(value) {
+                linkage::EXTERNAL
+            } else {
+                linkage::INTERNAL
+            });
         }
     }
 }
@@ -245,7 +292,11 @@ fn hide_the_rest(module: Module, needs: Needs) {
 /// Locals are also given the widest alignment that is free, so that copies to and from them can go by words.
 fn loosen(function: Value) {
     let never_unwinds = llvm::attribute("nounwind");
-    let is_offered = |it: Value| ["llvm.", "intrinsic:", "service:", "builtin:"].iter().any(|kind| it.name().starts_with(kind));
+    let is_offered = |it: Value| {
+        ["llvm.", "intrinsic:", "service:", "builtin:"]
+            .iter()
+            .any(|kind| it.name().starts_with(kind))
+    };
     if !is_offered(function) && super::intrinsics::math_function(&function.name()).is_none() {
         function.remove_attribute(OF_FUNCTION, never_unwinds);
     }

@@ -75,7 +75,8 @@ impl Body<'_> {
 
     fn element_address(&mut self, instruction: Value) -> Lowered<Vec<Operand>> {
         let count = self.leaves(instruction.ty())?.len();
-        let mut pointers: Vec<Operand> = self.value(instruction.operand(0))?.into_iter().cycle().take(count).collect();
+        let mut pointers: Vec<Operand> =
+            self.value(instruction.operand(0))?.into_iter().cycle().take(count).collect();
         for (index, scale) in self.program.steps(instruction) {
             let (indices, bits) = match index {
                 Some(index) => (self.value(index)?, self.leaves(index.ty())?[0].bits),
@@ -84,9 +85,15 @@ impl Body<'_> {
             for (pointer, &index) in pointers.iter_mut().zip(indices.iter().cycle()) {
                 let index = if bits == 64 { index } else { self.signed(index, bits) };
                 *pointer = match self.code.cast(index, Kind::WORD) {
-                    Operand::Constant(index, _) => self.code.offset(*pointer, scale.wrapping_mul(index as u64)),
+                    Operand::Constant(index, _) => {
+                        self.code.offset(*pointer, scale.wrapping_mul(index as u64))
+                    }
                     index => {
-                        let bytes = if scale == 1 { index } else { self.code.with("Mul", index, scale.into()) };
+                        let bytes = if scale == 1 {
+                            index
+                        } else {
+                            self.code.with("Mul", index, scale.into())
+                        };
                         self.code.compute(Kind::POINTER, "offset", &[*pointer, bytes])
                     }
                 };
@@ -99,12 +106,16 @@ impl Body<'_> {
     fn accesses(&self, ty: Type, align: u64) -> Lowered<Vec<(Vec<Leaf>, Vec<Leaf>)>> {
         let leaves = self.leaves(ty)?;
         // A vector's narrow elements share words, and those of one bit share bytes.
-        if ty.kind() == type_kind::VECTOR && (leaves[0].bits < 32 || !leaves[0].bits.is_power_of_two()) {
+        if ty.kind() == type_kind::VECTOR
+            && (leaves[0].bits < 32 || !leaves[0].bits.is_power_of_two())
+        {
             return Ok(vec![(leaves, units(self.program.layout.stored_size(ty), align, 0))]);
         }
         let group = |leaf: Leaf| {
             let bytes = u64::from(leaf.bits.div_ceil(8));
-            let is_whole = leaf.bits >= 8 && leaf.bits.is_power_of_two() && aligned(align, leaf.offset) >= bytes;
+            let is_whole = leaf.bits >= 8
+                && leaf.bits.is_power_of_two()
+                && aligned(align, leaf.offset) >= bytes;
             (vec![leaf], if is_whole { vec![leaf] } else { units(bytes, align, leaf.offset) })
         };
         Ok(leaves.into_iter().map(group).collect())
@@ -119,7 +130,8 @@ impl Body<'_> {
     fn load(&mut self, pointer: Operand, ty: Type, align: u64) -> Lowered<Vec<Operand>> {
         let (pointer, mut all) = (self.widest(pointer, ty, align), Vec::new());
         for (leaves, accesses) in self.accesses(ty, align)? {
-            let parts: Vec<Operand> = accesses.iter().map(|&access| self.read(pointer, access)).collect();
+            let parts: Vec<Operand> =
+                accesses.iter().map(|&access| self.read(pointer, access)).collect();
             all.extend(self.repack(&parts, &accesses, &leaves));
         }
         Ok(all)
@@ -159,20 +171,36 @@ impl Body<'_> {
         for operand in operands {
             let value = self.value(operand)?[0];
             let value = self.bits_of(value, leaf);
-            arguments.push(if update == Some(SUBTRACT) { self.code.compute(kind, "Neg", &[value]) } else { value });
+            arguments.push(if update == Some(SUBTRACT) {
+                self.code.compute(kind, "Neg", &[value])
+            } else {
+                value
+            });
         }
         let order = match opcode {
-            opcode::COMPARE_SWAP => order(instruction.success_ordering()) | order(instruction.failure_ordering()),
+            opcode::COMPARE_SWAP => {
+                order(instruction.success_ordering()) | order(instruction.failure_ordering())
+            }
             _ => order(instruction.ordering()),
         };
         arguments.push(Operand::Constant(order, Kind::Unsigned(32)));
         let name = match opcode {
-            opcode::STORE => return Ok(vec![self.code.intrinsic(None, "atomic_store", &[kind.to_string()], &arguments)]),
+            opcode::STORE => {
+                return Ok(vec![self.code.intrinsic(
+                    None,
+                    "atomic_store",
+                    &[kind.to_string()],
+                    &arguments,
+                )]);
+            }
             opcode::LOAD => "atomic_load",
             opcode::UPDATE => "atomic_update",
             _ => "atomic_compare_swap",
         };
-        let generics: Vec<String> = [kind.to_string()].into_iter().chain(update.map(|it| UPDATES[it].to_string())).collect();
+        let generics: Vec<String> = [kind.to_string()]
+            .into_iter()
+            .chain(update.map(|it| UPDATES[it].to_string()))
+            .collect();
         let old = self.code.intrinsic(Some(kind), name, &generics, &arguments);
         let mut results = self.repack(&[old], &[Leaf::integer(leaf.bits)], &[leaf]);
         if opcode == opcode::COMPARE_SWAP {

@@ -18,7 +18,7 @@ mod refusals;
 use std::fmt::Write;
 use std::path::Path;
 
-use self::code::{Callee, Exit, Function, Kind, List};
+use self::code::List;
 use self::program::Program;
 use crate::llvm::{Module, Unusable};
 
@@ -40,16 +40,27 @@ fn unplaced(text: String) -> Failure {
 
 /// `library` has the toolchain's LLVM, and `own_file` is the module's as debug information names it.
 pub fn object(bitcode: &Path, library: &Path, own_file: &str) -> Result<Object, Failure> {
-    let bytes = std::fs::read(bitcode).map_err(|error| unplaced(format!("cannot read {}: {error}", bitcode.display())))?;
-    std::panic::catch_unwind(|| lower(Module::read(&bytes, library), own_file)).unwrap_or_else(|thrown| {
-        Err(unplaced(match thrown.downcast::<Unusable>() {
-            Ok(why) => format!("`#[device(rustc)]` cannot use this toolchain's LLVM: {}", why.0),
-            Err(thrown) => {
-                let why = thrown.downcast_ref::<String>().map(String::as_str).or(thrown.downcast_ref().copied());
-                format!("hipthreads failed to translate this module ({}); please report this", why.unwrap_or_default())
-            }
-        }))
-    })
+    let bytes = std::fs::read(bitcode)
+        .map_err(|error| unplaced(format!("cannot read {}: {error}", bitcode.display())))?;
+    std::panic::catch_unwind(|| lower(Module::read(&bytes, library), own_file)).unwrap_or_else(
+        |thrown| {
+            Err(unplaced(match thrown.downcast::<Unusable>() {
+                Ok(why) => {
+                    format!("`#[device(rustc)]` cannot use this toolchain's LLVM: {}", why.0)
+                }
+                Err(thrown) => {
+                    let why = thrown
+                        .downcast_ref::<String>()
+                        .map(String::as_str)
+                        .or(thrown.downcast_ref().copied());
+                    format!(
+                        "hipthreads failed to translate this module ({}); please report this",
+                        why.unwrap_or_default()
+                    )
+                }
+            }))
+        },
+    )
 }
 
 fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
@@ -58,36 +69,37 @@ fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
         let _ = std::fs::write(Path::new(&folder).join("module.ll"), module.text());
     }
     let mut program = Program::new(module, needs, own_file);
-    let named = link::entries(module).into_iter().map(|it| (it.name().split_off(link::ENTRY.len()), program.entry(it)));
+    let named = link::entries(module)
+        .into_iter()
+        .map(|it| (it.name().split_off(link::ENTRY.len()), program.function(it)));
     let mut entries: Vec<(String, usize)> = named.collect();
-    let mut end_locals = with_hook(&mut program, "end_locals", &[Kind::POINTER, Kind::Unsigned(32)], 0);
-    let mut run_thread = if needs.threads { with_hook(&mut program, "run_thread", &[Kind::POINTER], 1) } else { end_locals };
+    let mut end_locals = program.hook("end_locals");
+    let mut run_thread = if needs.threads { program.hook("run_thread") } else { end_locals };
     let (format, lose) = (program.hook("format_message"), program.hook("lose_message"));
     program.complete().map_err(|refusal| unplaced(body::cannot_run(&refusal)))?;
     program.sites.check(module.context(), own_file)?;
 
+    let printing = program.printing();
+    let mut roots: Vec<&mut usize> =
+        entries.iter_mut().map(|it| &mut it.1).chain([&mut end_locals, &mut run_thread]).collect();
+    roots.iter_mut().for_each(|root| **root = program.guarded(**root, printing[**root]));
     let Program { mut functions, image, .. } = program;
     graph::cut_recursion(&mut functions, format, lose);
-    let mut roots: Vec<&mut usize> = entries.iter_mut().map(|it| &mut it.1).chain([&mut end_locals, &mut run_thread]).collect();
     graph::prune(&mut functions, &mut roots);
     graph::add_gates(&mut functions);
 
     let used = image.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let mut text = format!("{} {} x", image.align, image.bytes.len());
     image.bytes[..used].iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
-    let entries: Vec<String> = entries.iter().map(|(name, function)| format!("{name} {function}")).collect();
-    let _ = writeln!(text, "\n{}\n{}\n{end_locals} {run_thread} {}", List(&image.relocations), List(&entries), functions.len());
+    let entries: Vec<String> =
+        entries.iter().map(|(name, function)| format!("{name} {function}")).collect();
+    let _ = writeln!(
+        text,
+        "\n{}\n{}\n{end_locals} {run_thread} {}",
+        List(&image.relocations),
+        List(&entries),
+        functions.len()
+    );
     functions.iter().for_each(|function| _ = write!(text, "{function}"));
     Ok(Object { summary: format!("{} functions", functions.len()), bytes: text.into_bytes() })
-}
-
-/// A function that the loader can call with these parameters, and that passes the first few to a hook.
-fn with_hook(program: &mut Program, name: &str, parameters: &[Kind], passed: usize) -> usize {
-    let mut code = Function::new(name, parameters, &[]);
-    code.call(Callee::Function(program.hook(name)), &code.parameters.clone()[..passed], &[], None);
-    if passed > 0 {
-        program.flush(&mut code);
-    }
-    code.end(Exit::Return(Vec::new()));
-    program.add(code)
 }

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::body::lower_function;
 use super::code::{Callee, Exit, Function, Kind, Operand};
 use super::data::Image;
+use super::graph;
 use super::leaves::{Lowered, kinds, leaves};
 use super::link::{self, Needs};
 use super::refusals::Sites;
-use crate::llvm::{DataLayout, Module, Type, Value};
+use crate::llvm::{DataLayout, Module, Type, Value, value_kind};
 
 /// The calls through pointers that one function serves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,7 +95,11 @@ impl Program {
     /// It takes the pointer, and then the call's arguments.
     pub fn dispatcher(&mut self, class: Class, arguments: &[Kind], results: &[Kind]) -> usize {
         self.dispatchers.iter().find(|it| it.0 == class).map(|it| it.1).unwrap_or_else(|| {
-            let index = self.add(Function::new("dispatch", &[&[Kind::POINTER], arguments].concat(), results));
+            let index = self.add(Function::new(
+                "dispatch",
+                &[&[Kind::POINTER], arguments].concat(),
+                results,
+            ));
             self.dispatchers.push((class, index));
             index
         })
@@ -102,15 +107,29 @@ impl Program {
 
     /// The functions that a call of a class may go to, by their addresses.
     fn candidates(&mut self, class: Class) -> BTreeMap<u64, usize> {
-        let fits = |it: &Target| it.function.value_type() == class.signature && class.offset.is_none_or(|at| it.offsets.contains(&at));
-        let found: Vec<_> = self.targets.iter().enumerate().filter(|it| fits(it.1)).map(|(at, it)| (address(at), it.function)).collect();
+        let fits = |it: &Target| {
+            it.function.value_type() == class.signature
+                && class.offset.is_none_or(|at| it.offsets.contains(&at))
+        };
+        let found: Vec<_> = self
+            .targets
+            .iter()
+            .enumerate()
+            .filter(|it| fits(it.1))
+            .map(|(at, it)| (address(at), it.function))
+            .collect();
         found.into_iter().map(|(address, function)| (address, self.function(function))).collect()
     }
 
     /// Lowers all that has been asked for, and all that it leads to. Only data can be refused here.
     pub fn complete(&mut self) -> Lowered<()> {
-        // A dispatcher's last resort.
-        self.hook("refuse");
+        // Those that are called from code which is written later.
+        let hooks = [
+            ("refuse", true),
+            ("escape", self.needs.exceptions),
+            ("flush", self.needs.output.is_some()),
+        ];
+        hooks.into_iter().filter(|it| it.1).for_each(|it| _ = self.hook(it.0));
         while !self.unlowered.is_empty() {
             while let Some(function) = self.unlowered.pop() {
                 self.functions[self.indices[&function]] = lower_function(self, function);
@@ -119,11 +138,17 @@ impl Program {
             self.dispatchers.clone().into_iter().for_each(|(class, _)| _ = self.candidates(class));
         }
         for (class, index) in self.dispatchers.clone() {
-            let (mut code, candidates) = (Function::like(&self.functions[index]), Vec::from_iter(self.candidates(class)));
+            let (mut code, candidates) =
+                (Function::like(&self.functions[index]), Vec::from_iter(self.candidates(class)));
             let (address, unknown) = (code.cast(code.parameters[0], Kind::WORD), code.block());
             search(&mut code, address, &candidates, unknown);
             code.current = unknown;
-            self.panic(&mut code, "a function was called through a pointer of another type", None, None);
+            self.panic(
+                &mut code,
+                "a function was called through a pointer of another type",
+                None,
+                None,
+            );
             self.functions[index] = code;
         }
         Ok(())
@@ -140,42 +165,70 @@ impl Program {
     /// The address of a place in the source, as a `Location`.
     pub fn place(&mut self, code: &mut Function, at: Option<(&str, u32, u32)>) -> Operand {
         let (file, line, column) = at.unwrap_or((&self.own_file, 0, 0));
-        let (base, start) = (code.compute(Kind::POINTER, "data", &[]), self.image.location(file, line, column));
+        let (base, start) =
+            (code.compute(Kind::POINTER, "data", &[]), self.image.location(file, line, column));
         code.offset(base, start)
     }
 
     /// Ends the current block.
-    pub fn panic(&mut self, code: &mut Function, text: &str, at: Option<(&str, u32, u32)>, unwind: Option<(Operand, usize)>) {
+    pub fn panic(
+        &mut self,
+        code: &mut Function,
+        text: &str,
+        at: Option<(&str, u32, u32)>,
+        unwind: Option<(Operand, usize)>,
+    ) {
         let (base, start) = (code.compute(Kind::POINTER, "data", &[]), self.image.text(text));
-        let arguments = [code.offset(base, start), Operand::word(text.len() as u64), self.place(code, at)];
+        let arguments =
+            [code.offset(base, start), Operand::word(text.len() as u64), self.place(code, at)];
         code.call(Callee::Function(self.hook("refuse")), &arguments, &[], unwind);
     }
 
-    /// What device code calls for an entry: it also does what the end of `main` would.
-    pub fn entry(&mut self, entry: Value) -> usize {
-        let inner = self.function(entry);
-        if !self.needs.exceptions && !self.needs.prints {
+    /// The functions that may leave text in the buffer of standard output.
+    pub fn printing(&mut self) -> Vec<bool> {
+        let mut users = Vec::from_iter(self.needs.output);
+        let mut direct = Vec::new();
+        while let Some(user) = users.pop() {
+            match user.kind() {
+                value_kind::INSTRUCTION => {
+                    direct.extend(self.indices.get(&user.block().function()))
+                }
+                _ => users.extend(user.users()),
+            }
+        }
+        graph::reaching(&mut self.functions, direct)
+    }
+
+    /// What device code calls in place of a function: it also does what the end of `main` would.
+    pub fn guarded(&mut self, inner: usize, prints: bool) -> usize {
+        if !self.needs.exceptions && !prints {
             return inner;
         }
-        let mut code = Function::new("enter", &[Kind::POINTER; 2], &[]);
-        let (word, panicked, arguments) = (code.local(Kind::WORD), code.block(), code.parameters.clone());
+        let mut code = Function::like(&self.functions[inner]);
+        let (word, panicked, arguments) =
+            (code.local(Kind::WORD), code.block(), code.parameters.clone());
         code.call(Callee::Function(inner), &arguments, &[], Some((word, panicked)));
-        self.flush(&mut code);
+        self.flush(&mut code, prints);
         code.end(Exit::Return(Vec::new()));
         code.current = panicked;
         let mut error = word;
         if self.needs.exceptions {
             let place = self.place(&mut code, None);
-            error = code.call(Callee::Function(self.hook("escape")), &[word, place], &[Kind::WORD], None)[0];
+            error = code.call(
+                Callee::Function(self.hook("escape")),
+                &[word, place],
+                &[Kind::WORD],
+                None,
+            )[0];
         }
-        self.flush(&mut code);
+        self.flush(&mut code, prints);
         code.end(Exit::Unwind(error));
         self.add(code)
     }
 
     /// A failure to print changes nothing.
-    pub fn flush(&mut self, code: &mut Function) {
-        if self.needs.prints {
+    fn flush(&mut self, code: &mut Function, prints: bool) {
+        if prints {
             let (word, after) = (code.local(Kind::WORD), code.block());
             code.call(Callee::Function(self.hook("flush")), &[], &[], Some((word, after)));
             code.end(Exit::Goto(after));
@@ -191,7 +244,12 @@ fn search(code: &mut Function, address: Operand, candidates: &[(u64, usize)], un
             let (found, is_it) = (code.block(), code.with("Eq", address, only.into()));
             code.end(Exit::Branch(is_it, found, unknown));
             code.current = found;
-            let results = code.call(Callee::Function(callee), &code.parameters.clone()[1..], &code.results.clone(), None);
+            let results = code.call(
+                Callee::Function(callee),
+                &code.parameters.clone()[1..],
+                &code.results.clone(),
+                None,
+            );
             code.end(Exit::Return(results));
         }
         _ => {

@@ -19,7 +19,9 @@ pub struct Sites {
 
 fn is_of_std(file: &str) -> bool {
     let starts = ["/rustc/", "/rust/deps/", "library/"].iter().any(|it| file.starts_with(it));
-    starts || file.is_empty() || ["/rustlib/src/", "hipthreads-system"].iter().any(|it| file.contains(it))
+    starts
+        || file.is_empty()
+        || ["/rustlib/src/", "hipthreads-system"].iter().any(|it| file.contains(it))
 }
 
 impl Sites {
@@ -36,7 +38,8 @@ impl Sites {
 
     /// The shortest such chain.
     pub fn check(&self, context: Context, own_file: &str) -> Result<(), Failure> {
-        let mut pending: VecDeque<_> = self.refused.iter().map(|(site, text)| (*site, text, Vec::new())).collect();
+        let mut pending: VecDeque<_> =
+            self.refused.iter().map(|(site, text)| (*site, text, Vec::new())).collect();
         let mut seen = HashSet::new();
         'sites: while let Some(((function, instruction), text, mut chain)) = pending.pop_front() {
             for frame in instruction.frames() {
@@ -48,7 +51,13 @@ impl Sites {
                 chain.push(frame.scope.path(context));
             }
             if seen.insert(function) {
-                pending.extend(self.callers.get(&function).into_iter().flatten().map(|&site| (site, text, chain.clone())));
+                pending.extend(
+                    self.callers
+                        .get(&function)
+                        .into_iter()
+                        .flatten()
+                        .map(|&site| (site, text, chain.clone())),
+                );
             }
         }
         Ok(())

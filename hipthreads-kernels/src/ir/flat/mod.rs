@@ -312,6 +312,8 @@ impl Block {
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
+    /// It is from a module that rustc has compiled, and is kept small.
+    pub is_compiled: bool,
     pub parameters: Vec<Variable>,
     pub results: Vec<Kind>,
     pub variables: Vec<Kind>,

@@ -81,7 +81,7 @@ pub fn function(module: &Module, function: &Function) -> String {
     let first_variable = locals.len().min(function.parameters as usize + 1);
     let mut text = format!(
         "{}function {:?}({}) -> {} {{\n",
-        if function.library { "library " } else { "" },
+        if function.origin == crate::ir::Origin::Library { "library " } else { "" },
         function.name,
         locals.get(1..first_variable).unwrap_or_default().join(", "),
         locals.first().map_or("?", String::as_str),
