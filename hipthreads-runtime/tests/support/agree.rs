@@ -1,0 +1,17 @@
+//! Compares what a `#[device(rustc)]` module gives on the two sides.
+
+/// A test for each of a module's functions from a seed to a digest, which compares the two sides.
+macro_rules! agree {
+    ($module:ident: $($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            let _watchdog = crate::watchdog::watchdog();
+            let seed_of = |index: usize| (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (index % 64);
+            let seeds = hipthreads::Buffer::from_fn(70, seed_of).unwrap();
+            let (seeds, mut digests) = (seeds.slice(), hipthreads::Buffer::filled(70, 0).unwrap());
+            let task = hipthreads::task!(move || $module::$name(seeds[hipthreads::this_thread::index()]));
+            task.collect_into(digests.slice_mut()).run().unwrap();
+            assert_eq!(digests.to_vec().unwrap(), Vec::from_iter((0..70).map(seed_of).map($module::$name)));
+        }
+    )*};
+}
