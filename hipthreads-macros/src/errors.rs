@@ -95,7 +95,7 @@ impl Display for Fault {
                  use an enum or a type parameter"
             }
             Self::NotDyn(why) => return write!(f, "this trait cannot be a `dyn`, because of {why}"),
-            Self::Unsafe => "device code cannot be `unsafe`; use the safe form, such as `slice[i]`",
+            Self::Unsafe => "device code cannot be `unsafe`; use the safe form, such as `slice[i]`, or a `#[device(rustc)]` module",
             Self::Extern => "a device function cannot be `extern` or variadic; remove the ABI",
             Self::Static => {
                 "device code cannot have a `static`, which lives in host memory; use a `const`, or pass a `Ref` to a `DeviceBox`"
@@ -103,12 +103,12 @@ impl Display for Fault {
             Self::Cfg => {
                 "`#[cfg]` is not available inside a device function; use `if cfg!(..)`, or put it on the whole function"
             }
-            Self::RawBorrow => "device code has no raw pointers; use a reference",
+            Self::RawBorrow => "device code has no raw pointers; use a reference, or a `#[device(rustc)]` module",
             Self::Macro(name) => {
                 return write!(
                     f,
                     "`{name}!` is not available in device code, which cannot see what a macro expands to; \
-                     write it out, or call a `#[device]` function"
+                     write it out, or use it in a `#[device(rustc)]` module"
                 );
             }
             Self::HostTrait(name) => {

@@ -19,7 +19,7 @@ use super::codec::{Decoder, Encoder};
     message = "`{Self}` cannot be used in device code",
     label = "not a device type",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
-    note = "in place of another crate's type, declare one of your own and convert on the host",
+    note = "another crate's type can be a field of a `pub` type of a `#[device(rustc)]` module",
     note = "`hipthreads::sync` has the device's locks, and `hipthreads::thread_local!` its thread-local values",
     note = "a `dyn` needs `#[device]` on its trait, or `#[device(dyn)]` if a supertrait is declared later or in another crate",
     note = "a closure needs a type parameter with an `Fn` bound, and an associated type may need a `DeviceType` bound"
@@ -120,7 +120,7 @@ pub trait WhenSized<T: ?Sized> {
     note = "or write `#[device_thread(owned)]` or `task!(owned, move || ..)`, whose thread can take and return heap values",
     note = "use an enum in place of `dyn` or a function pointer, and `task!` for a closure",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own, whose fields must all be captures",
-    note = "in place of another crate's type, declare one of your own and convert on the host, or use a lock of `hipthreads::sync`"
+    note = "another crate's type can be a field of a `bytemuck::Pod` struct in a `#[device(rustc)]` module, and `hipthreads::sync` has locks"
 )]
 pub unsafe trait Capture: DeviceType + Send {}
 

@@ -14,7 +14,7 @@ use super::shadow::{Slot, Twin};
     message = "this method of `{Self}` is not available in device code",
     label = "not a device method",
     note = "if you wrote the method, put `#[device]` on its `impl`, and on its trait if it has one",
-    note = "if it is another crate's, call it on the host, or write what it does in a `#[device]` function",
+    note = "if it is another crate's, call it from a `#[device(rustc)]` module: see `docs/modules.md`",
     note = "`docs/library.md` lists what the device has of `std`, and `hipthreads::sync` has its locks"
 )]
 pub trait HasItOnDevice {}

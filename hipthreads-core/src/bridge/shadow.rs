@@ -291,7 +291,7 @@ impl<T: Index<I> + ?Sized, I> Indexed<I> for T {}
     message = "this function cannot be called from device code",
     label = "not a device function",
     note = "if you wrote it, put `#[device]` on its definition",
-    note = "if it is another crate's, call it on the host, or write what it does in a `#[device]` function"
+    note = "if it is another crate's, call it from a `#[device(rustc)]` module: see `docs/modules.md`"
 )]
 pub trait DeviceFunction {}
 

@@ -29,7 +29,7 @@ macro_rules! counterpart {
             message = "`{Self}` does not have this trait in device code",
             label = "implemented for the host only",
             note = "for a type of your own, put `#[device]` on the `impl`, or above the type's `#[derive(..)]`",
-            note = "for another crate's type, write what it does in a `#[device]` function"
+            note = "for another crate's type, do this in a `#[device(rustc)]` module"
         )]
         pub trait $($declaration)*
     };

@@ -161,7 +161,7 @@ impl<T, F: Fn() -> T> Reading<Slot<(T, F)>> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in device code",
     note = "put `#[derive(DeviceType)]` on a struct or enum of your own",
-    note = "in place of another crate's type, declare one of your own and convert on the host"
+    note = "another crate's type can be a field of a `pub` type of a `#[device(rustc)]` module"
 )]
 pub trait Item<F, Kind> {}
 
