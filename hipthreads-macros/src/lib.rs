@@ -60,7 +60,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Lets device code use a struct or an enum.
-#[proc_macro_derive(DeviceType)]
+#[proc_macro_derive(DeviceType, attributes(__hash_is_marked))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     item::derive_device_type(item.into()).into()
 }

@@ -1,8 +1,10 @@
-//! Whether a name such as `Hasher` is `std`'s or the program's own, going by the items of its file.
+//! What the other items of a file say about a name: whether one such as `Hasher` is `std`'s or the
+//! program's own, and whether a type's `Hash` is marked.
 
 use std::cell::RefCell;
 
-use proc_macro2::Ident;
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Item, UseTree};
 
@@ -18,6 +20,8 @@ struct Names {
     inherited: Vec<String>,
     /// Whether it imports all of a module that may have traits of the program's.
     has_glob: bool,
+    /// The types that have a `#[device] impl Hash`. A `$` stands for any that a macro is given.
+    hashed: Vec<String>,
     /// The path of the `use` that is being visited.
     path: Vec<String>,
 }
@@ -26,16 +30,67 @@ thread_local! {
     static LAST: RefCell<Names> = RefCell::default();
 }
 
-/// Whether `name`, which `std` has in `module`, means something else in its file.
-pub fn is_own(name: &Ident, module: &str) -> bool {
-    let file = proc_macro::is_available().then(|| name.span().local_file()).flatten();
-    let Some(text) = file.and_then(|path| std::fs::read_to_string(path).ok()) else { return false };
+/// Asks about the file that a token is written in, if it can be read.
+fn ask_file(span: Span, question: impl FnOnce(&Names) -> bool) -> Option<bool> {
+    let file = proc_macro::is_available().then(|| span.local_file()).flatten()?;
+    let text = std::fs::read_to_string(file).ok()?;
     LAST.with_borrow_mut(|names| {
         if names.text != text {
             *names = Names::of(text);
         }
-        names.is_own(&name.to_string(), module)
+        Some(question(names))
     })
+}
+
+/// Whether `name`, which `std` has in `module`, means something else in its file.
+pub fn is_own(name: &Ident, module: &str) -> bool {
+    ask_file(name.span(), |names| names.is_own(&name.to_string(), module)).unwrap_or(false)
+}
+
+/// Whether a type may have a `#[device] impl Hash` in its file, or in that of the macro that declares it.
+pub fn has_marked_hash(ty: &Ident) -> bool {
+    let (spans, ty) = ([ty.span(), Span::call_site()], ty.to_string());
+    let has_it = |names: &Names| names.hashed.iter().any(|it| *it == ty || it == "$");
+    spans.into_iter().any(|span| ask_file(span, has_it).unwrap_or(true))
+}
+
+/// Lists [`Names::hashed`]. It reads tokens, as the items of a macro cannot be parsed.
+fn list_hashed(tokens: TokenStream, in_marked_module: bool, hashed: &mut Vec<String>) {
+    // The current item's words and punctuation.
+    let (mut is_marked, mut words) = (in_marked_module, Vec::<String>::new());
+    for token in tokens {
+        match token {
+            TokenTree::Group(group) if words.last().is_some_and(|it| it == "#") => {
+                let text = group.stream().to_string();
+                let has = |word| text.split(|it: char| !it.is_alphanumeric()).any(|it| it == word);
+                if has("device") && !text.starts_with("doc") {
+                    is_marked = !has("skip");
+                }
+                words.pop();
+            }
+            TokenTree::Group(group) => {
+                let is_module = words.iter().any(|it| it == "mod");
+                list_hashed(group.stream(), is_marked && is_module, hashed);
+                if group.delimiter() == Delimiter::Brace {
+                    hashed.extend(hashed_type(&words).filter(|_| is_marked));
+                    (is_marked, words) = (in_marked_module, Vec::new());
+                }
+            }
+            TokenTree::Punct(it) if it.as_char() == ';' => {
+                (is_marked, words) = (in_marked_module, Vec::new());
+            }
+            other => words.push(other.to_string()),
+        }
+    }
+}
+
+/// The type's name, if these are the words of an `impl Hash`.
+fn hashed_type(words: &[String]) -> Option<String> {
+    let start = words.windows(2).position(|pair| pair == ["Hash", "for"])?;
+    match words[start..].split(|it| it == "<" || it == "where").next()? {
+        [.., sign, _] if sign == "$" => Some(sign.clone()),
+        path => path.last().cloned(),
+    }
 }
 
 impl Names {
@@ -43,6 +98,9 @@ impl Names {
         let file = syn::parse_file(&text);
         let mut names = Self { text, ..Self::default() };
         file.iter().for_each(|file| names.visit_file(file));
+        if names.text.contains("Hash") {
+            list_hashed(file.ok().into_token_stream(), false, &mut names.hashed);
+        }
         names
     }
 
@@ -115,5 +173,20 @@ mod tests {
         assert!(!is_own("use std::hash::Hasher; mod inner { use super::Hasher; }"));
         assert!(is_own("use super::Hasher;"));
         assert!(!is_own("use hipthreads::prelude::*;"));
+    }
+
+    #[test]
+    fn only_marked_impls_of_hash_are_listed() {
+        let text = "
+            #[device] #[allow(unused)] impl<T: Hash> std::hash::Hash for inner::A<T> {}
+            #[doc = \"device\"] impl<T> Hash for B<T> {}
+            #[device] struct C<T>(T);
+            impl<T> Hash for C<T> {}
+            #[hipthreads::device] mod all {
+                #[device(skip)] impl<T> Hash for D<T> {}
+                mod inner { impl<T> Hash for E<T> where T: Hash {} }
+            }
+            macro_rules! any { ($name:ident) => { #[device] impl<T> Hash for $name<T> {} }; }";
+        assert_eq!(Names::of(text.into()).hashed, ["A", "E", "$"]);
     }
 }

@@ -120,7 +120,7 @@ pub mod on_device {
         DeviceRangeBounds as RangeBounds, DeviceRem as Rem, DeviceRemAssign as RemAssign,
         DeviceShl as Shl, DeviceShlAssign as ShlAssign, DeviceShr as Shr,
         DeviceShrAssign as ShrAssign, DeviceSub as Sub, DeviceSubAssign as SubAssign,
-        DeviceSum as Sum, DeviceToString as ToString, DeviceTryFrom as TryFrom,
-        DeviceTryInto as TryInto,
+        DeviceSum as Sum, DeviceToOwned as ToOwned, DeviceToString as ToString,
+        DeviceTryFrom as TryFrom, DeviceTryInto as TryInto,
     };
 }

@@ -15,6 +15,7 @@ use crate::names;
 
 /// A user's type, which is `written` so, and its traits.
 pub fn beside(written: TokenStream, item: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let written = super::hashing::with_note_of_mark(item).unwrap_or(written);
     struct Search(bool);
     impl Visit<'_> for Search {
         fn visit_attribute(&mut self, attribute: &Attribute) {
@@ -32,12 +33,16 @@ pub fn beside(written: TokenStream, item: &DeriveInput, errors: &mut Errors) -> 
     quote!(#written #traits)
 }
 
-pub fn expand(item: &DeriveInput, is_users: bool, errors: &mut Errors) -> TokenStream {
+/// The last word of each path in a type's `#[derive(..)]`s.
+pub fn derived_traits(item: &DeriveInput) -> Vec<Ident> {
     let lists = item.attrs.iter().filter(|it| it.path().is_ident("derive"));
     let paths = lists
         .filter_map(|it| it.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok());
-    let derived: Vec<Ident> =
-        paths.flatten().filter_map(|path| Some(path.segments.last()?.ident.clone())).collect();
+    paths.flatten().filter_map(|path| Some(path.segments.last()?.ident.clone())).collect()
+}
+
+pub fn expand(item: &DeriveInput, is_users: bool, errors: &mut Errors) -> TokenStream {
+    let derived = derived_traits(item);
     let variants = variants(item, &quote!(Self));
     let is_copy =
         derived.iter().any(|name| name == "Copy") && item.generics.type_params().next().is_none();

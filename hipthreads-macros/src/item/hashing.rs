@@ -8,6 +8,7 @@ use syn::{
     parse_quote,
 };
 
+use super::derived::derived_traits;
 use crate::{bounds, compiler, names, origin};
 
 /// The trait that holds the twins of an `impl`, given the counterpart of its own.
@@ -60,16 +61,41 @@ pub fn lending(implemented: &Path, ty: &Type, generics: &Generics) -> Option<Tok
     })
 }
 
+fn derives(item: &DeriveInput, name: &str) -> bool {
+    derived_traits(item).iter().any(|it| it == name)
+}
+
+/// A generic type under `#[device]`, with a note that tells `#[derive(DeviceType)]` of its `Hash`.
+pub fn with_note_of_mark(item: &DeriveInput) -> Option<TokenStream> {
+    let is_generic = item.generics.type_params().next().is_some();
+    (is_generic && derives(item, "Hash") && derives(item, "DeviceType")).then(|| {
+        let mut item = item.clone();
+        item.attrs.push(parse_quote!(#[__hash_is_marked]));
+        item.into_token_stream()
+    })
+}
+
+/// Whether a type has a `Hash` with `#[device]`, as far as its attributes and its file show.
+fn has_marked_hash(item: &DeriveInput) -> bool {
+    let has = |name: &str| {
+        item.attrs.iter().any(|it| it.path().segments.last().is_some_and(|it| it.ident == name))
+    };
+    has("__hash_is_marked")
+        || has("device") && derives(item, "Hash")
+        || origin::has_marked_hash(&item.ident)
+}
+
 /// What `#[derive(DeviceType)]` adds for a user's type: see `library/hash/users.rs` in `hipthreads-core`.
 pub fn of_users_type(item: &DeriveInput, generics: &Generics) -> Option<TokenStream> {
     if compiler::is_building_library() {
         return None;
     }
     let (name, private, silence) = (&item.ident, names::private(), names::silence());
-    // Whether a generic type's `Hash` is marked may depend on its arguments.
-    let bound = match generics.type_params().next() {
-        Some(_) => quote!(#private::MarkedHash),
-        None => quote!(::core::hash::Hash),
+    // rustc chooses the twin before it knows a type's arguments, so a marked `Hash` that depends on
+    // them must be the bound. An unmarked one would not meet that.
+    let bound = match item.generics.type_params().next() {
+        Some(_) if has_marked_hash(item) => quote!(#private::MarkedHash),
+        _ => quote!(::core::hash::Hash),
     };
     let mut hashed = generics.clone();
     hashed.make_where_clause().predicates.push(parse_quote!(for<'__any> Self: #bound));

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::num::Wrapping;
 use std::ops::{Bound, ControlFlow};
+use std::sync::atomic;
 use std::time::Duration;
 
 use hipthreads::prelude::*;
@@ -97,6 +98,31 @@ mod by_hand {
         }
     }
 
+    #[derive(DeviceType)]
+    pub struct Twice<T>(pub T);
+
+    #[device]
+    impl<T: std::hash::Hash + Copy> std::hash::Hash for Twice<T> {
+        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+            (self.0, self.0).hash(state);
+        }
+    }
+
+    #[derive(DeviceType)]
+    #[device]
+    #[derive(Hash)]
+    pub struct Late<T>(pub T);
+
+    macro_rules! made {
+        ($name:ident) => {
+            #[device]
+            #[derive(Hash, DeviceType)]
+            pub struct $name<T>(pub T);
+        };
+    }
+
+    made!(Made);
+
     #[device]
     pub fn by_bound<T: std::hash::Hash, H: std::hash::Hasher>(value: T, state: &mut H) {
         value.hash(state);
@@ -128,6 +154,7 @@ fn hash_all<H: Hasher>(n: u32, mut state: &mut H) {
     (ControlFlow::<u32, u8>::Break(n), hipthreads::ErrorKind::OutOfMemory).hash(state);
     [Shape::Dot, Shape::Line(n, 'x'), Shape::Named { name: "a", sides: [1, 2] }].hash(state);
     (Small::Three, Small::Four, Only::One(-1), Projected::<std::ops::Range<u32>>(n)).hash(state);
+    (atomic::Ordering::Acquire, by_hand::Twice(n), by_hand::Late(n), by_hand::Made(n)).hash(state);
     Hash::hash(&(by_hand::Real(1.5), [by_hand::Real(2.0)]), &mut state);
     Hash::hash_slice(&[Small::Four, Small::Three], state);
     by_hand::by_bound(n, state);
@@ -213,6 +240,22 @@ mod unmarked {
         }
     }
 
+    #[derive(Clone, Copy, DeviceType)]
+    struct Shown<T>(T);
+
+    impl<T: std::fmt::Debug> std::hash::Hash for Shown<T> {
+        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+            state.write(format!("{:?}", self.0).leak().as_bytes());
+        }
+    }
+
+    #[device]
+    impl<T: std::fmt::Debug + Copy> Key for Shown<T> {
+        fn hash(&self) -> u32 {
+            7
+        }
+    }
+
     #[device]
     fn first<T: std::hash::Hash>(value: T, _: T) -> T {
         value
@@ -221,7 +264,9 @@ mod unmarked {
     #[device_thread]
     pub fn run(n: u32) -> u32 {
         let outer = first(Outer(Plain(n), Pair(1u8, 2)), Outer(Plain(0), Pair(3, 4)));
-        first(outer.0, Plain(0)).hash() + outer.0.borrow() + outer.1.1 as u32
+        let (pair, shown) = first((Pair(n, 2), Some(Shown(n))), (Pair(3, 4), None));
+        let generic = pair.0 + shown.unwrap().hash();
+        first(outer.0, Plain(0)).hash() + outer.0.borrow() + outer.1.1 as u32 + generic
     }
 }
 

@@ -5,6 +5,7 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::ops::RangeInclusive;
+use core::sync::atomic;
 use core::time::Duration;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::time::Instant;
 
 use hipthreads_macros::library;
 
+use crate::library::atomic::Order;
 use crate::library::builtin::{cast, mirror, size_of, slice_from_parts, transmute, wrapping_mul};
 
 macro_rules! integer {
@@ -66,6 +68,7 @@ hash_by_parts! {
     [T: Hash] RangeInclusive<T>: |it| mirror(it).start, mirror(it).end, mirror(it).exhausted;
     [] Duration: |it| it.as_secs(), it.subsec_nanos();
     [] Instant: |it| transmute::<Instant, Duration>(*it);
+    [] atomic::Ordering: |it| transmute::<atomic::Ordering, Order>(*it) as isize;
     [] (): |it|;
     [A: Hash] (A,): |it| it.0;
     [A: Hash, B: Hash] (A, B): |it| it.0, it.1;

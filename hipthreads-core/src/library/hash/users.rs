@@ -63,7 +63,8 @@ macro_rules! refusals {
                 const {
                     panic!(
                         "device code hashes a type whose `Hash` is for the host only: \
-                         put `#[device]` on the `impl`, or above the type's `#[derive(..)]`"
+                         put `#[device]` on the `impl`, or above the type's `#[derive(..)]`; \
+                         the `impl` for a generic type must be in the type's own file"
                     )
                 };
                 any()
