@@ -58,8 +58,8 @@ macro_rules! steps {
                     ($module::Entry::Vacant(entry), _) => entry.insert(trace.item()).key = 2,
                 },
                 11 => map.extend(pairs),
-                12 => *other = trace.unfused(|| pairs.collect()),
-                13 => *other = trace.building(|| map.clone()),
+                12 => *other = pairs.collect(),
+                13 => *other = trace.cloning(map.len(), || map.clone()),
                 14 => map.retain(|_, value| value.passes()),
                 15 => {
                     map.values_mut().for_each(|it| it.key /= 2);
@@ -93,8 +93,8 @@ macro_rules! steps {
                 4 => taken = set.take(&key),
                 5 => taken = set.replace(trace.item()),
                 6 => set.extend(items),
-                7 => *other = trace.unfused(|| items.collect()),
-                8 => *other = trace.building(|| set.clone()),
+                7 => *other = items.collect(),
+                8 => *other = trace.cloning(set.len(), || set.clone()),
                 9 => set.retain(|it| it.passes()),
                 10 => std::mem::take(other).into_iter().for_each(|it| trace.count(it.id())),
                 _ if count < 4 => set.clear(),
@@ -133,23 +133,24 @@ pub fn ordered(trace: &Trace, steps: u32) {
     for _ in 0..steps {
         let key = trace.key();
         let range = (bound(trace, key), bound(trace, key + 1 + trace.key() / 4));
-        match trace.below(24) {
+        match trace.below(25) {
             0..=9 => tree_step(trace, &mut map, &mut other),
             10..=14 => tree_set_step(trace, &mut set, &mut other_set),
             15 => trace.see((map.pop_first().map(|it| it.0.id()), id(set.pop_last().as_ref()))),
             16 => trace.see((map.pop_last().map(|it| it.1.id()), id(set.pop_first().as_ref()))),
             17 => trace.see(map.first_entry().map(|it| it.remove_entry().0.id())),
             18 => (other, other_set) = (map.split_off(&key), set.split_off(&key)),
-            19 => trace.unfused(|| {
+            19 => {
                 map.append(&mut other);
                 set.append(&mut other_set);
-            }),
+            }
             20 => map.range_mut(range).rev().for_each(|(key, value)| value.key = key.key),
             21 => {
                 let mut pairs = std::mem::take(&mut other).into_iter();
                 trace.see((pairs.len(), pairs.next_back().map(|it| it.0.id())));
             }
             22 => trace.see((map.cmp(&other), map < other, set.cmp(&other_set), &map, &set)),
+            23 => other_set = if key % 2 == 0 { &set - &other_set } else { &set & &other_set },
             _ => trace.see((id(map.keys().max()), id(set.iter().min()), id(map.values().last()))),
         }
         trace.see([ids(map.first_key_value()), ids(map.last_key_value())]);

@@ -79,19 +79,14 @@ impl Trace {
         }
     }
 
-    /// If `build` panics, `std` drops a half-built tree in an order that depends on its nodes.
-    fn building<R>(&self, build: impl FnOnce() -> R) -> R {
-        let outer = self.is_unordered.replace(self.is_unordered.get() || self.fuse.get() > 0);
-        let built = build();
+    /// If `clone` panics, `std` drops a half-built tree in an order that depends on its nodes, unless
+    /// its length allows only one.
+    fn cloning<R>(&self, length: usize, clone: impl FnOnce() -> R) -> R {
+        let is_open = self.fuse.get() > 0 && length > 10;
+        let outer = self.is_unordered.replace(self.is_unordered.get() || is_open);
+        let copy = clone();
         self.is_unordered.set(outer);
-        built
-    }
-
-    /// For where `std` leaks after a panic, or leaves open what it keeps.
-    fn unfused<R>(&self, work: impl FnOnce() -> R) -> R {
-        let (fuse, result) = (self.fuse.replace(0), work());
-        self.fuse.set(fuse);
-        result
+        copy
     }
 
     fn call(&self, event: u64) {

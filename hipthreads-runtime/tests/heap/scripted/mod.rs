@@ -1,4 +1,4 @@
-//! Vectors, text, sorts and pointers, driven by seeded scripts on the host and on the device.
+//! Vectors, text, sorts, trees and pointers, driven by seeded scripts on the host and on the device.
 
 /// Makes a test of each function, which takes 24 of its steps in an order that a seed picks. The
 /// values of the steps, all clones and drops, and any panic must be the host's.
@@ -40,4 +40,5 @@ mod pointers;
 mod sorts;
 mod strings;
 mod text;
+mod trees;
 mod vectors;

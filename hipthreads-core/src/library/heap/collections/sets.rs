@@ -1,4 +1,5 @@
-//! What `HashSet` and `BTreeSet` have in common. Each mirrors a `map` to `()`.
+//! What `HashSet` and `BTreeSet` have in common. Each mirrors a `map` to `()`, and has
+//! `of_items`, which collects the result of an operator.
 
 /// Takes a set with its generics, the bounds that a search needs, those of a borrowed item, and those
 /// of a new set. Last come the generics of an iterator that looks into a set, and the map's mirror.
@@ -139,13 +140,6 @@ macro_rules! set {
         }
 
         #[library]
-        impl<$($generics)*> FromIterator<T> for $set where $($new)* $($searches)* {
-            fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-                from_mirror(Set::<$($plain)*> { map: items.into_iter().map(|item| (item, ())).collect() })
-            }
-        }
-
-        #[library]
         impl<$($generics)*> Default for $set where $($new)* {
             fn default() -> Self {
                 from_mirror(Set::<$($plain)*> { map: Default::default() })
@@ -161,7 +155,7 @@ macro_rules! set {
         #[library]
         impl<$($generics)*> $name<&$set> for &$set where T: Clone, $($bounds)* {
             fn $method(self, other: &$set) -> $set {
-                self.$items(other).cloned().collect()
+                of_items(self.$items(other).cloned())
             }
         }
     };

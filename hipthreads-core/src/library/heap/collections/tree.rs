@@ -257,6 +257,17 @@ impl<K, V> Tree<K, V> {
         Tree { shape: Shape::balanced_apart(pairs.len()), pairs }
     }
 
+    pub fn with_capacity(count: usize) -> Self {
+        let shape = Shape { nodes: Vec::with_capacity(count), root: NONE };
+        Tree { pairs: Vec::with_capacity(count), shape }
+    }
+
+    /// Adds a last pair to a tree whose pairs have all come this way.
+    pub fn push(&mut self, pair: (K, V)) {
+        let last = self.pairs.len().checked_sub(1).unwrap_or(NONE as usize);
+        self.insert_at(last << 1 | 1, pair);
+    }
+
     pub fn pair<'a>(&self, position: usize) -> &'a mut (K, V) {
         element(&self.pairs, position)
     }

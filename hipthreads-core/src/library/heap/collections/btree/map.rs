@@ -8,11 +8,12 @@ use std::collections::btree_map::*;
 
 use hipthreads_macros::library;
 
+use super::building;
 use crate::library::builtin::{from_mirror, into_mirror, mirror};
 use crate::library::heap::collections::iterators::{as_sequence, borrowed_iteration, iterators};
 use crate::library::heap::collections::maps::map;
 use crate::library::heap::collections::tree::{InOrder, Shape, Tree};
-use crate::library::heap::collections::{NONE, keep_apart, real};
+use crate::library::heap::collections::{NONE, real};
 
 #[library(no_capture)]
 pub struct Sorted<K, V> {
@@ -76,23 +77,8 @@ fn key_of<Q: ?Sized>(bound: Bound<&Q>) -> Option<&Q> {
 }
 
 #[library]
-fn of_sorted<K: real::Ord, V>(pairs: Vec<(K, V)>) -> BTreeMap<K, V> {
-    from_mirror(Sorted { store: Tree::of_sorted(pairs) })
-}
-
-#[library]
-fn of_unsorted<K: Ord, V>(mut pairs: Vec<(K, V)>) -> BTreeMap<K, V> {
-    keep_apart();
-    pairs.sort_by(|left, right| Ord::cmp(&left.0, &right.0));
-    // Of equal keys the last stays.
-    pairs.dedup_by(|later, kept| {
-        let is_equal = kept.0 == later.0;
-        if is_equal {
-            core::mem::swap(later, kept);
-        }
-        is_equal
-    });
-    of_sorted(pairs)
+pub fn of_sorted<K: Ord, V, I: Iterator<Item = (K, V)>>(pairs: I) -> BTreeMap<K, V> {
+    from_mirror(Sorted { store: building::of_sorted(pairs) })
 }
 
 #[library]
@@ -182,15 +168,10 @@ impl<K: real::Ord, V> BTreeMap<K, V> {
     where
         K: Ord,
     {
-        if self.is_empty() {
-            return core::mem::swap(self, other);
-        }
-        for (key, value) in mirror(other).store.take_pairs() {
-            let this = mirror(self);
-            match this.search::<K>(&key) {
-                Ok(position) => this.store.pair(position).1 = value,
-                Err(place) => this.store.insert_at(place, (key, value)),
-            }
+        match (self.is_empty(), other.is_empty()) {
+            (_, true) => {}
+            (true, _) => core::mem::swap(self, other),
+            _ => building::append(&mut mirror(self).store, &mut mirror(other).store),
         }
     }
 
@@ -218,7 +199,9 @@ impl<K: real::Ord, V> BTreeMap<K, V> {
 #[library]
 impl<K: Ord, V> FromIterator<(K, V)> for BTreeMap<K, V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        of_unsorted(pairs.into_iter().collect())
+        let mut pairs: Vec<(K, V)> = pairs.into_iter().collect();
+        pairs.sort_by(|left, right| Ord::cmp(&left.0, &right.0));
+        of_sorted(pairs.into_iter())
     }
 }
 
@@ -239,7 +222,8 @@ impl<K: real::Ord, V> Default for BTreeMap<K, V> {
 #[library]
 impl<K: real::Ord + Clone, V: Clone> Clone for BTreeMap<K, V> {
     fn clone(&self) -> Self {
-        of_sorted(self.iter().map(|(key, value)| (K::clone(key), V::clone(value))).collect())
+        let pairs = self.iter().map(|(key, value)| (K::clone(key), V::clone(value)));
+        from_mirror(Sorted::<K, V> { store: Tree::of_sorted(pairs.collect()) })
     }
 }
 

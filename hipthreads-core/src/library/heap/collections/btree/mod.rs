@@ -1,4 +1,5 @@
 //! `BTreeMap` and `BTreeSet`.
 
+mod building;
 pub mod map;
 pub mod set;

@@ -10,7 +10,7 @@ use std::collections::btree_set::*;
 
 use hipthreads_macros::library;
 
-use super::map::Sorted;
+use super::map::{Sorted, of_sorted};
 use crate::library::builtin::{from_mirror, mirror};
 use crate::library::heap::collections::iterators::{as_sequence, borrowed_iteration, iterators};
 use crate::library::heap::collections::real;
@@ -26,6 +26,12 @@ pub struct Set<T: real::Ord> {
 #[library]
 fn walks_other(own: usize, other: usize) -> bool {
     other <= own / 16
+}
+
+/// The items are in order. Of equal ones the last stays.
+#[library]
+fn of_items<T: Ord, I: Iterator<Item = T>>(items: I) -> BTreeSet<T> {
+    from_mirror(Set { map: of_sorted(items.map(|item| (item, ()))) })
 }
 
 set!([T: real::Ord] BTreeSet<T>, [T: Ord], [Ord], [], [T] Sorted<T, ()>);
@@ -117,6 +123,15 @@ impl<'a, T> Merge<'a, T> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (left, right) = (self.left.size_hint().0, self.right.size_hint().0);
         (if self.gives_shared { left.max(right) } else { 0 }, Some(left + right))
+    }
+}
+
+#[library]
+impl<T: Ord> FromIterator<T> for BTreeSet<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut items: Vec<T> = items.into_iter().collect();
+        items.sort();
+        of_items(items.into_iter())
     }
 }
 

@@ -26,6 +26,20 @@ fn walks_other(own: usize, other: usize) -> bool {
     other < own
 }
 
+#[library]
+fn of_items<T: Eq + Hash, S: BuildHasher + Default, I: Iterator<Item = T>>(
+    items: I,
+) -> HashSet<T, S> {
+    from_mirror(Set::<T, S> { map: items.map(|item| (item, ())).collect() })
+}
+
+#[library]
+impl<T: Eq + Hash, S: BuildHasher + Default> FromIterator<T> for HashSet<T, S> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        of_items(items.into_iter())
+    }
+}
+
 set!(
     [T: real::Hash + real::Eq, S: real::BuildHasher] HashSet<T, S>,
     [T: Hash + Eq, S: BuildHasher], [Hash + Eq], [S: Default,], [T, S] Hashed<T, (), S>
