@@ -1,5 +1,6 @@
 //! The bounded table of errors' texts, by their codes.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
@@ -10,6 +11,11 @@ pub const MAX_TEXTS: usize = 1 << 16;
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
 /// A panic quotes at most so many panics in full, one within another.
 const MOST_NESTED: u64 = 8;
+
+/// The message of a panic that the host has caught, if it has one.
+pub fn of_panic(payload: &(dyn Any + Send)) -> Option<&str> {
+    payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied())
+}
 
 /// What an error prints. It is cheap to clone.
 #[derive(Clone)]

@@ -15,6 +15,7 @@ use hipthreads_abi::records::commands::REPLY;
 use hipthreads_abi::records::messages::{
     MAX_REPLY, REPLY_PANICS, REPLY_RECEIPT, REPLY_STRIDE, REPLY_TEXT,
 };
+use hipthreads_abi::texts;
 use hipthreads_describe::describe::Formatter;
 
 use crate::ring::Command;
@@ -50,8 +51,7 @@ fn text_of(Request { formatter, arguments, .. }: &Request) -> Result<String, Str
         Ok(text) if text.len() as u64 <= MAX_REPLY => Ok(text),
         Ok(_) => Err("the host formats at most 1 MiB of text at a time for device code".into()),
         Err(panic) => {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref().copied()).unwrap_or("formatting panicked");
+            let text = texts::of_panic(&*panic).unwrap_or("formatting panicked");
             Err(text.char_indices().take_while(|it| it.0 < PANIC_BYTES).map(|it| it.1).collect())
         }
     }

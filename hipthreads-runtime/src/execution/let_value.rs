@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Release;
 
 use hipthreads_abi::error::{Error, ErrorKind, Result};
+use hipthreads_abi::texts;
 use hipthreads_core::bridge::{self, Capture, layout_of};
 use hipthreads_driver::Pinned;
 
@@ -121,8 +122,7 @@ impl Question {
                 (operation.signal.clone(), operation.value)
             }
             Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
+                let text = texts::of_panic(&**panic).unwrap_or("(no message)");
                 let text = format!("the closure of a `let_value` panicked: {text}");
                 (Signal::of(Err(Error::new(ErrorKind::Panic, text))), NOWHERE)
             }

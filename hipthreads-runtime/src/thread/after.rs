@@ -71,6 +71,7 @@ unsafe impl<T: DeviceType> DeviceType for After<T> {
     hipthreads_core::__sized_referent!();
 }
 
+#[library]
 impl<T> Sealed for After<T> {}
 
 #[library]

@@ -99,18 +99,13 @@ fn inner<T>(task: OwnedTask<T>) -> T {
 
 /// A call of any body, or an adapter around one.
 #[library]
-pub trait AnyCall: DeviceType + Send + Sized {
+pub trait AnyCall: Sealed + Send {
     /// What the thread returns.
     type Output: DeviceType + Send;
 
     /// Starts it from the host, with what its adapters ask for added to `plan`.
     #[host]
     fn start(self, plan: Plan, scope: Option<u64>) -> Result<Arc<Completion>>;
-
-    /// Gives a thread that has been made the priority that the call has, if it has one.
-    fn prioritise(&self, made: u64) -> u64 {
-        made
-    }
 
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn make(self) -> u64;
@@ -141,10 +136,6 @@ impl<T: AnyCall> AnyCall for WithPriority<T> {
         self.task.start(plan, scope)
     }
 
-    fn prioritise(&self, made: u64) -> u64 {
-        intrinsics::give_priority(made, self.priority.bits())
-    }
-
     fn make(self) -> u64 {
         intrinsics::give_priority(self.task.make(), self.priority.bits())
     }
@@ -165,7 +156,12 @@ impl<T: AnyCall> AnyCall for After<T> {
     }
 }
 
-impl<T> Sealed for OwnedTask<T> {}
+#[library]
+impl<T: Sealed> Sealed for OwnedTask<T> {
+    fn share_priority(&self, made: u64) -> u64 {
+        builtin::deref::<T>(builtin::cast(builtin::address_of(self))).share_priority(made)
+    }
+}
 
 #[library]
 impl<T: AnyCall> Spawnable for OwnedTask<T> {
@@ -195,10 +191,6 @@ impl<T: AnyCall> Spawnable for OwnedTask<T> {
             return Err(Error(error));
         }
         Ok(output)
-    }
-
-    fn pass_priority(&self, made: u64) -> u64 {
-        builtin::deref::<T>(builtin::cast(builtin::address_of(self))).prioritise(made)
     }
 
     fn make_thread(self) -> u64 {

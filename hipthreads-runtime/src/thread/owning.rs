@@ -157,7 +157,7 @@ pub(super) fn join_owners<A: Spawnable, B: Spawnable>(
             return Err(error);
         }
     };
-    let (first, second) = (a.pass_priority(first), b.pass_priority(second));
+    let (first, second) = (a.share_priority(first), b.share_priority(second));
     builtin::forget((a, b));
     let outcomes: (Result<A::Output>, Result<B::Output>) = builtin::uninit();
     intrinsics::prepare_fork(first, bytes_of(&outcomes.0), second, bytes_of(&outcomes.1), place());

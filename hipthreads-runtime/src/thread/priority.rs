@@ -53,7 +53,12 @@ pub struct WithPriority<T> {
     pub(super) priority: Priority,
 }
 
-impl<T> Sealed for WithPriority<T> {}
+#[library]
+impl<T> Sealed for WithPriority<T> {
+    fn share_priority(&self, made: u64) -> u64 {
+        intrinsics::give_priority(made, self.priority.bits())
+    }
+}
 
 #[library]
 impl<T: Task> Task for WithPriority<T> {
@@ -72,10 +77,6 @@ impl<T: Task> Task for WithPriority<T> {
 
     fn is_job(&self) -> bool {
         self.task.is_job()
-    }
-
-    fn share_priority(&self, made: u64) -> u64 {
-        intrinsics::give_priority(made, self.priority.bits())
     }
 
     fn create(self) -> u64 {

@@ -57,9 +57,6 @@ pub trait Spawnable: Sealed + DeviceType + Send + Sized {
         false
     }
 
-    /// Gives a thread that has been made the priority that the task has, if it has one.
-    fn pass_priority(&self, made: u64) -> u64;
-
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn make_thread(self) -> u64;
 }
@@ -99,11 +96,6 @@ impl<T: Task> Spawnable for T {
         output: *mut u8,
     ) -> Twin<impl Describe, bool, &Self> {
         self.try_base_case__with_device_attribute(output)
-    }
-
-    #[host]
-    fn pass_priority__with_device_attribute(&self, made: u64) -> Twin<impl Describe, u64, &Self> {
-        self.share_priority__with_device_attribute(made)
     }
 
     #[host]

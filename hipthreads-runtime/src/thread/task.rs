@@ -22,8 +22,14 @@ use crate::intrinsics::{self, bytes_of, place};
 use crate::memory::SliceMut;
 use crate::signal::{Origin, Signal, barrier_and};
 
-/// Keeps other crates from implementing [`Task`].
-pub trait Sealed {}
+/// What every kind of task has. It keeps other crates from implementing [`Task`].
+#[library]
+pub trait Sealed: DeviceType + Sized {
+    /// Gives a thread that has been made the priority that the task has, if it has one.
+    fn share_priority(&self, made: u64) -> u64 {
+        made
+    }
+}
 
 /// A task that many threads or fibers can run, each with a copy of its arguments: one that is `Copy`.
 #[diagnostic::on_unimplemented(
@@ -282,11 +288,6 @@ pub trait Task: Sealed + DeviceType + Send + Sized {
         true
     }
 
-    /// Gives a thread that has been made the priority that the task has, if it has one.
-    fn share_priority(&self, made: u64) -> u64 {
-        made
-    }
-
     /// Makes the thread without starting it. 0 if there is no memory now.
     fn create(self) -> u64;
 
@@ -320,6 +321,7 @@ pub(super) fn create<T: Spawnable>(task: T) -> Result<u64> {
     }
 }
 
+#[library]
 impl<B: Body, A, R> Sealed for Call<B, A, R> {}
 
 #[library]
@@ -361,7 +363,12 @@ pub struct Wide<T> {
     fibers: u32,
 }
 
-impl<T> Sealed for Wide<T> {}
+#[library]
+impl<T: Sealed> Sealed for Wide<T> {
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
+    }
+}
 
 // Of two widths, the first counts.
 #[library]
@@ -372,10 +379,6 @@ impl<T: Task> Task for Wide<T> {
     fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
         plan.shape.width = Some(self.fibers);
         self.task.__parts(plan)
-    }
-
-    fn share_priority(&self, made: u64) -> u64 {
-        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {
@@ -404,7 +407,12 @@ impl<T: Task> Bulk<T> {
     }
 }
 
-impl<T> Sealed for Bulk<T> {}
+#[library]
+impl<T: Sealed> Sealed for Bulk<T> {
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
+    }
+}
 
 #[library]
 impl<T: Task> Task for Bulk<T> {
@@ -414,10 +422,6 @@ impl<T: Task> Task for Bulk<T> {
     fn __parts(&self, plan: &mut Plan) -> Parts<'_> {
         plan.shape.count = Some(self.count);
         self.task.__parts(plan)
-    }
-
-    fn share_priority(&self, made: u64) -> u64 {
-        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {
@@ -446,7 +450,12 @@ impl<'a, T: Task> CollectInto<'a, T> {
     }
 }
 
-impl<T: Task> Sealed for CollectInto<'_, T> {}
+#[library]
+impl<T: Task> Sealed for CollectInto<'_, T> {
+    fn share_priority(&self, made: u64) -> u64 {
+        self.task.share_priority(made)
+    }
+}
 
 #[library]
 impl<T: Task> Task for CollectInto<'_, T> {
@@ -457,10 +466,6 @@ impl<T: Task> Task for CollectInto<'_, T> {
         plan.shape.count = Some(self.results.length);
         plan.shape.results = Some(self.results.data as u64);
         self.task.__parts(plan)
-    }
-
-    fn share_priority(&self, made: u64) -> u64 {
-        self.task.share_priority(made)
     }
 
     fn create(self) -> u64 {

@@ -157,6 +157,28 @@ fn between_device_threads_anything_is_moved_and_dropped_once() {
 }
 
 #[device_thread(owned)]
+fn note_priority(mut seen: Vec<Priority>) -> Vec<Priority> {
+    seen.push(this_thread::priority());
+    seen
+}
+
+#[device_thread(owned)]
+fn join_at_priorities() -> Vec<Priority> {
+    let task = || note_priority::task(Vec::new());
+    let (low, inherited) = join(task().priority(Priority::Low), task()).unwrap();
+    let last_counts = task().priority(Priority::Low).priority(Priority::Normal);
+    let (plain, normal) = join(task!(move || this_thread::priority()), last_counts).unwrap();
+    [low, inherited, vec![plain], normal].concat()
+}
+
+#[test]
+fn each_task_of_a_join_runs_at_its_own_priority() {
+    use Priority::{High, Low, Normal};
+    let _watchdog = watchdog();
+    assert_eq!(join_at_priorities::task().priority(High).run(), Ok(vec![Low, High, High, Normal]));
+}
+
+#[device_thread(owned)]
 fn echo<T: Send>(value: T) -> T {
     value
 }
