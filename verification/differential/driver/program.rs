@@ -43,7 +43,7 @@ pub enum Family {
     Ownership,
     /// The same with one statement, which is the quickest and the easiest to read.
     Single,
-    /// The same as `ownership`, with boxes, vectors, `Rc` and `dyn`.
+    /// The same as `ownership`, with owning pointers, `dyn`, strings and collections.
     Heap,
     /// Eight larger functions that use most of the language.
     General,

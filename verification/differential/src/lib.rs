@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "only generated code uses it")]
 
+mod containers;
 pub mod harness;
 mod log;
 mod support;
@@ -12,12 +13,15 @@ pub use hipthreads::*;
 
 /// All that a program can name.
 pub mod program {
-    pub use core::cell::Cell;
+    pub use core::cell::{Cell, RefCell};
     pub use core::mem;
-    pub use std::rc::Rc;
+    pub use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
+    pub use std::rc::{Rc, Weak};
+    pub use std::sync::Arc;
 
     pub use hipthreads::prelude::*;
 
+    pub use crate::containers::*;
     pub use crate::log::{Log, Recorder, Token};
     pub use crate::support::*;
     pub use crate::values::*;

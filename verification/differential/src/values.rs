@@ -4,7 +4,6 @@ use core::cell::Cell;
 use core::cmp::Ordering;
 use core::fmt::Debug;
 use core::ops::{Add, AddAssign, Deref, DerefMut, Index, IndexMut};
-use std::rc::Rc;
 
 use hipthreads::prelude::*;
 
@@ -187,46 +186,6 @@ impl<A: Observe, B: Observe> Observe for Either<A, B> {
 impl<A: Observe> Observe for Guard<'_, A> {
     fn observe(&self, log: &Log) {
         self.a.observe(log);
-    }
-}
-
-macro_rules! observe_within {
-    ($($owner:ident)*) => {$(
-        #[device]
-        impl<A: Observe> Observe for $owner<A> {
-            fn observe(&self, log: &Log) {
-                (**self).observe(log);
-            }
-        }
-    )*};
-}
-
-observe_within!(Box Rc);
-
-#[device]
-impl<A: Observe> Observe for Vec<A> {
-    fn observe(&self, log: &Log) {
-        self.iter().for_each(|element| element.observe(log));
-    }
-}
-
-/// What programs make a `dyn` of.
-#[device]
-pub trait Erased: Debug {
-    fn reveal(&self, log: &Log);
-}
-
-#[device]
-impl<A: Observe + Debug> Erased for A {
-    fn reveal(&self, log: &Log) {
-        self.observe(log);
-    }
-}
-
-#[device]
-impl Observe for Box<dyn Erased + '_> {
-    fn observe(&self, log: &Log) {
-        (**self).reveal(log);
     }
 }
 

@@ -133,7 +133,7 @@ pub fn ordered(trace: &Trace, steps: u32) {
     for _ in 0..steps {
         let key = trace.key();
         let range = (bound(trace, key), bound(trace, key + 1 + trace.key() / 4));
-        match trace.below(25) {
+        match trace.below(26) {
             0..=9 => tree_step(trace, &mut map, &mut other),
             10..=14 => tree_set_step(trace, &mut set, &mut other_set),
             15 => trace.see((map.pop_first().map(|it| it.0.id()), id(set.pop_last().as_ref()))),
@@ -150,7 +150,11 @@ pub fn ordered(trace: &Trace, steps: u32) {
                 trace.see((pairs.len(), pairs.next_back().map(|it| it.0.id())));
             }
             22 => trace.see((map.cmp(&other), map < other, set.cmp(&other_set), &map, &set)),
-            23 => other_set = if key % 2 == 0 { &set - &other_set } else { &set & &other_set },
+            23 if key % 2 == 0 => {
+                trace.see(id(std::mem::take(&mut other).into_keys().max().as_ref()))
+            }
+            23 => trace.see(id(std::mem::take(&mut other).into_values().last().as_ref())),
+            24 => other_set = if key % 2 == 0 { &set - &other_set } else { &set & &other_set },
             _ => trace.see((id(map.keys().max()), id(set.iter().min()), id(map.values().last()))),
         }
         trace.see([ids(map.first_key_value()), ids(map.last_key_value())]);
@@ -183,4 +187,16 @@ pub fn hashed(trace: &Trace, steps: u32) {
             }
         }
     }
+}
+
+/// Such a map has only one order.
+#[device]
+pub fn with_one_key(trace: &Trace, steps: u32) {
+    let mut map = Table::new();
+    for _ in 0..steps {
+        map.insert(trace.with_key(0), trace.item());
+    }
+    map.into_keys().for_each(|key| trace.see(key.id()));
+    let lone = || Table::from([(trace.item(), trace.item())]).into_values();
+    trace.see((lone().count(), lone().fold(0, |_, value| value.id())));
 }

@@ -21,6 +21,7 @@ const DEQUE: u32 = 0;
 const HEAP: u32 = 1;
 const ORDERED: u32 = 2;
 const HASHED: u32 = 3;
+const ONE_KEY: u32 = 4;
 
 /// The source of a sequence's numbers, and a digest of what it does.
 #[derive(DeviceType)]
@@ -198,6 +199,7 @@ fn operate(trace: &Trace, steps: u32) {
         DEQUE => sequences::deque(trace, steps),
         HEAP => sequences::heap(trace, steps),
         ORDERED => maps::ordered(trace, steps),
+        ONE_KEY => maps::with_one_key(trace, steps),
         _ => maps::hashed(trace, steps),
     }
 }
@@ -248,4 +250,9 @@ fn hash_maps_and_sets_hold_what_they_do_on_the_host() {
         let error = traced::task(HASHED, fuse.into(), 200, fuse, result.share()).run().unwrap_err();
         assert!(error.to_string().ends_with("the fuse has burnt down"), "{error}");
     }
+}
+
+#[test]
+fn a_hash_map_drops_keys_and_values_when_the_host_does() {
+    (0..12).for_each(|fuse| compare(ONE_KEY, 0, 3, fuse));
 }

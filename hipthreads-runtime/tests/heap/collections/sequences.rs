@@ -46,6 +46,8 @@ pub fn deque(trace: &Trace, steps: u32) {
             25 => {
                 let mut items = std::mem::take(&mut other).into_iter();
                 trace.see((items.len(), id(items.next().as_ref()), id(items.next_back().as_ref())));
+                trace.see((id(items.nth(count / 2).as_ref()), id(items.nth_back(count).as_ref())));
+                taken = items.last();
             }
             26 => all = VecDeque::from(Vec::from(all)),
             27 => {

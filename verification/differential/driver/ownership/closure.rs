@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 
 use super::Generator;
+use super::heap::Heap;
 use super::pattern::Subject;
 use super::place::{Access, Loan, Part};
 use super::types::{Kind, Type};
@@ -51,7 +52,7 @@ impl Generator {
             // A `move` closure takes a reference or a box, and not what is behind it.
             let (mut ty, mut taken) = (&self.variables[part.root].ty, Part::whole(part.root));
             for &step in &part.path {
-                if matches!(ty.kind, Kind::Shared | Kind::Unique | Kind::Box) {
+                if matches!(ty.kind, Kind::Shared | Kind::Unique | Kind::Heap(Heap::Box)) {
                     break;
                 }
                 (ty, taken) = (&ty.parts[step], taken.then(step));

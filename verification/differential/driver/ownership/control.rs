@@ -166,7 +166,7 @@ impl Generator {
                 let array = self.borrowed(&Kind::Array.of([&ty, &ty]), Access::Read);
                 (format!("{}.iter()", array.text), Kind::Shared.of([&ty]))
             }
-            2 if self.has_heap => (self.value(&Kind::Vec.of([&ty])), ty),
+            2 if self.has_heap => (self.heap_iterator(&ty), ty),
             2 => (self.value(&Kind::Option.of([&ty])), ty),
             _ => match self.place(Access::Move, arrays) {
                 Some(place) => (place.text, place.ty.parts[0].clone()),

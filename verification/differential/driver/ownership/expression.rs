@@ -39,7 +39,7 @@ impl Generator {
             Kind::Guard => format!("log.guard({id}u64, {})", self.value(&ty.parts[0])),
             Kind::Option if self.chance(30) => format!("Some({})", self.value(&ty.parts[0])),
             Kind::Option => format!("log.maybe({})", self.value(&ty.parts[0])),
-            Kind::Box | Kind::Rc | Kind::Vec | Kind::Erased => self.allocation(ty),
+            Kind::Heap(kind) => self.allocation(kind, ty),
             Kind::Either => {
                 let (a, b) = (&ty.parts[0], &ty.parts[1]);
                 match self.random.u32(0..8) {

@@ -7,6 +7,7 @@ mod closure;
 mod control;
 mod expression;
 mod heap;
+mod methods;
 mod pattern;
 mod place;
 mod statement;

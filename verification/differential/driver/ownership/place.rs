@@ -1,6 +1,7 @@
 //! Variables, the places within them and within temporaries, and what may be done with each.
 
 use super::Generator;
+use super::heap::Heap;
 use super::types::{Kind, Type};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -170,15 +171,15 @@ impl Generator {
                 };
                 vec![place.inner(text, &parts[0], None, Access::Write)]
             }
-            Kind::Array | Kind::Vec => {
+            Kind::Array | Kind::Heap(Heap::Vec | Heap::VecDeque) => {
                 let index = self.pick(&["0", "1", "log.index()", "log.index()"]);
                 vec![place.inner(format!("{text}[{index}]"), &parts[0], None, Access::Write)]
             }
-            Kind::Shared | Kind::Unique | Kind::Box | Kind::Rc => {
+            Kind::Shared | Kind::Unique | Kind::Heap(Heap::Box | Heap::Rc | Heap::Arc) => {
                 let (most, step) = match place.ty.kind {
                     Kind::Shared => (Access::Read, Some(0)),
                     Kind::Unique => (Access::Write, Some(0)),
-                    Kind::Box => (Access::Move, Some(0)),
+                    Kind::Heap(Heap::Box) => (Access::Move, Some(0)),
                     _ => (Access::Read, None),
                 };
                 let mut target = place.inner(format!("(*{text})"), &parts[0], step, most);
@@ -193,6 +194,7 @@ impl Generator {
                     vec![target]
                 }
             }
+            Kind::Heap(kind) => Vec::from_iter(self.place_within(kind, &place)),
             _ => Vec::new(),
         };
         places.push(place);

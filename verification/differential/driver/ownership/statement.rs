@@ -67,7 +67,7 @@ impl Generator {
             false => self.random.u32(0..if self.depth > 2 { 32 } else { 54 }),
         };
         let text = match choice {
-            _ if self.has_heap && self.chance(12) => self.heap_statement(),
+            _ if self.has_heap && self.chance(25) => self.heap_statement(),
             0..=3 => self.assignment(),
             4..=7 => Some(self.compound_assignment()),
             8..=10 => Some(self.format_macro()),

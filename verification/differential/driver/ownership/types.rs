@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::Generator;
+use super::heap::Heap;
 use super::place::Access;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,12 +20,7 @@ pub enum Kind {
     Array,
     Option,
     Either,
-    Box,
-    Rc,
-    /// It is made with two elements, and never has fewer.
-    Vec,
-    /// A `Box<dyn Erased>`. Its part is the type that it is made from.
-    Erased,
+    Heap(Heap),
     Shared,
     Unique,
     /// With what a call does to it. Its parts are its parameter and its result.
@@ -62,7 +58,7 @@ impl Type {
     pub fn may_drop(&self) -> bool {
         match self.kind {
             Kind::Token | Kind::Parameter | Kind::Guard => true,
-            Kind::Box | Kind::Rc | Kind::Vec | Kind::Erased => true,
+            Kind::Heap(_) => true,
             Kind::Shared | Kind::Unique => false,
             _ => self.parts.iter().any(Self::may_drop),
         }
@@ -110,10 +106,7 @@ impl Display for Type {
             Kind::Array => write!(f, "[{}; {}]", parts[0], parts.len()),
             Kind::Option => write!(f, "Option<{all}>"),
             Kind::Either => write!(f, "Either<{all}>"),
-            Kind::Box => write!(f, "Box<{all}>"),
-            Kind::Rc => write!(f, "Rc<{all}>"),
-            Kind::Vec => write!(f, "Vec<{all}>"),
-            Kind::Erased => write!(f, "Box<dyn Erased + 'a>"),
+            Kind::Heap(kind) => f.write_str(&kind.name(&all)),
             Kind::Shared => write!(f, "&{all}"),
             Kind::Unique => write!(f, "&mut {all}"),
             Kind::Closure(_) => write!(f, "_"),
@@ -127,8 +120,10 @@ impl Generator {
         let number = &Type::NUMBER;
         let owner = &if self.is_generic && self.chance(80) { Type::PARAMETER } else { Type::TOKEN };
         let (plain, both) = (&Kind::Pair.of([number, number]), &Kind::Pair.of([owner, owner]));
-        let boxed = &Kind::Box.of([owner]);
-        match self.random.u32(if self.has_heap { 20..46 } else { 0..26 }) {
+        if self.has_heap && self.chance(88) {
+            return self.heap_type(owner);
+        }
+        match self.random.u32(if self.has_heap { 20..26 } else { 0..26 }) {
             0..=2 => owner.clone(),
             3 => number.clone(),
             4 => Type::CELL,
@@ -148,22 +143,7 @@ impl Generator {
             21 => Kind::Option.of([both]),
             22..=23 => Kind::Either.of([owner, owner]),
             24 => Kind::Pair.of([&Type::CELL, owner]),
-            25 => Kind::Tuple.of([&Kind::Option.of([owner]), &Kind::Array.of([owner, owner])]),
-            26..=27 => boxed.clone(),
-            28..=30 => Kind::Box.of([both]),
-            31 => Kind::Box.of([plain]),
-            32 => Kind::Box.of([&Kind::Pair.of([boxed, number])]),
-            33 => Kind::Box.of([&Kind::Either.of([owner, boxed])]),
-            34 => Kind::Box.of([&Kind::Array.of([owner, owner, owner])]),
-            35 => Kind::Pair.of([boxed, boxed]),
-            36 => Kind::Option.of([&Kind::Box.of([both])]),
-            37 => Kind::Guard.of([boxed]),
-            38 => Kind::Rc.of([owner]),
-            39 => Kind::Rc.of([&Kind::Pair.of([&Type::CELL, owner])]),
-            40..=41 => Kind::Vec.of([owner]),
-            42 => Kind::Vec.of([both]),
-            43 => Kind::Vec.of([&Kind::Erased.of([&Type::TOKEN])]),
-            _ => Kind::Erased.of([&Kind::Pair.of([&Type::TOKEN, &Type::TOKEN])]),
+            _ => Kind::Tuple.of([&Kind::Option.of([owner]), &Kind::Array.of([owner, owner])]),
         }
     }
 

@@ -151,6 +151,19 @@ impl<T> Queue<T> {
         self.items.pop()
     }
 
+    fn nth(&mut self, n: usize) -> Option<T> {
+        let count = n.min(self.len());
+        let skipped: &mut [T] = part(&self.items, 0, count);
+        self.reframe(count, wrapping_sub(self.len(), count));
+        drop_in_place::<[T]>(skipped);
+        self.next()
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        self.items.truncate(self.len().saturating_sub(n));
+        self.next_back()
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.len(), Some(self.len()))
     }
@@ -588,8 +601,8 @@ macro_rules! equal_to {
 equal_to!([] Vec<U>; [] &[U]; [const N: usize] [U; N]; [const N: usize] &[U; N];);
 
 iterators! {
-    Iter<'a, T> = IterFields(core::slice::Iter<'a, T>) [indexed backwards exact clone] it => it;
-    IterMut<'a, T> = IterMutFields(core::slice::IterMut<'a, T>) [indexed backwards exact] it => it;
-    IntoIter<T> = IntoIterFields(Queue<T>) [forwards backwards exact] it => it;
+    Iter<'a, T> = IterFields(core::slice::Iter<'a, T>) [indexed indexed_back exact clone] it => it;
+    IterMut<'a, T> = IterMutFields(core::slice::IterMut<'a, T>) [indexed indexed_back exact] it => it;
+    IntoIter<T> = IntoIterFields(Queue<T>) [indexed indexed_back exact] it => it;
     Drain<'a, T> = DrainFields(Draining<'a, T>) [forwards backwards exact] it => it;
 }

@@ -49,7 +49,7 @@ macro_rules! iterators {
             }
         );
     };
-    // The same, for one that borrows its items and has `backwards`.
+    // The same, for one whose last item is that of `backwards`.
     (@last $($iterator:tt)*) => {
         iterators!(@forwards $($iterator)*
             fn last(mut self) -> Option<Self::Item> {
@@ -57,7 +57,7 @@ macro_rules! iterators {
             }
         );
     };
-    // The same, for one over a slice.
+    // The same, for one that can skip items.
     (@indexed $($iterator:tt)*) => {
         iterators!(@forwards $($iterator)*
             fn nth(&mut self, n: usize) -> Option<Self::Item> {
@@ -69,14 +69,37 @@ macro_rules! iterators {
             }
         );
     };
+    // The same, for one that gives half of each pair of a hash map. A fold drops the other half later.
+    (@halving $generics:tt $real:ident $bounds:tt $mirror:ident ($item:pat => $converted:expr)) => {
+        iterators!(@forwards $generics $real $bounds $mirror ($item => $converted)
+            fn fold<S, G: FnMut(S, Self::Item) -> S>(self, initial: S, mut combine: G) -> S {
+                let pairs = crate::library::builtin::into_mirror(self).0;
+                pairs.fold(initial, |state, $item| combine(state, $converted))
+            }
+
+            fn count(self) -> usize {
+                self.len()
+            }
+        );
+    };
+    // In place of `backwards`, for one that can skip items there.
+    (@indexed_back $($iterator:tt)*) => {
+        iterators!(@backwards $($iterator)*
+            fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
+                mirror(self).0.nth_back(n)
+            }
+        );
+    };
     (@backwards [$($generics:tt)*] $real:ident $bounds:tt $mirror:ident
-        ($item:pat => $converted:expr)) => {
+        ($item:pat => $converted:expr) $($methods:tt)*) => {
         #[library]
         impl<$($generics)*> DoubleEndedIterator for $real<$($generics)*> {
             fn next_back(&mut self) -> Option<Self::Item> {
                 let $item = mirror(self).0.next_back()?;
                 Some($converted)
             }
+
+            $($methods)*
         }
     };
     (@exact [$($generics:tt)*] $real:ident $($rest:tt)*) => {

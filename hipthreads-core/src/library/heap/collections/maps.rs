@@ -1,7 +1,8 @@
 //! What `HashMap` and `BTreeMap` have in common.
 //!
 //! A map's mirror has `search`, which gives a key's position or else the place where it would go,
-//! and a `store` with `pairs`, `pair`, `insert_at`, `remove_at`, `walk` and `take_pairs`.
+//! and a `store` with `pairs`, `pair`, `insert_at`, `remove_at`, `walk` and `take_pairs`. Each map has
+//! its own `insert`, as those of `std` drop a spare key at different times.
 
 /// Takes a map with its generics, its store, the bounds that a search needs, and those of a borrowed key.
 macro_rules! map {
@@ -56,16 +57,6 @@ macro_rules! map {
                 match this.search::<K>(&key) {
                     Ok(position) => Entry::Occupied(from_mirror(Occupied { store: &mut this.store, position })),
                     Err(place) => Entry::Vacant(from_mirror(Vacant { store: &mut this.store, place, key })),
-                }
-            }
-
-            fn insert(&mut self, key: K, value: V) -> Option<V> where $($searches)* {
-                match self.entry(key) {
-                    Entry::Occupied(mut entry) => Some(entry.insert(value)),
-                    Entry::Vacant(entry) => {
-                        entry.insert(value);
-                        None
-                    }
                 }
             }
 

@@ -105,6 +105,19 @@ impl<K: real::Ord, V> BTreeMap<K, V> {
         from_mirror(Sorted::<K, V> { store: Tree { pairs: Vec::new(), shape: Shape::empty() } })
     }
 
+    fn insert(&mut self, key: K, value: V) -> Option<V>
+    where
+        K: Ord,
+    {
+        match self.entry(key) {
+            Entry::Occupied(mut entry) => Some(entry.insert(value)),
+            Entry::Vacant(entry) => {
+                entry.insert(value);
+                None
+            }
+        }
+    }
+
     fn clear(&mut self) {
         mirror(self).store.take_pairs();
     }
@@ -239,6 +252,6 @@ iterators! {
     Range<'a, K, V> = RangeFields(InOrder<'a, K, V>) [sorted backwards clone] it => (&it.0, &it.1);
     RangeMut<'a, K, V> = RangeMutFields(InOrder<'a, K, V>) [last backwards] it => (&it.0, &mut it.1);
     IntoIter<K, V> = IntoIterFields(std::vec::IntoIter<(K, V)>) [forwards backwards exact] it => it;
-    IntoKeys<K, V> = IntoKeysFields(std::vec::IntoIter<(K, V)>) [forwards backwards exact] it => it.0;
-    IntoValues<K, V> = IntoValuesFields(std::vec::IntoIter<(K, V)>) [forwards backwards exact] it => it.1;
+    IntoKeys<K, V> = IntoKeysFields(std::vec::IntoIter<(K, V)>) [sorted backwards exact] it => it.0;
+    IntoValues<K, V> = IntoValuesFields(std::vec::IntoIter<(K, V)>) [last backwards exact] it => it.1;
 }

@@ -92,6 +92,21 @@ impl<K: real::Hash + real::Eq, V, S: real::BuildHasher> HashMap<K, V, S> {
         self.shrink_to(0);
     }
 
+    fn insert(&mut self, key: K, value: V) -> Option<V>
+    where
+        K: Hash + Eq,
+        S: BuildHasher,
+    {
+        let this = mirror(self);
+        match this.search::<K>(&key) {
+            Ok(position) => Some(core::mem::replace(&mut this.store.pair(position).1, value)),
+            Err(place) => {
+                this.store.insert_at(place, (key, value));
+                None
+            }
+        }
+    }
+
     fn clear(&mut self) {
         mirror(self).store.unindexed().clear();
     }
@@ -161,7 +176,7 @@ iterators! {
     Values<'a, K, V> = ValuesFields(Pairs<'a, K, V>) [forwards exact clone] it => &it.1;
     ValuesMut<'a, K, V> = ValuesMutFields(Pairs<'a, K, V>) [forwards exact] it => &mut it.1;
     IntoIter<K, V> = IntoIterFields(std::vec::IntoIter<(K, V)>) [forwards exact] it => it;
-    IntoKeys<K, V> = IntoKeysFields(std::vec::IntoIter<(K, V)>) [forwards exact] it => it.0;
-    IntoValues<K, V> = IntoValuesFields(std::vec::IntoIter<(K, V)>) [forwards exact] it => it.1;
+    IntoKeys<K, V> = IntoKeysFields(std::vec::IntoIter<(K, V)>) [halving exact] it => it.0;
+    IntoValues<K, V> = IntoValuesFields(std::vec::IntoIter<(K, V)>) [halving exact] it => it.1;
     Drain<'a, K, V> = DrainFields(std::vec::Drain<'a, (K, V)>) [forwards exact] it => it;
 }
