@@ -33,7 +33,12 @@ impl Body<'_> {
         let (mut types, mut slots, mut bindings, mut parameters) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (edition, outside) = (self.edition(span), self.bindings.len());
-        let outer_closure = self.closure.replace(OpenClosure { outside, parts: Vec::new() });
+        let outside_move = match closure.capture {
+            Some(_) => Some(outside),
+            None => self.closure.as_ref().and_then(|it| it.outside_move),
+        };
+        let outer_closure =
+            self.closure.replace(OpenClosure { outside, outside_move, parts: Vec::new() });
         let outer_used = std::mem::replace(&mut self.outermost_used, usize::MAX);
         let outer_hoisted = self.take_hoisted();
         let body = self.scoped(|this| {

@@ -51,16 +51,20 @@ impl Body<'_> {
                     continue;
                 }
                 Stmt::Local(local) => {
-                    let local = self.local(local);
+                    let local = self.with_stand_ins(|this| this.local(local));
                     shadow.extend([self.take_hoisted(), local.shadow]);
                     statements.push(local.tree);
                     continue;
                 }
-                Stmt::Macro(it) => (self.macro_call(&it.mac), it.semi_token),
-                Stmt::Expr(it, None) if index + 1 == block.stmts.len() => {
-                    (walk_tail(self, it), None)
+                Stmt::Macro(it) => {
+                    (self.with_stand_ins(|this| this.macro_call(&it.mac)), it.semi_token)
                 }
-                Stmt::Expr(it, semicolon) => (self.expression(it), *semicolon),
+                Stmt::Expr(it, None) if index + 1 == block.stmts.len() => {
+                    (self.with_stand_ins(|this| walk_tail(this, it)), None)
+                }
+                Stmt::Expr(it, semicolon) => {
+                    (self.with_stand_ins(|this| this.expression(it)), *semicolon)
+                }
             };
             shadow.extend(self.take_hoisted());
             if semicolon.is_none() && index + 1 == block.stmts.len() {

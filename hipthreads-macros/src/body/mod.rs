@@ -20,6 +20,7 @@ mod operator;
 mod pattern;
 mod place;
 mod same_receiver;
+mod stand_in;
 pub mod ties;
 mod variant;
 
@@ -131,6 +132,7 @@ pub struct Body<'a> {
     /// How many of the bindings are parameters.
     parameters: usize,
     closure: Option<place::OpenClosure>,
+    statements: Vec<stand_in::OpenStatement>,
     /// The outermost binding that the open closure has named, counted from 1. A task's captures are 0.
     outermost_used: usize,
     /// The fact of whether each captured place is `Copy`.
@@ -163,6 +165,7 @@ impl<'a> Body<'a> {
             bindings: Vec::new(),
             parameters: 0,
             closure: None,
+            statements: Vec::new(),
             outermost_used: usize::MAX,
             copy_facts: HashMap::new(),
             editions: HashMap::new(),

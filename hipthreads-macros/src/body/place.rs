@@ -13,6 +13,8 @@ use crate::names;
 pub struct OpenClosure {
     /// How many bindings are outside it.
     pub outside: usize,
+    /// The same for the innermost `move` closure, which may be this one.
+    pub outside_move: Option<usize>,
     /// The trees of the variables that it binds to parts of captures, each with its fact.
     pub parts: Vec<String>,
 }
@@ -37,14 +39,14 @@ fn root_of(expression: &Expr) -> Option<&Ident> {
     }
 }
 
-/// The shadow of `name.a.b`, with no slot in it.
-fn bare(expression: &Expr, root: &Ident) -> TokenStream {
+/// The shadow of `name.a.b`, from that of the name, with no slot for a field.
+fn bare(expression: &Expr, root: &TokenStream) -> TokenStream {
     match unwrapped(expression) {
         Expr::Field(it) => {
             let (base, dot, member) = (bare(&it.base, root), it.dot_token, &it.member);
             quote!(#base #dot #member)
         }
-        _ => Body::shadow_name(root).into_token_stream(),
+        _ => root.clone(),
     }
 }
 
@@ -54,12 +56,14 @@ impl Body<'_> {
         let lowered = self.path_or_field(expression);
         let outside = self.closure.as_ref().filter(|_| !self.library).map(|it| it.outside);
         let captured = self.variable_at(expression).filter(|(_, at)| *at < outside);
-        let (Some((root, _)), Some(key)) = (captured, self.place_key(expression)) else {
+        let (Some((root, at)), Some(key)) = (captured, self.place_key(expression)) else {
             return lowered;
         };
         let fact = self.copy_facts.get(&key).copied().unwrap_or_else(|| {
             // In a statement of its own, so that the shadow's closure captures as the user's does.
-            let (statement, fact) = self.copy_fact(bare(expression, root), start_of(expression));
+            let root =
+                self.stand_in(root, at).unwrap_or(Self::shadow_name(root).into_token_stream());
+            let (statement, fact) = self.copy_fact(bare(expression, &root), start_of(expression));
             self.hoisted.extend(statement);
             fact
         });
@@ -109,7 +113,8 @@ impl Body<'_> {
     /// What tells `name.a.b` from every other place.
     pub(super) fn place_key(&mut self, place: &Expr) -> Option<PlaceKey> {
         let root = root_of(place)?;
-        Some((self.resolve(root, false)?, bare(place, root).to_string()))
+        let text = bare(place, &Self::shadow_name(root).into_token_stream()).to_string();
+        Some((self.resolve(root, false)?, text))
     }
 
     /// The variable that a place is in, and the position of its binding if it has one.
@@ -121,7 +126,12 @@ impl Body<'_> {
 
     fn path_or_field(&mut self, expression: &Expr) -> Lowered {
         let field = match unwrapped(expression) {
-            Expr::Path(path) => return self.path(path),
+            Expr::Path(path) => {
+                let lowered = self.path(path);
+                let variable = self.variable_at(expression);
+                let stand_in = variable.and_then(|(name, at)| self.stand_in(name, at));
+                return Lowered { shadow: stand_in.unwrap_or(lowered.shadow), ..lowered };
+            }
             Expr::Field(field) => field,
             other => return self.expression(other),
         };

@@ -185,3 +185,48 @@ fn a_function_may_panic_before_the_closure_that_it_returns() {
     same!(calls_unfinished(0));
     same!(calls_unfinished(1));
 }
+
+#[derive(DeviceType)]
+struct Settings<T> {
+    owned: T,
+    step: u32,
+}
+
+#[device]
+trait Unknown {}
+
+#[device]
+impl Unknown for Noisy<'_> {}
+
+#[device]
+fn both_copies(f: impl FnOnce(u32) -> u32 + Copy) -> u32 {
+    f(1) + f(2)
+}
+
+/// No closure takes `owned`, so each is `Fn` and `Copy`.
+#[device]
+fn takes_only_a_part<T: Unknown>(settings: Settings<T>, pair: (T, u32)) -> u32 {
+    let by_pattern = move |x: u32| {
+        let inner = move || {
+            let (_, second) = pair;
+            match settings {
+                Settings { step, .. } => x + step + second,
+            }
+        };
+        inner()
+    };
+    let by_field = |x: u32| (move || x * settings.step)();
+    twice(by_pattern, 1) + twice(by_field, 2) + both_copies(by_pattern)
+}
+
+#[device_thread]
+fn parts(step: u32) -> (u32, u128) {
+    let trace = Trace::new();
+    let sum = takes_only_a_part(Settings { owned: trace.noisy(1), step }, (trace.noisy(2), 5));
+    (sum, trace.digits())
+}
+
+#[test]
+fn a_move_closure_owns_only_the_parts_that_it_takes() {
+    same!(parts(3));
+}
