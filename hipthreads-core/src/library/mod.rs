@@ -122,6 +122,7 @@ pub mod methods {
         RefMutMethods as _,
     };
     pub use super::heap::collections::methods::*;
+    pub use super::heap::cow::CowMethods as _;
     pub use super::heap::owners::OwnerConstructors as _;
     pub use super::heap::pointers::BoxMethods as _;
     pub use super::heap::sharing::{

@@ -32,6 +32,7 @@ macro_rules! conversions {
 pub mod borrows;
 pub mod collections;
 mod counted;
+pub mod cow;
 mod dynamic;
 mod errors;
 pub mod owners;

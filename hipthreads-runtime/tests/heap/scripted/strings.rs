@@ -1,5 +1,7 @@
 //! `String`.
 
+use std::borrow::Cow;
+
 use hipthreads::prelude::*;
 
 use super::log::Log;
@@ -46,6 +48,8 @@ scripted! {
         { let words: Vec<&str> = it.split(',').collect(); (words.join(&it), words.concat(), [it.clone(), String::new()].join("-")) };
         String::from_utf8(bytes(log)[..log.below(4)].to_vec()).map_err(|error| (error.utf8_error(), error.clone() == error, error.into_bytes()));
         it = String::from_utf8(std::mem::take(&mut it).into_boxed_str().into_string().into_bytes()).unwrap();
+        { let raw = bytes(log); let lossy = String::from_utf8_lossy(&raw[..log.below(6)]); (matches!(lossy, Cow::Owned(_)), lossy == it, lossy.clone().into_owned()) };
+        { let mut cow = Cow::from(text(log)); if log.below(2) == 0 { cow.to_mut().push('!') } (cow.to_string(), cow.as_ref().len(), String::from(cow)) };
         if log.below(4) == 0 { it.clear() };
     }
 }

@@ -2,6 +2,7 @@
 
 use core::ops::{Range, RangeBounds};
 use core::str::{Chars, Utf8Error};
+use std::borrow::Cow;
 use std::collections::TryReserveError;
 use std::string::{Drain, FromUtf8Error};
 
@@ -47,6 +48,21 @@ impl String {
             Ok(_) => Ok(transmute(bytes)),
             Err(error) => Err(from_mirror(NotText { bytes, error })),
         }
+    }
+
+    fn from_utf8_lossy(mut rest: &[u8]) -> Cow<'_, str> {
+        let mut text = String::new();
+        while let Err(error) = from_utf8(rest) {
+            let (valid, faulty) = rest.split_at(error.valid_up_to());
+            text.push_str(transmute(valid));
+            text.push(char::REPLACEMENT_CHARACTER);
+            rest = &faulty[error.error_len().unwrap_or(faulty.len())..];
+        }
+        if text.is_empty() {
+            return Cow::Borrowed(transmute(rest));
+        }
+        text.push_str(transmute(rest));
+        Cow::Owned(text)
     }
 
     fn as_str(&self) -> &str {

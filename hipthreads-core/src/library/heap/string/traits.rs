@@ -1,6 +1,7 @@
 //! The traits of `String`.
 
 use core::cmp::Ordering;
+use std::borrow::Cow;
 
 use hipthreads_macros::library;
 
@@ -103,6 +104,10 @@ macro_rules! equal_as_text {
 }
 
 equal_as_text!(String, String; String, str; String, &str; str, String; &str, String;);
+equal_as_text! {
+    Cow<'_, str>, Cow<'_, str>; Cow<'_, str>, str; Cow<'_, str>, &str; Cow<'_, str>, String;
+    str, Cow<'_, str>; &str, Cow<'_, str>; String, Cow<'_, str>;
+}
 
 #[library]
 impl PartialOrd for String {
