@@ -4,7 +4,7 @@ use hipthreads::prelude::*;
 
 #[device_thread]
 fn body() -> usize {
-    let name = String::from_utf8_lossy(b"name");
+    let name = String::from_utf16_lossy(&[110]);
     name.len()
 }
 

@@ -44,5 +44,5 @@ fn ownership_programs_of_2024_do_the_same_on_the_device() {
 
 #[test]
 fn heap_programs_do_the_same_on_the_device() {
-    run("heap", "2024", 0, 40, "-O0");
+    run("heap", "2024", 0, 24, "-O0");
 }

@@ -6,6 +6,7 @@ use super::types::{Kind, Type};
 
 /// The heap's types. Each but `String` has one part, which a set or a `BinaryHeap` holds in a `Key`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::enum_variant_names, reason = "each prints as the name of its type")]
 pub enum Heap {
     Box,
     Rc,

@@ -43,18 +43,18 @@ pub fn of_sorted<K: PartialEq, V, I: Iterator<Item = (K, V)>>(pairs: I) -> Tree<
 struct Merge<K, V> {
     sides: [IntoIter<(K, V)>; 2],
     /// A pair that has been taken from each side, and came too early.
-    waiting: (Option<(K, V)>, Option<(K, V)>),
+    waiting: [Option<(K, V)>; 2],
 }
 
 #[library]
 impl<K: Ord, V> Merge<K, V> {
     fn next(&mut self) -> Option<(K, V)> {
-        let mut left = self.waiting.0.take().or_else(|| self.sides[0].next());
-        let mut right = self.waiting.1.take().or_else(|| self.sides[1].next());
+        let mut left = self.waiting[0].take().or_else(|| self.sides[0].next());
+        let mut right = self.waiting[1].take().or_else(|| self.sides[1].next());
         if let (Some(first), Some(second)) = (&left, &right) {
             match Ord::cmp(&first.0, &second.0) {
-                Ordering::Less => self.waiting.1 = right.take(),
-                Ordering::Greater => self.waiting.0 = left.take(),
+                Ordering::Less => self.waiting[1] = right.take(),
+                Ordering::Greater => self.waiting[0] = left.take(),
                 Ordering::Equal => {}
             }
         }
@@ -73,7 +73,7 @@ pub fn append<K: Ord, V>(tree: &mut Tree<K, V>, other: &mut Tree<K, V>) {
     keep_apart();
     let merged = Tree::with_capacity(tree.pairs.len() + other.pairs.len());
     let sides = [tree.take_pairs().into_iter(), other.take_pairs().into_iter()];
-    let mut merge = Merge { sides, waiting: (None, None) };
+    let mut merge = Merge { sides, waiting: [None, None] };
     *tree = merged;
     while let Some(pair) = merge.next() {
         tree.push(pair);
