@@ -21,6 +21,7 @@ const DEQUE: u32 = 0;
 const HEAP: u32 = 1;
 const ORDERED: u32 = 2;
 const HASHED: u32 = 3;
+const ONE_KEY: u32 = 4;
 
 /// The source of a sequence's numbers, and a digest of what it does.
 #[derive(DeviceType)]
@@ -79,19 +80,14 @@ impl Trace {
         }
     }
 
-    /// If `build` panics, `std` drops a half-built tree in an order that depends on its nodes.
-    fn building<R>(&self, build: impl FnOnce() -> R) -> R {
-        let outer = self.is_unordered.replace(self.is_unordered.get() || self.fuse.get() > 0);
-        let built = build();
+    /// If `clone` panics, `std` drops a half-built tree in an order that depends on its nodes, unless
+    /// its length allows only one.
+    fn cloning<R>(&self, length: usize, clone: impl FnOnce() -> R) -> R {
+        let is_open = self.fuse.get() > 0 && length > 10;
+        let outer = self.is_unordered.replace(self.is_unordered.get() || is_open);
+        let copy = clone();
         self.is_unordered.set(outer);
-        built
-    }
-
-    /// For where `std` leaks after a panic, or leaves open what it keeps.
-    fn unfused<R>(&self, work: impl FnOnce() -> R) -> R {
-        let (fuse, result) = (self.fuse.replace(0), work());
-        self.fuse.set(fuse);
-        result
+        copy
     }
 
     fn call(&self, event: u64) {
@@ -203,6 +199,7 @@ fn operate(trace: &Trace, steps: u32) {
         DEQUE => sequences::deque(trace, steps),
         HEAP => sequences::heap(trace, steps),
         ORDERED => maps::ordered(trace, steps),
+        ONE_KEY => maps::with_one_key(trace, steps),
         _ => maps::hashed(trace, steps),
     }
 }
@@ -253,4 +250,9 @@ fn hash_maps_and_sets_hold_what_they_do_on_the_host() {
         let error = traced::task(HASHED, fuse.into(), 200, fuse, result.share()).run().unwrap_err();
         assert!(error.to_string().ends_with("the fuse has burnt down"), "{error}");
     }
+}
+
+#[test]
+fn a_hash_map_drops_keys_and_values_when_the_host_does() {
+    (0..12).for_each(|fuse| compare(ONE_KEY, 0, 3, fuse));
 }
