@@ -137,6 +137,7 @@ impl Reader {
     /// their code is too. So this waits while one of them is being compiled.
     fn find(&mut self, name: &str, is_it: impl Fn(&str, &Unit) -> bool) -> Result<Unit> {
         let (mut last_busy, mut pause) = (Instant::now(), Duration::ZERO);
+        let mut is_last_look = false;
         loop {
             // Without a hash in its files' names, the last build of a library has replaced the others.
             let found = self.units.iter().filter(|(print, unit)| is_it(print, unit));
@@ -144,14 +145,18 @@ impl Reader {
                 return Ok(unit.clone());
             }
             std::thread::sleep(std::mem::replace(&mut pause, Duration::from_millis(200)));
-            if self.profiles.is_empty() || last_busy.elapsed() > Duration::from_secs(3) {
+            if is_last_look || self.profiles.is_empty() {
                 return Err(unreadable(name, "its fingerprint in the target folder"));
             }
+            is_last_look = last_busy.elapsed() > Duration::from_secs(2);
             self.units.clear();
+            let running = running_compilers();
             for mut unit in self.profiles.iter().flat_map(|it| units_of(it)) {
                 match unit.fingerprint() {
                     Some(print) => self.units.push((print, unit)),
-                    None if unit.is_being_compiled() => last_busy = Instant::now(),
+                    None if unit.is_being_compiled(&running) => {
+                        (last_busy, is_last_look) = (Instant::now(), false)
+                    }
                     None => {}
                 }
             }
@@ -236,6 +241,13 @@ impl Reader {
     }
 }
 
+/// The command lines of what compiles libraries for others to wait on.
+fn running_compilers() -> Vec<String> {
+    let lines =
+        files::list(Path::new("/proc")).filter_map(|it| files::read(&it.join("cmdline")).ok());
+    lines.filter(|line| line.contains("metadata,link")).collect()
+}
+
 /// Cargo has two layouts: `.fingerprint/PACKAGE-HASH` beside `deps`, and `build/PACKAGE/HASH/fingerprint`.
 fn units_of(profile: &Path) -> Vec<Unit> {
     let mut units = Vec::new();
@@ -268,21 +280,17 @@ impl Unit {
         Some(print)
     }
 
-    /// Whether a rustc is at work on it and is past its macros, so that it cannot be waiting too.
-    fn is_being_compiled(&self) -> bool {
-        let Some(start) = files::modified(&self.file.join("invoked.timestamp")) else {
-            return false;
+    /// Whether one of these command lines compiles it and is past its macros, so that it cannot be
+    /// waiting too.
+    fn is_being_compiled(&self, running: &[String]) -> bool {
+        let (folder, ending) = (self.libraries.to_string_lossy(), format!("-{}.d", self.hash));
+        let option = format!("extra-filename=-{}", self.hash);
+        let start = || files::modified(&self.file.join("invoked.timestamp"));
+        let is_new_dep_info = |file: PathBuf| {
+            files::name(&file).ends_with(&ending) && files::modified(&file) >= start()
         };
-        let (option, ending) =
-            (format!("extra-filename=-{}", self.hash), format!("-{}.d", self.hash));
-        let compiles_it = |process: PathBuf| {
-            files::read(&process.join("cmdline")).is_ok_and(|line| line.contains(&option))
-        };
-        let is_dep_info = |file: PathBuf| {
-            files::name(&file).ends_with(&ending) && files::modified(&file) >= Some(start)
-        };
-        files::list(Path::new("/proc")).any(compiles_it)
-            && files::list(&self.libraries).any(is_dep_info)
+        running.iter().any(|line| line.contains(&option) && line.contains(&*folder))
+            && files::list(&self.libraries).any(is_new_dep_info)
     }
 
     fn crate_name(&self) -> Option<String> {
