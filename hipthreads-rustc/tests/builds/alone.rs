@@ -49,6 +49,13 @@ fn the_rest_of_the_crate_is_out_of_reach() {
 }
 
 #[test]
+fn what_cannot_run_is_reported_at_its_call() {
+    let program = "#[device(rustc)]\nmod m {\n    pub fn f() -> bool {\n        \
+        std::fs::remove_dir(\"\").is_ok()\n    }\n}";
+    fails("files", program, "std::fs", "rmdir");
+}
+
+#[test]
 fn only_an_inline_module_takes_the_attribute() {
     fails("function", "#[device(rustc)]\nfn f() {}", "fn", "goes on an inline module");
 }

@@ -9,7 +9,8 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 /// Each crate, and those that it may depend on.
 const CRATES: &[(&str, &str)] = &[
     ("abi", ""),
-    ("macros", "abi"),
+    ("system", ""),
+    ("macros", "abi rustc system"),
     ("describe", ""),
     ("kernels", "abi macros describe"),
     ("driver", "abi"),
