@@ -27,17 +27,19 @@ thread_local! {
     static WRITTEN: Cell<Option<Span>> = const { Cell::new(None) };
 }
 
+/// The first token that no macro made.
+pub fn first_written(tokens: TokenStream) -> Option<Span> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Group(group) => first_written(group.stream()),
+        _ => Some(token.span()).filter(|span| hygiene_at(*span) == Some(0)),
+    })
+}
+
 /// Runs a macro, in which [`as_written_here`] then works.
 pub fn expanding(
     input: TokenStream,
     expand: impl FnOnce(TokenStream) -> TokenStream,
 ) -> TokenStream {
-    fn first_written(tokens: TokenStream) -> Option<Span> {
-        tokens.into_iter().find_map(|token| match token {
-            TokenTree::Group(group) => first_written(group.stream()),
-            _ => Some(token.span()).filter(|span| expansion(&format!("{span:?}")) == Some(0)),
-        })
-    }
     WRITTEN.set(first_written(input.clone()));
     let output = expand(input);
     WRITTEN.set(None);

@@ -44,8 +44,8 @@ pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
 }
 
 fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
-    let (tool, at) = (Tool::get()?, module.mod_token.span);
-    let parents = surroundings::parents(module);
+    let (tool, at) = (Tool::get()?, source.origin);
+    let parents = surroundings::parents(at);
     let mut command = Command::new(&tool.program);
     command.args([&tool.folder, &tool.rustc, &tool.llvm, &tool.system]);
     command.arg(at.file()).arg(at.local_file().unwrap_or_default());

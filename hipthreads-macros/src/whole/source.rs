@@ -20,14 +20,16 @@ fn end_of(span: Span) -> Place {
 
 pub struct Source {
     pub text: String,
+    /// A token that tells where the module is.
+    pub origin: Span,
     /// The crates that it seems to name.
     pub crates: Vec<String>,
     /// Where each token is in the text.
     spans: Vec<(Place, Span)>,
     next: Place,
-    /// The module's file, the place of its last token, and the lines of that file.
+    /// The first token that no macro made. To `file!()`, the whole module is in its file.
+    written: Option<Span>,
     file: String,
-    end: Place,
     lines: Vec<String>,
     /// Whether the last token is at its own place.
     is_in_place: bool,
@@ -37,15 +39,17 @@ pub struct Source {
 
 impl Source {
     pub fn write(module: &ItemMod, copy: TokenStream) -> syn::Result<Self> {
-        let start = module.mod_token.span;
-        let original = start.local_file().and_then(|it| std::fs::read_to_string(it).ok());
+        let written = compiler::first_written(module.to_token_stream());
+        let origin = written.unwrap_or(module.mod_token.span);
+        let original = origin.local_file().and_then(|it| std::fs::read_to_string(it).ok());
         let mut source = Self {
             text: String::new(),
             crates: Vec::new(),
             spans: Vec::new(),
             next: (1, 1),
-            file: start.file(),
-            end: end_of(module.content.as_ref().map_or(start, |it| it.0.span.close())),
+            origin,
+            written,
+            file: origin.file(),
             lines: original.unwrap_or_default().lines().map(String::from).collect(),
             is_in_place: true,
             is_joint: false,
@@ -95,7 +99,10 @@ impl Source {
         if !std::mem::take(&mut self.is_joint) || opens_comment {
             let has_room =
                 place > self.next || place == self.next && self.is_in_place && !opens_comment;
-            self.is_in_place = has_room && place <= self.end && span.file() == self.file;
+            // A macro's own tokens must not push its caller's down.
+            let may_move = compiler::hygiene_at(span) == Some(0)
+                || self.written.is_none_or(|it| place.0 < it.start().line);
+            self.is_in_place = has_room && may_move && span.file() == self.file;
             let (line, column) =
                 if self.is_in_place { place } else { (self.next.0, self.next.1 + 1) };
             self.push(&"\n".repeat(line - self.next.0));
@@ -123,16 +130,18 @@ impl Source {
         let is_macro = is_mark(after.first(), '!') && !is_mark(after.get(1), '=');
         let is_the_users = || self.is_in_place && compiler::hygiene(name).is_none_or(|it| it == 0);
         let refuse = |text: &str| Err(syn::Error::new(name.span(), text));
+        let differs = "this would differ on the device, because a macro wrote it into the module";
         match text.as_str() {
             "$crate" => {
                 return refuse(
                     "a `#[device(rustc)]` module cannot use `$crate`; write the crate's name",
                 );
             }
-            "line" | "column" | "file" if is_macro && !is_the_users() => {
-                return refuse(
-                    "this would differ on the device, because a macro wrote it into the module",
-                );
+            "line" | "column" if is_macro && !is_the_users() => return refuse(differs),
+            "file" | "include" | "include_bytes" | "include_str"
+                if is_macro && self.written.is_none() =>
+            {
+                return refuse(differs);
             }
             _ => {}
         }

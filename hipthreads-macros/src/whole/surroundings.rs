@@ -17,8 +17,8 @@ const STANDARD: &str = "assert assert_eq assert_ne column concat dbg debug_asser
     line matches module_path option_env panic print println stringify todo \
     unimplemented unreachable vec write writeln";
 
-/// The modules around this one, going by its file's name and contents. rustc does not tell a macro.
-pub fn parents(module: &ItemMod) -> Vec<String> {
+/// The modules around a token, going by its file's name and contents. rustc does not tell a macro.
+pub fn parents(origin: Span) -> Vec<String> {
     struct Around(Place, Vec<String>);
     impl Visit<'_> for Around {
         fn visit_item_mod(&mut self, module: &ItemMod) {
@@ -29,12 +29,12 @@ pub fn parents(module: &ItemMod) -> Vec<String> {
             }
         }
     }
-    let Some(file) = module.mod_token.span.local_file() else { return Vec::new() };
+    let Some(file) = origin.local_file() else { return Vec::new() };
     let root = compiler::root_file().filter(|root| *root != file);
     let below =
         root.and_then(|root| file.strip_prefix(root.parent()?).ok()).unwrap_or(Path::new(""));
     let names = below.with_extension("").iter().map(|it| it.to_string_lossy().into()).collect();
-    let mut around = Around(place_of(module.mod_token.span), names);
+    let mut around = Around(place_of(origin), names);
     around.1.retain(|name| syn::parse_str::<Ident>(name).is_ok());
     // Only these tokens know their lines in a text that rustc did not load.
     proc_macro2::fallback::force();

@@ -105,7 +105,7 @@ fn the_copy_means_what_the_tokens_do() {
         "main::far::near::m::deep",
         "src/far/mod.rs:13:9",
         "a  b\n c|x+y|é|text\n|42|src/far/../part.rs",
-        "6 1 -8 4",
+        "6 1 -8 4 21",
     ];
     let hash = |text: &str| {
         text.bytes().fold(0u64, |hash, it| hash.wrapping_mul(31).wrapping_add(it.into()))
