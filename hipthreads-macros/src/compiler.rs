@@ -90,6 +90,11 @@ pub fn makes_code() -> bool {
         && !program.ends_with("rustdoc")
 }
 
+/// Whether the crate is being compiled for a `#[device(rustc)]` module, which calls the host's code.
+pub fn is_inner_build() -> bool {
+    std::env::var_os("HIPTHREADS_INNER_BUILD").is_some()
+}
+
 /// The argument that chooses the linker, if that one links programs for this machine.
 pub fn host_linker() -> Option<String> {
     ARGUMENTS.linker.as_ref().filter(|_| !ARGUMENTS.has_target).map(|it| format!("-Clinker={it}"))

@@ -34,6 +34,9 @@ use crate::item::Role;
 type Tokens = proc_macro2::TokenStream;
 
 fn guarded_item(input: TokenStream, expand: impl FnOnce(Tokens) -> Tokens) -> TokenStream {
+    if compiler::is_inner_build() {
+        return input;
+    }
     let mut item = compiler::expanding(input.into(), expand);
     item.extend(compiler::guard());
     item.into()
@@ -63,6 +66,9 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Lets device code use a struct or an enum.
 #[proc_macro_derive(DeviceType)]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
+    if compiler::is_inner_build() {
+        return TokenStream::new();
+    }
     item::derive_device_type(item.into()).into()
 }
 

@@ -19,7 +19,6 @@ pub enum Outcome {
     Built {
         /// A file that is named after its contents.
         object: PathBuf,
-        summary: String,
         /// Items to put beside the module. They stop the build if the copy would differ from it,
         /// and make cargo build the crate again when the tool changes.
         checks: TokenStream,
@@ -30,10 +29,10 @@ pub enum Outcome {
 
 /// `copy` is the module with all that is added to it for the device.
 pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
-    if let Err(error) = hygiene::check(module) {
+    if let Err(error) = hygiene::check(module).and_then(|()| surroundings::check_globs(module)) {
         return Outcome::Failed(error.to_compile_error());
     }
-    if !compiler::makes_code() || std::env::var_os("HIPTHREADS_INNER_BUILD").is_some() {
+    if !compiler::makes_code() {
         return Outcome::Skipped;
     }
     let outcome = Source::write(module, copy).and_then(|source| {
@@ -47,7 +46,7 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
     let (tool, at) = (Tool::get()?, source.origin);
     let parents = surroundings::parents(at);
     let mut command = Command::new(&tool.program);
-    command.args([&tool.folder, &tool.rustc, &tool.llvm, &tool.system]);
+    command.args([&tool.folder, &tool.rustc, &tool.llvm, &tool.system, &tool.macros]);
     command.arg(at.file()).arg(at.local_file().unwrap_or_default());
     command.args([parents.join(" "), source.crates.join(" ")]);
     command.args(["--crate-name", &compiler::crate_name()]).args(std::env::args_os().skip(1));
@@ -63,11 +62,11 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
     };
     let place = |text: &str| place(text).unwrap_or(module.ident.span());
     Ok(match Vec::from_iter(answer.splitn(3, '\n'))[..] {
-        ["built", object, summary] if output.status.success() => {
+        ["built", object, _summary] if output.status.success() => {
             let sources = tool.sources.iter().map(|it| it.to_string_lossy());
             let mut checks = quote!(#(const _: usize = ::core::include_bytes!(#sources).len();)*);
             checks.extend(surroundings::checks(module, &parents));
-            Outcome::Built { object: object.into(), summary: summary.into(), checks }
+            Outcome::Built { object: object.into(), checks }
         }
         ["rejected", at, text] => Outcome::Failed(unless_the_host_fails(place(at), text)),
         ["failed", at, text] => {

@@ -1,4 +1,4 @@
-//! What a module takes from the code around it without naming it: its path, and macros.
+//! What a module takes from the code around it without naming it: its path, macros and globs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -42,6 +42,43 @@ pub fn parents(origin: Span) -> Vec<String> {
     parsed.into_iter().for_each(|file| around.visit_file(&file));
     proc_macro2::fallback::unforce();
     around.1
+}
+
+/// Refuses `use super::*` and its like. In the copy it would import nothing, and a name that it
+/// brings in for the host could mean the prelude's.
+pub fn check_globs(module: &ItemMod) -> syn::Result<()> {
+    struct Globs<'a> {
+        /// The modules that the visit is in, and the path of the `use` so far.
+        modules: Vec<&'a Ident>,
+        path: Vec<&'a Ident>,
+        found: Option<Span>,
+    }
+    impl<'a> Visit<'a> for Globs<'a> {
+        fn visit_item_mod(&mut self, module: &'a ItemMod) {
+            self.modules.push(&module.ident);
+            visit::visit_item_mod(self, module);
+            self.modules.pop();
+        }
+
+        fn visit_use_path(&mut self, path: &'a syn::UsePath) {
+            self.path.push(&path.ident);
+            visit::visit_use_path(self, path);
+            self.path.pop();
+        }
+
+        fn visit_use_glob(&mut self, glob: &'a syn::UseGlob) {
+            let ups = self.path.iter().filter(|it| **it == "super").count();
+            let leaves =
+                ups >= self.modules.len() || self.path.first().is_some_and(|it| *it == "crate");
+            if leaves && !self.path.contains(&self.modules[0]) {
+                self.found.get_or_insert(glob.star_token.span);
+            }
+        }
+    }
+    let mut globs = Globs { modules: Vec::new(), path: Vec::new(), found: None };
+    globs.visit_item_mod(module);
+    let text = "a `#[device(rustc)]` module can use only `std` and the crate's dependencies, not the rest of its own crate";
+    globs.found.map_or(Ok(()), |at| Err(syn::Error::new(at, text)))
 }
 
 /// Items to put beside the module, which stop the build if its copy has other surroundings.

@@ -17,6 +17,8 @@ pub struct Tool {
     pub llvm: PathBuf,
     /// The root file of `hipthreads-system`.
     pub system: PathBuf,
+    /// The library of these macros.
+    pub macros: PathBuf,
     /// The files of both crates.
     pub sources: Vec<PathBuf>,
 }
@@ -62,7 +64,8 @@ impl Tool {
             files_below(&root.with_file_name(""), &mut sources)?;
         }
         sources.sort();
-        let tool = Self { program, folder, rustc, llvm: llvm.into(), system, sources };
+        let tool =
+            Self { program, folder, rustc, llvm: llvm.into(), system, macros: own.into(), sources };
         tool.build(&main)?;
         Ok(tool)
     }

@@ -21,6 +21,13 @@ struct Compiled {
     folders: BTreeSet<PathBuf>,
 }
 
+impl Compiled {
+    fn of_macro(file: &Path) -> Self {
+        let folders = file.parent().map(PathBuf::from).into_iter().collect();
+        Self { file: file.into(), key: files::hash(files::stamp(file)), folders }
+    }
+}
+
 /// The crates that another can name.
 pub struct Libraries(Vec<(String, Compiled)>);
 
@@ -43,11 +50,8 @@ pub fn build(request: &Request, named: &[&Extern]) -> Result<Libraries> {
     let wait_for = |list: &[(String, Dependency)]| {
         let one = |dependency: &Dependency| match dependency {
             Dependency::Library(place) => results[*place].wait().clone(),
-            Dependency::Macro(file) => Ok(Compiled {
-                file: file.clone(),
-                key: files::hash(files::stamp(file)),
-                folders: file.parent().map(PathBuf::from).into_iter().collect(),
-            }),
+            Dependency::Macro(file) => Ok(Compiled::of_macro(file)),
+            Dependency::Hipthreads => attributes(request),
         };
         let all = list.iter().map(|(name, it)| Ok((name.clone(), one(it)?)));
         all.collect::<Result<_>>().map(Libraries)
@@ -83,6 +87,27 @@ fn system(request: &Request) -> Result<Compiled> {
     })
 }
 
+/// What a dependency finds in place of hipthreads: the attributes, which leave their items alone here.
+fn attributes(request: &Request) -> Result<Compiled> {
+    const SOURCE: &str = "pub use prelude::*;
+        pub mod prelude { pub use hipthreads_macros::{DeviceType, device, device_thread}; }";
+    let name = "hipthreads";
+    let command = rustc::command(request, name, "2024", Checks::default());
+    let macros = Libraries(vec![("hipthreads_macros".into(), Compiled::of_macro(&request.macros))]);
+    compile(
+        request,
+        name,
+        command,
+        &files::hash(&request.macros),
+        SOURCE,
+        &macros,
+        |command, folder, _| {
+            command.arg(folder.join("lib.rs"));
+            files::write(&folder.join("lib.rs"), SOURCE)
+        },
+    )
+}
+
 fn dependency(
     request: &Request,
     graph: &Graph,
@@ -110,6 +135,13 @@ fn dependency(
         used,
         |command, folder, lock| script::apply(request, graph, library, command, folder, lock),
     )
+    .map_err(|mut error| {
+        if library.dependencies.iter().any(|it| matches!(it.1, Dependency::Hipthreads)) {
+            error.text += "\na crate that a `#[device(rustc)]` module depends on can use only the \
+                attributes of hipthreads; move what the module needs to a crate of its own";
+        }
+        error
+    })
 }
 
 /// Runs `command` unless it has run with the same `stamp` and dependencies. Each `identity` has one

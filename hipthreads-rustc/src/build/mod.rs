@@ -36,6 +36,8 @@ pub struct Request {
     llvm: PathBuf,
     /// The root file of `hipthreads-system`.
     system: PathBuf,
+    /// The library of `hipthreads-macros`.
+    macros: PathBuf,
     /// What `file!()` gives in the module.
     file: String,
     /// Where that file is, or nothing.
@@ -81,6 +83,7 @@ impl Request {
             rustc: next()?.into(),
             llvm: next()?.into(),
             system: next()?.into(),
+            macros: next()?.into(),
             file: next()?,
             local_file: next()?.into(),
             parents: list(next()?),

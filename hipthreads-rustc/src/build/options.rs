@@ -20,11 +20,14 @@ impl Extern {
     }
 
     pub fn is_hipthreads(&self) -> bool {
-        let parts = "abi core describe driver kernels macros scheduler system";
-        let name = self.crate_and_hash().0;
-        name.strip_prefix("hipthreads_")
-            .map_or(name == "hipthreads", |part| parts.split(' ').any(|it| it == part))
+        is_hipthreads(self.crate_and_hash().0)
     }
+}
+
+pub fn is_hipthreads(name: &str) -> bool {
+    let parts = "abi core describe driver kernels macros scheduler system";
+    name.strip_prefix("hipthreads_")
+        .map_or(name == "hipthreads", |part| parts.split(' ').any(|it| it == part))
 }
 
 /// The checks that a crate is compiled with.

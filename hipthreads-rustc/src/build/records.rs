@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::files::{self, Inputs};
 use super::json::Json;
-use super::options::{Checks, Extern, Options};
+use super::options::{Checks, Extern, Options, is_hipthreads};
 use super::package::Package;
 use super::profile::Profile;
 use super::workspace::Workspace;
@@ -39,6 +39,8 @@ pub enum Dependency {
     Library(usize),
     /// A procedural macro, which serves the inner build as it is.
     Macro(PathBuf),
+    /// A crate of hipthreads, which is never compiled for the device.
+    Hipthreads,
 }
 
 /// A build script that has run.
@@ -173,6 +175,9 @@ impl Reader {
         }
         let missing = |what: &str| unreadable(&unit.package, what);
         let name = unit.crate_name().ok_or_else(|| missing("the name of its library"))?;
+        if is_hipthreads(&name) {
+            return Ok(Dependency::Hipthreads);
+        }
         let stems = [format!("{name}-{}", unit.hash), name.clone()];
         let stem = stems.iter().find(|it| unit.libraries.join(format!("{it}.d")).exists());
         let stem = stem.ok_or_else(|| missing("the list of its sources"))?;

@@ -8,7 +8,7 @@ use super::files::{self, Lock};
 use super::options::Checks;
 use super::{Request, Result};
 
-/// Tells `#[device(rustc)]` in a dependency that no object is wanted of it.
+/// Tells hipthreads' attributes in a dependency to leave their items alone.
 const IS_INNER: &str = "HIPTHREADS_INNER_BUILD";
 
 /// A program that takes no part in the outer build's job server, whose pipes it does not have.

@@ -7,7 +7,11 @@ use crate::{empty_folder, hipthreads, printed, toolchain, unpack};
 
 fn rustc(folder: &Path) -> Command {
     let mut rustc = toolchain("rustc");
-    rustc.args(hipthreads()).args(["--edition=2024", "--error-format=short", "src/main.rs"]);
+    rustc.args(hipthreads("hipthreads")).args([
+        "--edition=2024",
+        "--error-format=short",
+        "src/main.rs",
+    ]);
     rustc.current_dir(folder);
     rustc
 }
@@ -43,6 +47,8 @@ fn the_rest_of_the_crate_is_out_of_reach() {
     let program =
         "const A: u32 = 1;\n#[device(rustc)]\nmod m {\n    pub fn f() -> u32 { super::A }\n}";
     fails("super", program, "A }", "can use only `std` and the crate's dependencies");
+    let program = "fn drop(_: u8) {}\n#[device(rustc)]\nmod m { use super::*; fn f() { drop(1) } }";
+    fails("glob", program, "*", "can use only `std` and the crate's dependencies");
     let program = "macro_rules! vec { () => { [1] } }\n#[device(rustc)]\nmod m {\n    \
         fn f() -> usize { let all: &[u8] = &vec![]; all.len() }\n}";
     fails("shadow", program, "vec![]", "ambiguous");

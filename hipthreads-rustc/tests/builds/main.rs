@@ -54,7 +54,7 @@ fn edit(file: &Path, from: &str, to: &str) {
 
 /// The arguments that give rustc the hipthreads that this test was built with. To build it again
 /// would take longer than all these tests.
-fn hipthreads() -> [String; 2] {
+fn hipthreads(name: &str) -> [String; 2] {
     let test = std::env::current_exe().unwrap();
     let hash_in = |path: &Path| path.to_str().unwrap().rsplit('-').next().unwrap().to_owned();
     let (libraries, records) =
@@ -68,7 +68,7 @@ fn hipthreads() -> [String; 2] {
     let unit = fs::read_dir(&records).unwrap().map(|it| it.unwrap().path()).find(is_used).unwrap();
     let libraries = libraries.display();
     [
-        format!("--extern=hipthreads={libraries}/libhipthreads-{}.rlib", hash_in(&unit)),
+        format!("--extern={name}={libraries}/libhipthreads-{}.rlib", hash_in(&unit)),
         format!("-Ldependency={libraries}"),
     ]
 }

@@ -13,7 +13,7 @@ impl Workspace {
         let folder = empty_folder("workspace");
         let remote = format!("file://{}/remote", folder.display()).replace(' ', "%20");
         unpack(&folder, &include_str!("workspace.txt").replace("REMOTE", &remote));
-        let mut flags = hipthreads().to_vec();
+        let mut flags = hipthreads("built").to_vec();
         flags.extend(["--cfg=configured".into(), "--check-cfg=cfg(configured)".into()]);
         let configuration = format!("[build]\nrustflags = {flags:?}\nrustdocflags = {flags:?}\n");
         unpack(&folder, &format!("--- own/.cargo/config.toml\n{configuration}--- log\n"));
@@ -62,9 +62,9 @@ fn the_device_gets_the_dependencies_of_the_host() {
     // Each profile has a lock of its own, so these run at once.
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            expect(&workspace.cargo("run -p app --release"), "32 23 7 5 44 44 44 0 1 C 311")
+            expect(&workspace.cargo("run -p app --release"), "32 23 7 5 44 44 44 0 1 C 311 311")
         });
-        expect(&workspace.cargo("run -p app"), "32 23 7 5 panic panic 44 1 1 C 311");
+        expect(&workspace.cargo("run -p app"), "32 23 7 5 panic panic 44 1 1 C 311 311");
     });
     assert!(workspace.has_compiled());
 
@@ -78,10 +78,10 @@ fn the_device_gets_the_dependencies_of_the_host() {
     workspace.cargo("build -p app");
     assert!(workspace.has_compiled());
     workspace.edit("base/src/lib.rs", "32", "33");
-    expect(&workspace.cargo("run -p app"), "33 23 7 7 panic panic 44 1 1 C 311");
+    expect(&workspace.cargo("run -p app"), "33 23 7 7 panic panic 44 1 1 C 311 311");
 
     // Another package now turns on a feature of an indirect dependency. It has a doctest too.
     let tests = workspace.cargo("test --workspace -- --nocapture");
-    expect(&tests, "64 23 7 7 panic panic 44 5 1 C 311");
+    expect(&tests, "64 23 7 7 panic panic 44 5 1 C 311 311");
     assert_eq!(tests.matches("test result: ok. 1 passed").count(), 2, "{tests}");
 }
