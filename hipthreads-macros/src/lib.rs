@@ -64,7 +64,7 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Lets device code use a struct or an enum.
-#[proc_macro_derive(DeviceType)]
+#[proc_macro_derive(DeviceType, attributes(__hash_is_marked))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     if compiler::is_inner_build() {
         return TokenStream::new();
