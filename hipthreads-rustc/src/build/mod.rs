@@ -118,7 +118,7 @@ pub fn run(request: &Request) -> Result<Built> {
         }
         named.extend(missing);
     };
-    let object = lower::object(&compiled.bitcode, &request.llvm, &compiled.own_file).map_err(
+    let object = lower::object(&compiled.bitcode, &request.llvm, &request.file).map_err(
         |lower::Failure { line, column, text }| Error { is_rustcs: false, line, column, text },
     )?;
     entry.store(&named, &compiled.inputs, &object.bytes, object.summary)

@@ -12,8 +12,6 @@ const COPY: &str = "hipthreads-module.rs";
 
 pub struct Compiled {
     pub bitcode: PathBuf,
-    /// The name of the module's file in the debug information.
-    pub own_file: String,
     /// What it includes.
     pub inputs: Inputs,
 }
@@ -79,10 +77,7 @@ pub fn compile(
             *file = Path::new("/").join(real);
         }
     }
-    // Debug information leaves out the working folder.
-    let own_file = std::env::current_dir().ok().and_then(|it| file.strip_prefix(it).ok());
-    let own_file = own_file.unwrap_or(file).display().to_string();
-    Ok(Ok(Compiled { bitcode: work.join(format!("{name}.bc")), own_file, inputs }))
+    Ok(Ok(Compiled { bitcode: work.join(format!("{name}.bc")), inputs }))
 }
 
 /// Makes a folder for the copy, from which a relative path leads where it does from the original.

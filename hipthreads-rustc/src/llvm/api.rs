@@ -224,6 +224,7 @@ api! {
         fn scope(self) -> Metadata = LLVMDILocationGetScope;
         fn inlined_at(self) -> Option<Metadata> = LLVMDILocationGetInlinedAt;
         fn file(self) -> Option<Metadata> = LLVMDIScopeGetFile;
+        fn raw_folder(self, length: &mut u32) -> Text = LLVMDIFileGetDirectory;
         fn raw_file_name(self, length: &mut u32) -> Text = LLVMDIFileGetFilename;
     }
     impl Builder {

@@ -126,7 +126,11 @@ pub struct Frame {
 
 impl Metadata {
     pub fn file_name(self) -> String {
-        self.file().map(|file| text(|length| file.raw_file_name(length))).unwrap_or_default()
+        let Some(file) = self.file() else { return String::new() };
+        // Without its folder, every crate's root is `src/lib.rs`.
+        let folder = text(|length| file.raw_folder(length));
+        let name = text(|length| file.raw_file_name(length));
+        std::path::Path::new(&folder).join(name).display().to_string()
     }
 
     /// The path of the function that a scope is in, as far as debug information has it.
