@@ -73,6 +73,7 @@ impl<'a> Runner<'a> {
                 self.notes.push("The CPU backend has no precompiled code.".into());
             }
             Source::Rust(probe) => self.run_probe(probe, &mut printed)?,
+            Source::Program(name, sizes) => self.run_program(name, sizes, &mut printed)?,
             Source::Cuda(..) if self.options.no_peers => {}
             Source::Cuda(workload, [first, second, third]) => {
                 if let Some(program) = self.cuda_peers()? {
@@ -109,6 +110,19 @@ impl<'a> Runner<'a> {
             _ => 1,
         };
         (0..processes).try_for_each(|_| self.collect(&mut command, printed))
+    }
+
+    /// Cargo puts the program beside this one, but builds it only when it is asked to.
+    fn run_program(&mut self, name: &str, sizes: [usize; 2], printed: &mut Printed) -> Result<()> {
+        let program = std::env::current_exe()?.with_file_name(name);
+        if !program.exists() {
+            let build = "cargo build --release -p hipthreads-crate-examples";
+            self.notes.push(format!("`{name}` was left out: run `{build}` first."));
+            return Ok(());
+        }
+        let mut command = Command::new(program);
+        command.args(sizes.map(|it| it.to_string()));
+        self.collect(command.arg(format!("--samples={}", self.options.runs)), printed)
     }
 
     /// A copy of this program, so that no other probe finds its file.

@@ -4,7 +4,7 @@ use crate::heap::KEPT;
 use crate::probes::Probe;
 use crate::sizes::Sizes;
 
-pub const GROUPS: [&str; 29] = [
+pub const GROUPS: [&str; 31] = [
     "collective",
     "matvec",
     "matmul",
@@ -34,12 +34,16 @@ pub const GROUPS: [&str; 29] = [
     "behind_compute",
     "timers",
     "service",
+    "sha256",
+    "nbody",
 ];
 
 /// A process that prints series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Rust(Probe),
+    /// A program of `examples/crates`, with its sizes. Its code stays out of the probes' kernel.
+    Program(&'static str, [usize; 2]),
     /// A workload of `peers/main.cu`, with its sizes.
     Cuda(&'static str, [usize; 3]),
 }
@@ -78,14 +82,11 @@ pub struct Row {
 
 impl Row {
     fn new(group: &'static str, work: impl Into<String>, probe: Probe) -> Self {
-        Self {
-            group,
-            work: work.into(),
-            unit: Unit::Seconds,
-            ours: rust(probe),
-            peer: None,
-            target: None,
-        }
+        Self::timing(group, work.into(), rust(probe))
+    }
+
+    fn timing(group: &'static str, work: String, ours: Series) -> Self {
+        Self { group, work, unit: Unit::Seconds, ours, peer: None, target: None }
     }
 
     fn of(self, name: &'static str, unit: Unit) -> Self {
@@ -241,6 +242,20 @@ fn serving(sizes: &Sizes) -> Vec<Row> {
     ]
 }
 
+/// The rows of modules that rustc compiles.
+fn crates(&Sizes { sha256, nbody, .. }: &Sizes) -> [Row; 2] {
+    let row = |name, sizes, work| {
+        Row::timing(name, work, Series { source: Source::Program(name, sizes), name: "time" })
+            .against("plain kernel", cuda(name, sizes, "time"))
+            .within(1.5)
+    };
+    let ([messages, bytes], bodies) = (sha256.map(grouped), grouped(nbody[0]));
+    [
+        row("sha256", sha256, format!("SHA-256 with sha2, {messages} messages of {bytes} bytes")),
+        row("nbody", nbody, format!("N-body step with glam, {bodies} bodies")),
+    ]
+}
+
 pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
     let Sizes {
         tasks,
@@ -328,6 +343,7 @@ pub fn all(sizes: &Sizes, with_targets: bool) -> Vec<Row> {
         .at_most(0.001),
     ]);
     rows.extend(serving(sizes));
+    rows.extend(crates(sizes));
     if !with_targets {
         rows.iter_mut().for_each(|row| row.target = None);
     }

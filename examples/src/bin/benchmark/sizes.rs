@@ -41,6 +41,10 @@ pub struct Sizes {
     pub long_loop: u64,
     /// Threads that keep forking, and threads that sleep.
     pub timers: [usize; 2],
+    /// Messages that are hashed, and the bytes in each.
+    pub sha256: [usize; 2],
+    /// Bodies, and their steps.
+    pub nbody: [usize; 2],
 }
 
 impl Sizes {
@@ -69,6 +73,8 @@ impl Sizes {
         service: Load { clients: 4, workers: 4096, requests: 250_000, window: 4096 },
         long_loop: 10_000_000,
         timers: [150_000, 300_000],
+        sha256: [1 << 20, 1000],
+        nbody: [65_536, 1],
     };
 
     pub const SMALL: Self = Self {
@@ -96,5 +102,7 @@ impl Sizes {
         service: Load { clients: 2, workers: 32, requests: 200, window: 16 },
         long_loop: 200_000,
         timers: [150, 300],
+        sha256: [256, 1000],
+        nbody: [256, 1],
     };
 }

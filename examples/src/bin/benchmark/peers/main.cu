@@ -18,6 +18,7 @@ using Times = std::vector<double>;
 #include "cooperating.cuh"
 #include "heap.cuh"
 #include "tracer.cuh"
+#include "crates.cuh"
 
 __global__ void increment(u32* cells, size_t index) { cells[index]++; }
 
@@ -179,6 +180,8 @@ int main(int count, char** arguments) {
   else if (workload == "values") go_through_values(4 * runs, first);
   else if (workload == "mandelbrot") draw_mandelbrot(runs, first);
   else if (workload == "heap") heap::allocate_and_free(runs, first);
+  else if (workload == "sha256") crates::hash(runs, first, second);
+  else if (workload == "nbody") crates::fall(runs, first, second);
   else require(false, "no such workload");
   check(cudaGetLastError());
 }

@@ -7,10 +7,11 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use hipthreads::{Backend, Device};
 
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("main.cu", include_str!("main.cu")),
     ("bare_scheduler.cuh", include_str!("bare_scheduler.cuh")),
     ("cooperating.cuh", include_str!("cooperating.cuh")),
+    ("crates.cuh", include_str!("crates.cuh")),
     ("heap.cuh", include_str!("heap.cuh")),
     ("measuring.cuh", include_str!("measuring.cuh")),
     ("tracer.cuh", include_str!("tracer.cuh")),
