@@ -27,5 +27,6 @@ macro_rules! agree {
 
 mod computation;
 mod heap;
+mod loops;
 mod signatures;
 mod threads;

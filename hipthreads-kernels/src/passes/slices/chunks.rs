@@ -15,8 +15,10 @@ pub struct Count {
     label: Label,
     /// For which value of that block's condition the loop goes on.
     stays_if: bool,
-    /// The blocks that leave the loop before a round has changed anything. That one is among them.
+    /// That block, and the others that leave the loop before a round has changed anything.
     early_exits: Vec<Label>,
+    /// If the test ends a round, as it does in LLVM's loops, what has the counter's next value there.
+    next: Option<Variable>,
     /// `Lt` or `Ne`.
     op: BinaryOp,
     counter: Variable,
@@ -53,7 +55,7 @@ fn add_counter(function: &mut Function, each: &Loop, rounds: u32, [start, look]:
 }
 
 fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Label; 3]) {
-    let ([start, header, look], &Count { label, op, bound, .. }) = (labels, count);
+    let ([start, header, mut look], &Count { label, op, bound, .. }) = (labels, count);
     let (kind, counter) = (function.variables[count.counter], Value::Variable(count.counter));
     let (unsigned, span) = (Kind::unsigned(kind.size()), count.step * u128::from(rounds));
     let limit = function.variable(kind);
@@ -69,12 +71,18 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
     let is_far = compute(Kind::BOOL, is_far);
     let goes_on = compute(Kind::BOOL, Operation::Binary(op, counter, bound));
     let stops_early = compute(Kind::BOOL, Operation::Binary(BitAnd, is_far, goes_on));
-    let nearer = match kind {
-        Kind::Pointer => Operation::Offset(counter, Value::Constant(Kind::U64, span)),
-        _ => Operation::Binary(Add, counter, Value::Constant(kind, span)),
+    let ahead = |by| match kind {
+        Kind::Pointer => Operation::Offset(counter, Value::Constant(Kind::U64, by)),
+        _ => Operation::Binary(Add, counter, Value::Constant(kind, by)),
     };
-    let shorten = function.block(vec![Action::Assign(limit, nearer)], Exit::Goto(header));
+    let shorten = function.block(vec![Action::Assign(limit, ahead(span))], Exit::Goto(header));
     let mut last_chunk = header;
+    // A round that is tested only afterwards runs even at the bound or past it, and the counter may then wrap.
+    let mut at_bound = header;
+    if count.next.is_some() {
+        let one_round = Action::Assign(limit, ahead(count.step));
+        at_bound = function.block(vec![one_round], Exit::Goto(header));
+    }
     if is_exact {
         let round_up = function.block(Vec::new(), Exit::Goto(header));
         let mut end = distance;
@@ -84,7 +92,10 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
         }
         let end = function.compute(round_up, unsigned, Operation::Binary(Add, from, end));
         function.push(round_up, Action::Assign(limit, Operation::Reinterpret(end)));
-        last_chunk = function.block(Vec::new(), Exit::Branch(goes_on, round_up, header));
+        last_chunk = round_up;
+    }
+    if last_chunk != at_bound {
+        last_chunk = function.block(Vec::new(), Exit::Branch(goes_on, last_chunk, at_bound));
     }
     function.blocks[start].exit = Exit::Branch(stops_early, shorten, last_chunk);
 
@@ -92,6 +103,11 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
         unreachable!("a test branches")
     };
     let (next, out) = if count.stays_if { (yes, no) } else { (no, yes) };
+    if count.next.is_some() && next != header {
+        look = function.block(Vec::new(), Exit::Goto(look));
+        function.blocks[look].instructions = function.blocks[next].instructions.clone();
+    }
+    let counter = count.next.map_or(counter, Value::Variable);
     let stays = Operation::Binary(if is_exact { Ne } else { op }, counter, Value::Variable(limit));
     let condition = function.compute(label, Kind::BOOL, stays);
     function.blocks[label].exit = Exit::Branch(condition, next, out);
@@ -108,9 +124,13 @@ fn stop_early(function: &mut Function, count: &Count, rounds: u32, labels: [Labe
 }
 
 impl Count {
-    /// Finds one that a round reaches with nothing changed, so that it can start again from there.
     /// `live` are the variables that are live at the header.
     pub fn of(function: &Function, each: &Loop, live: &[Variable]) -> Option<Self> {
+        Self::before_round(function, each, live).or_else(|| Self::after_round(function, each, live))
+    }
+
+    /// One that a round reaches with nothing changed, so that it can start again from there.
+    fn before_round(function: &Function, each: &Loop, live: &[Variable]) -> Option<Self> {
         let is_harmless = |action: &Action| match action {
             Action::Assign(target, _) => !live.contains(target),
             _ => false,
@@ -124,11 +144,60 @@ impl Count {
             early_exits.push(label);
             label = if each.body.contains(*yes) { *yes } else { *no };
         }
-        let count = early_exits.iter().find_map(|&label| Self::at(function, each, live, label))?;
+        let at = |&label: &Label| Self::at(function, each, live, label, Some);
+        let count = early_exits.iter().find_map(at)?;
         Some(Self { early_exits, ..count })
     }
 
-    fn at(function: &Function, each: &Loop, live: &[Variable], label: Label) -> Option<Self> {
+    /// One that every round passes last, but for a block that has no choice.
+    fn after_round(function: &Function, each: &Loop, live: &[Variable]) -> Option<Self> {
+        let only_way_to = |to: Label| {
+            let leads_there = |&from: &Label| function.blocks[from].exit.successors().contains(&to);
+            let mut ways = each.body.iter().filter(leads_there);
+            ways.next().filter(|_| ways.next().is_none())
+        };
+        let latch = only_way_to(each.header)?;
+        let (label, tail) = match &function.blocks[latch] {
+            Block { instructions, exit: Exit::Goto(_) } => (only_way_to(latch)?, &instructions[..]),
+            _ => (latch, &[][..]),
+        };
+        let Block { instructions, exit: Exit::Branch(condition, yes, no) } =
+            &function.blocks[label]
+        else {
+            return None;
+        };
+        let test = instructions
+            .iter()
+            .rposition(|it| it.action.target().map(Value::Variable) == Some(*condition))?;
+        let changes_later = |variable| {
+            instructions[test..].iter().chain(tail).any(|it| it.action.target() == Some(variable))
+        };
+        let mut next = None;
+        let counter_of = |tested: Variable| {
+            next = Some(tested);
+            let becomes_it = Some(Operation::Copy(Value::Variable(tested)));
+            let counter = match live.contains(&tested) {
+                true => Some(tested),
+                false => live
+                    .iter()
+                    .copied()
+                    .find(|&it| each.only_assignment(function, it) == becomes_it),
+            };
+            counter.filter(|_| !changes_later(tested))
+        };
+        let count = Self::at(function, each, live, label, counter_of)?;
+        let leaves = each.body.contains(*yes) != each.body.contains(*no);
+        leaves.then(|| Self { early_exits: vec![label], next, ..count })
+    }
+
+    /// `counter_of` gives the counter for the variable that is tested.
+    fn at(
+        function: &Function,
+        each: &Loop,
+        live: &[Variable],
+        label: Label,
+        counter_of: impl FnOnce(Variable) -> Option<Variable>,
+    ) -> Option<Self> {
         let Exit::Branch(condition, yes, _) = function.blocks[label].exit else { return None };
         let stays_if = each.body.contains(yes);
         let mut actions = function.blocks[label].instructions.iter().map(|each| &each.action);
@@ -141,14 +210,24 @@ impl Count {
             (Ne, true) | (Eq, false) => (Ne, b, a),
             _ => return None,
         };
-        let Value::Variable(counter) = counter else { return None };
+        let Value::Variable(tested) = counter else { return None };
+        let counter = counter_of(tested)?;
         let step =
             step_of(function, each, live, counter).filter(|_| each.is_fixed(function, bound))?;
         // Such a number could step over its bound for ever.
         if op == Ne && step > 1 && function.variables[counter] != Kind::Pointer {
             return None;
         }
-        Some(Self { label, stays_if, early_exits: Vec::new(), op, counter, bound, step })
+        Some(Self {
+            label,
+            stays_if,
+            early_exits: Vec::new(),
+            next: None,
+            op,
+            counter,
+            bound,
+            step,
+        })
     }
 }
 
