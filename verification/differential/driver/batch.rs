@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs, io};
 
+use crate::path;
 use crate::program::{Edition, Program};
 use crate::rustc::Rustc;
 
@@ -41,6 +42,7 @@ impl fmt::Display for Totals {
 
 pub struct Batch<'a> {
     pub rustc: &'a Rustc,
+    pub path: path::Path,
     pub edition: Edition,
     pub inputs: u64,
     /// Where it is built.
@@ -86,11 +88,16 @@ impl Batch<'_> {
         if is_broken { Err(io::Error::other(errors)) } else { Ok(true) }
     }
 
+    fn build(&self, programs: &[Program]) -> io::Result<Option<String>> {
+        let items = self.path.write(&self.folder, programs, self.inputs)?;
+        self.rustc.build(&self.folder, self.edition, &items)
+    }
+
     fn build_and_run(&mut self, mut programs: Vec<Program>) -> io::Result<()> {
         if programs.is_empty() {
             return Ok(());
         }
-        let errors = match self.rustc.build(&self.folder, self.edition, &programs, self.inputs)? {
+        let errors = match self.build(&programs)? {
             Some(errors) => {
                 // One error can hide others from the first check.
                 let before = programs.len();
@@ -128,7 +135,7 @@ impl Batch<'_> {
 
     /// The errors that are no program's fault, such as a missing compiler.
     fn fails_when_empty(&mut self) -> io::Result<Option<String>> {
-        match self.rustc.build(&self.folder, self.edition, &[], self.inputs)? {
+        match self.build(&[])? {
             None if self.executable.is_none() => self.run(&[]),
             errors => Ok(errors),
         }
@@ -194,7 +201,8 @@ impl Batch<'_> {
         let path = self.output.join(program.file());
         fs::write(&path, &program.source)?;
         fs::write(path.with_extension("txt"), text)?;
-        println!("MISMATCH {text}  rerun:  {} {}", env::current_exe()?.display(), path.display());
+        let (driver, way) = (env::current_exe()?, self.path.name());
+        println!("MISMATCH {text}  rerun:  {} --path={way} {}", driver.display(), path.display());
         Ok(())
     }
 }

@@ -4,10 +4,11 @@
 mod batch;
 mod general;
 mod ownership;
+mod path;
 mod program;
 mod rustc;
 
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, ExitCode};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -26,6 +27,9 @@ struct Options {
     files: Vec<PathBuf>,
     #[arg(long, default_value = "ownership")]
     family: Family,
+    /// How the programs get to the device.
+    #[arg(long, default_value = "macros")]
+    path: path::Path,
     /// The first seed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -92,7 +96,7 @@ fn run(options: &Options) -> io::Result<bool> {
         return Ok(true);
     }
 
-    let output = path::absolute(&options.output)?;
+    let output = std::path::absolute(&options.output)?;
     let (work, start) = (Mutex::new(work.enumerate()), Instant::now());
     let totals =
         Mutex::new(Vec::from_iter(options.edition.iter().map(|&it| (it, Totals::default()))));
@@ -105,6 +109,7 @@ fn run(options: &Options) -> io::Result<bool> {
             };
             let batch = Batch {
                 rustc: &rustc,
+                path: options.path,
                 edition,
                 inputs,
                 folder: output.join(format!("build-{}-{index}", process::id())),

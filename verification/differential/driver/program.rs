@@ -101,9 +101,9 @@ impl Program {
     pub fn file(&self) -> String {
         format!("{}.rs", self.name)
     }
+}
 
-    /// The source without our macros, line for line.
-    pub fn plain_source(&self) -> String {
-        self.source.replace("#[device]", "").replace("DeviceType, ", "").replace("DeviceType", "")
-    }
+/// A source without our macros, line for line.
+pub fn without_macros(source: &str) -> String {
+    source.replace("#[device]", "").replace("DeviceType, ", "").replace("DeviceType", "")
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use crate::program::{Edition, Program};
+use crate::program::{Edition, Program, without_macros};
 
 const ALLOWED: &str =
     "#![allow(warnings, arithmetic_overflow, unconditional_panic, overflowing_literals)]\n";
@@ -49,7 +49,7 @@ impl Rustc {
     ) -> io::Result<Option<String>> {
         let mut root = ALLOWED.to_owned();
         for program in programs {
-            fs::write(folder.join(program.file()), program.plain_source())?;
+            fs::write(folder.join(program.file()), without_macros(&program.source))?;
             root += &format!("mod {};\n", program.name);
         }
         self.run(folder, edition, &root, &["--crate-type=lib", "--emit=metadata"])
@@ -60,19 +60,9 @@ impl Rustc {
         &self,
         folder: &Path,
         edition: Edition,
-        programs: &[Program],
-        inputs: u64,
+        items: &str,
     ) -> io::Result<Option<String>> {
-        let mut root = format!("{ALLOWED}use hipthreads::program::*;\n");
-        for program in programs {
-            fs::write(folder.join(program.file()), &program.source)?;
-            root += &format!("mod {};\n", program.name);
-        }
-        let names: Vec<&str> = programs.iter().map(|it| it.name.as_str()).collect();
-        let bodies: Vec<String> =
-            names.iter().map(|it| format!("{it}::body(log, input)")).collect();
-        root += &selector("select", &bodies);
-        root += &format!("hipthreads::batch!(select, {names:?}, {inputs});\n");
+        let root = format!("{ALLOWED}use hipthreads::program::*;\n{items}");
         self.run(folder, edition, &root, &["-Ccodegen-units=1", "-Cstrip=symbols"])
     }
 
@@ -98,13 +88,4 @@ impl Rustc {
         let errors = format!("{}{}", String::from_utf8_lossy(&output.stderr), output.status);
         Ok((!output.status.success()).then_some(errors))
     }
-}
-
-/// A device function that evaluates the call at a position.
-fn selector(name: &str, calls: &[String]) -> String {
-    let arms: String = (0..).zip(calls).map(|(at, call)| format!("{at} => {call},\n")).collect();
-    format!(
-        "#[device]\nfn {name}(program: usize, log: &Log, input: u64) -> u64 {{\n\
-         match program {{\n{arms}_ => 0,\n}}\n}}\n"
-    )
 }

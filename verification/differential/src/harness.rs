@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::{self, ExitCode};
+use std::rc::Rc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{env, thread};
 
 use hipthreads::prelude::*;
 
-use crate::log::{History, Log, TRACE_WORDS};
+use crate::log::{History, TRACE_WORDS};
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(900);
 const PROGRAM_LIMIT: Duration = Duration::from_secs(60);
@@ -25,30 +26,47 @@ pub struct Run {
     pub failing_drop: u64,
 }
 
-/// Programs that share a thread body, which takes the position of the one to run.
-pub struct Batch {
+/// Programs that share a thread body, which takes the position of the one to run. `L` is their `Log`.
+pub struct Batch<L> {
     pub names: &'static [&'static str],
     /// How many inputs each program is run on.
     pub inputs: u64,
-    pub host: fn(usize, &Log, u64) -> u64,
+    pub host: fn(usize, &L, u64) -> u64,
+    pub new_log: fn(u64, u64) -> L,
+    pub drops: fn(&L) -> u64,
+    pub words: fn(&L) -> Vec<u64>,
     /// Starts all of the runs, each with its own part of the trace, and joins them.
     pub device: fn(&[Run], SharedSlice<u64>) -> hipthreads::Result<Vec<Joined>>,
 }
 
-/// Defines `main`, for a device function that runs the program at a position.
+/// Defines `main`, for a device function that runs the program at a position, or a module that has one.
 #[macro_export]
 macro_rules! batch {
+    (mod $whole:ident, $names:expr, $inputs:literal) => {
+        $crate::batch!($whole::select, $whole::Log, $names, $inputs, |program, input, failing_drop, trace, start| {
+            let mut relay = Relay { words: [0; TRACE_WORDS], trace, start };
+            $whole::run(program, input, failing_drop, &mut relay.words)
+        });
+    };
     ($select:ident, $names:expr, $inputs:literal) => {
-        #[device_thread]
-        fn thread(
-            program: usize,
-            input: u64,
-            failing_drop: u64,
-            trace: SharedSlice<u64>,
-            start: usize,
-        ) -> u64 {
+        $crate::batch!($select, Log, $names, $inputs, |program, input, failing_drop, trace, start| {
             let recorder = Recorder { log: Log::new(input, failing_drop), trace, start };
             $select(program, &recorder.log, input)
+        });
+    };
+    (
+        $select:path, $log:ty, $names:expr, $inputs:literal,
+        |$program:ident, $input:ident, $failing_drop:ident, $trace:ident, $start:ident| { $($body:tt)* }
+    ) => {
+        #[device_thread]
+        fn thread(
+            $program: usize,
+            $input: u64,
+            $failing_drop: u64,
+            $trace: SharedSlice<u64>,
+            $start: usize,
+        ) -> u64 {
+            $($body)*
         }
 
         fn main() -> hipthreads::Result<std::process::ExitCode> {
@@ -56,6 +74,9 @@ macro_rules! batch {
                 names: &$names,
                 inputs: $inputs,
                 host: $select,
+                new_log: <$log>::new,
+                drops: <$log>::drops,
+                words: |log| (0..log.word_count()).map(|index| log.word(index)).collect(),
                 device: |runs, trace| {
                     hipthreads::scope(|scope| {
                         let spawn = |(start, run): (usize, &$crate::harness::Run)| {
@@ -96,7 +117,8 @@ struct Expected {
 }
 
 thread_local! {
-    static LOG: RefCell<Log> = RefCell::new(Log::new(0, 0));
+    /// Says how many destructors the host's latest run has run.
+    static DROPS: RefCell<Box<dyn Fn() -> u64>> = RefCell::new(Box::new(|| 0));
     static LAST_PANIC: RefCell<Option<Panic>> = const { RefCell::new(None) };
 }
 
@@ -110,7 +132,7 @@ fn noting_panics<T>(body: impl FnOnce() -> T) -> T {
         LAST_PANIC.set(Some(Panic {
             message: message.unwrap_or_default(),
             place: place.unwrap_or_default(),
-            drops: LOG.with_borrow(Log::drops),
+            drops: DROPS.with_borrow(|drops| drops()),
         }));
     }));
     let result = body();
@@ -141,7 +163,7 @@ fn heap_blocks() -> hipthreads::Result<u64> {
     Ok(hipthreads::diagnostics::statistics()?.heap_blocks)
 }
 
-impl Batch {
+impl<L: 'static> Batch<L> {
     /// Prints the programs that differ. The driver passes the position of the first one to run, and
     /// is then also told when each starts and ends.
     pub fn main(&self) -> hipthreads::Result<ExitCode> {
@@ -192,7 +214,7 @@ impl Batch {
             let expected = self.run_on_host(run);
             // A second panic would abort the host, so none is injected once one has begun.
             let drops = match &expected.result {
-                Ok(_) => LOG.with_borrow(Log::drops),
+                Ok(_) => DROPS.with_borrow(|drops| drops()),
                 Err(panic) => panic.drops,
             };
             if !plain.iter().any(|it| it.history.has_events_of(&expected.history)) {
@@ -214,13 +236,13 @@ impl Batch {
     }
 
     fn run_on_host(&self, run: Run) -> Expected {
-        LOG.set(Log::new(run.input, run.failing_drop));
-        LOG.with_borrow(|log| {
-            let body = AssertUnwindSafe(|| (self.host)(run.program, log, run.input));
-            let result = panic::catch_unwind(body);
-            let result = result.map_err(|_| LAST_PANIC.take().expect("the hook notes it"));
-            Expected { run, result, history: log.history() }
-        })
+        let log = Rc::new((self.new_log)(run.input, run.failing_drop));
+        let (drops, watched) = (self.drops, log.clone());
+        DROPS.set(Box::new(move || drops(&watched)));
+        let body = AssertUnwindSafe(|| (self.host)(run.program, &log, run.input));
+        let result = panic::catch_unwind(body);
+        let result = result.map_err(|_| LAST_PANIC.take().expect("the hook notes it"));
+        Expected { run, result, history: History::from_trace(&(self.words)(&log)) }
     }
 
     fn run_on_device(&self, runs: &[Run]) -> hipthreads::Result<Vec<(Joined, History)>> {

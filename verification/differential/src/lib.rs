@@ -4,6 +4,7 @@
 
 pub mod harness;
 mod log;
+mod recorder;
 mod support;
 mod values;
 
@@ -18,7 +19,8 @@ pub mod program {
 
     pub use hipthreads::prelude::*;
 
-    pub use crate::log::{Log, Recorder, Token};
+    pub use crate::log::{Log, TRACE_WORDS, Token};
+    pub use crate::recorder::*;
     pub use crate::support::*;
     pub use crate::values::*;
 }

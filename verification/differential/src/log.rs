@@ -97,37 +97,25 @@ impl Log {
         }
         fuel > 0
     }
+
+    /// How many of its words in a trace are in use.
+    pub fn word_count(&self) -> usize {
+        2 + self.count.get()
+    }
+
+    pub fn word(&self, index: usize) -> u64 {
+        match index {
+            0 => self.hash.get(),
+            1 => self.count.get() as u64,
+            _ => self.events[index - 2].get(),
+        }
+    }
 }
 
 impl Log {
     /// How many destructors have run.
     pub fn drops(&self) -> u64 {
         self.drops.get()
-    }
-
-    pub fn history(&self) -> History {
-        let events = self.events[..self.count.get()].iter().map(Cell::get).collect();
-        History { hash: self.hash.get(), events }
-    }
-}
-
-/// Hands a thread's log to the host, even if the thread panics.
-#[derive(DeviceType)]
-pub struct Recorder<'a> {
-    pub log: Log,
-    pub trace: SharedSlice<'a, u64>,
-    pub start: usize,
-}
-
-#[device]
-impl Drop for Recorder<'_> {
-    fn drop(&mut self) {
-        let count = self.log.count.get();
-        self.trace.store(self.start, self.log.hash.get());
-        self.trace.store(self.start + 1, count as u64);
-        for index in 0..count {
-            self.trace.store(self.start + 2 + index, self.log.events[index].get());
-        }
     }
 }
 
@@ -139,7 +127,7 @@ pub struct History {
 }
 
 impl History {
-    /// Reads what a `Recorder` wrote.
+    /// Reads a log's words.
     pub fn from_trace(words: &[u64]) -> Self {
         let events = words[2..].iter().take(words[1] as usize).copied().collect();
         Self { hash: words[0], events }

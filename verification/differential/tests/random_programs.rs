@@ -7,9 +7,17 @@ use std::process::Command;
 
 /// Runs `count` seeds, of which most must give valid programs.
 fn run(family: &str, edition: &str, seed: u64, count: u64, flags: &str) {
+    run_along("macros", family, edition, seed, count, flags);
+}
+
+fn run_along(path: &str, family: &str, edition: &str, seed: u64, count: u64, flags: &str) {
     let _watchdog = watchdog::watchdog();
     let output = Command::new(env!("CARGO_BIN_EXE_differential"))
-        .args([format!("--family={family}"), format!("--edition={edition}")])
+        .args([
+            format!("--path={path}"),
+            format!("--family={family}"),
+            format!("--edition={edition}"),
+        ])
         .args([format!("--seed={seed}"), format!("--count={count}")])
         .arg(concat!("--output=", env!("CARGO_TARGET_TMPDIR"), "/differential"))
         .env("HIPTHREADS_CPU_FLAGS", flags)
@@ -45,4 +53,9 @@ fn ownership_programs_of_2024_do_the_same_on_the_device() {
 #[test]
 fn heap_programs_do_the_same_on_the_device() {
     run("heap", "2024", 0, 40, "-O0");
+}
+
+#[test]
+fn programs_that_rustc_compiles_do_the_same_on_the_device() {
+    run_along("rustc", "heap", "2024", 0, 12, "-O0");
 }
