@@ -7,8 +7,10 @@ use clap::ValueEnum;
 use crate::program::{Program, without_macros};
 
 /// What a module that rustc compiles needs its own copy of.
-const LIBRARY: [(&str, &str); 3] = [
+const LIBRARY: [(&str, &str); 5] = [
+    ("containers", include_str!("../src/containers.rs")),
     ("log", include_str!("../src/log.rs")),
+    ("standard", include_str!("../src/standard.rs")),
     ("support", include_str!("../src/support.rs")),
     ("values", include_str!("../src/values.rs")),
 ];
@@ -79,8 +81,8 @@ use std::panic;
 pub(crate) use self::log::Log;
 
 mod program {
-    pub use std::{cell::Cell, mem, rc::Rc, thread as this_thread};
-    pub use super::{log::{Log, Token}, support::*, values::*};
+    pub use std::thread as this_thread;
+    pub use super::{containers::*, log::{Log, Token}, standard::*, support::*, values::*};
 }
 
 struct Recorder<'a>(Log, &'a mut [u64]);

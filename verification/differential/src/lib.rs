@@ -2,9 +2,11 @@
 
 #![allow(missing_docs, reason = "only generated code uses it")]
 
+mod containers;
 pub mod harness;
 mod log;
 mod recorder;
+mod standard;
 mod support;
 mod values;
 
@@ -13,14 +15,12 @@ pub use hipthreads::*;
 
 /// All that a program can name.
 pub mod program {
-    pub use core::cell::Cell;
-    pub use core::mem;
-    pub use std::rc::Rc;
-
     pub use hipthreads::prelude::*;
 
+    pub use crate::containers::*;
     pub use crate::log::{Log, TRACE_WORDS, Token};
     pub use crate::recorder::*;
+    pub use crate::standard::*;
     pub use crate::support::*;
     pub use crate::values::*;
 }
