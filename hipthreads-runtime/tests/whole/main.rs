@@ -14,5 +14,6 @@ mod watchdog;
 
 mod computation;
 mod heap;
+mod loops;
 mod signatures;
 mod threads;

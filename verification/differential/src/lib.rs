@@ -5,6 +5,8 @@
 mod containers;
 pub mod harness;
 mod log;
+mod recorder;
+mod standard;
 mod support;
 mod values;
 
@@ -13,16 +15,12 @@ pub use hipthreads::*;
 
 /// All that a program can name.
 pub mod program {
-    pub use core::cell::{Cell, RefCell};
-    pub use core::mem;
-    pub use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
-    pub use std::rc::{Rc, Weak};
-    pub use std::sync::Arc;
-
     pub use hipthreads::prelude::*;
 
     pub use crate::containers::*;
-    pub use crate::log::{Log, Recorder, Token};
+    pub use crate::log::{Log, TRACE_WORDS, Token};
+    pub use crate::recorder::*;
+    pub use crate::standard::*;
     pub use crate::support::*;
     pub use crate::values::*;
 }
