@@ -336,3 +336,26 @@ impl<T: Crosses, Copies: AsMut<[ManuallyDrop<T>]>> Drop for Lent<T, Copies> {
         }
     }
 }
+
+/// Asks whether a type has `Drop` itself. If it has not, the constant of [`Lacking`] is found.
+#[derive(Debug)]
+pub struct Probe<T>(std::marker::PhantomData<T>);
+
+/// See [`Probe`].
+pub trait Lacking {
+    /// It has none.
+    const HAS_DESTRUCTOR: bool = false;
+}
+
+impl<T> Lacking for Probe<T> {}
+
+#[expect(drop_bounds, reason = "the question is whether the type itself implements `Drop`")]
+impl<T: Drop> Probe<T> {
+    /// It has one.
+    pub const HAS_DESTRUCTOR: bool = true;
+}
+
+/// What must be the same in the host's copy of a type. `hipthreads-core`'s `opaque::agrees` has the same sum.
+pub const fn shape<T>(has_destructor: bool) -> u64 {
+    (size_of::<T>() as u64) << 8 | (align_of::<T>().ilog2() as u64) << 1 | has_destructor as u64
+}

@@ -25,4 +25,4 @@ mod threads;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub use crossing::{Arguments, Crosses, Layout, Lent};
+pub use crossing::{Arguments, Crosses, Lacking, Layout, Lent, Probe, shape};

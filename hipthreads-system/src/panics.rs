@@ -196,3 +196,14 @@ extern "C" fn abort_plainly() -> ! {
 extern "C" fn cannot_unwind() -> ! {
     abort("a thread ran out of memory or panicked in code that cannot unwind")
 }
+
+/// `Ok(())`, in place of what `std` would print before it aborts.
+#[unsafe(export_name = "hook:say_nothing")]
+fn say_nothing() -> std::io::Result<()> {
+    Ok(())
+}
+
+#[unsafe(export_name = "device::rust_foreign_exception")]
+fn abort_at_foreign_exception() -> ! {
+    abort("an exception of another language was caught")
+}

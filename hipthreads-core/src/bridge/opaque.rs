@@ -68,3 +68,18 @@ pub unsafe fn decode<T>(decoder: &Decoder<'_>, at: usize, is_plain: bool) -> T {
     // SAFETY: any bytes are a value of such a type.
     unsafe { decoder.bytes(at, size_of::<T>()).as_ptr().cast::<T>().read_unaligned() }
 }
+
+/// Whether the device's copy of a type is like the host's. `shapes` has a number and a shape for each, or nothing if
+/// there is no such copy.
+pub const fn agrees<T>(mut shapes: &[u64], number: u64, has_destructor: bool) -> bool {
+    while let [found, shape, rest @ ..] = shapes {
+        if *found == number {
+            return *shape
+                == (size_of::<T>() as u64) << 8
+                    | (align_of::<T>().ilog2() as u64) << 1
+                    | has_destructor as u64;
+        }
+        shapes = rest;
+    }
+    true
+}

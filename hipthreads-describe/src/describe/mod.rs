@@ -80,6 +80,8 @@ pub struct Compiled {
     pub file: &'static str,
     /// From 1.
     pub line: u32,
+    /// What its types are like in the device's copy.
+    pub shapes: &'static [u64],
     /// Its code and data, in the notation that `translate::compiled` reads.
     pub object: &'static str,
     /// Finds a function of the runtime that it calls.

@@ -15,7 +15,7 @@ use self::expression::Expressions;
 use self::function::{Printer, Signature};
 use self::routes::Routes;
 use self::statics::StaticNames;
-use self::summary::{Summaries, Summary, hides_loop, pause_depth};
+use self::summary::{ALLOCATE_FRAME, Summaries, Summary, hides_loop, pause_depth};
 use self::text::identifier;
 use self::types::TypeNames;
 use crate::collections::{BitSet, IdMap};
@@ -86,7 +86,11 @@ impl Emitter<'_> {
             pause_depth(block, &self.summaries)
                 .is_some_and(|it| it + routes.around(label).count() > 1)
         };
-        let is_always_routed = function.body.blocks.iter().enumerate().any(pauses_in_nest);
+        // In a cycle of compiled functions the routes would cost NVIDIA's compiler minutes.
+        let is_cycle = function.body.is_compiled
+            && function.body.blocks.iter().any(|it| it.uses(ALLOCATE_FRAME));
+        let is_always_routed =
+            !is_cycle && function.body.blocks.iter().enumerate().any(pauses_in_nest);
         let mut printer = Printer {
             is_always_routed,
             output: &mut self.functions,

@@ -8,7 +8,7 @@ use crate::ir::flat::graph::loop_headers;
 use crate::ir::flat::{Block, Exit, Function, IS_SLICE_OVER, Intrinsic, Value};
 use crate::ir::types::Types;
 
-const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
+pub const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
 const PREPARE_PRINT: Declaration = Declaration::named("prepare_print");

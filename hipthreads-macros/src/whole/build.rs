@@ -19,6 +19,8 @@ pub enum Outcome {
     Built {
         /// A file that is named after its contents.
         object: PathBuf,
+        /// The number and the shape of each of its types.
+        shapes: Vec<u64>,
         /// Items to put beside the module. They stop the build if the copy would differ from it,
         /// and make cargo build the crate again when the tool changes.
         checks: TokenStream,
@@ -62,11 +64,12 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
     };
     let place = |text: &str| place(text).unwrap_or(module.ident.span());
     Ok(match Vec::from_iter(answer.splitn(3, '\n'))[..] {
-        ["built", object, _summary] if output.status.success() => {
+        ["built", object, summary] if output.status.success() => {
             let sources = tool.sources.iter().map(|it| it.to_string_lossy());
             let mut checks = quote!(#(const _: usize = ::core::include_bytes!(#sources).len();)*);
             checks.extend(surroundings::checks(module, &parents));
-            Outcome::Built { object: object.into(), checks }
+            let shapes = summary.split_whitespace().filter_map(|it| it.parse().ok()).collect();
+            Outcome::Built { object: object.into(), shapes, checks }
         }
         ["rejected", at, text] => Outcome::Failed(unless_the_host_fails(place(at), text)),
         ["failed", at, text] => {

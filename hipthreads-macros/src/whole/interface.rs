@@ -10,6 +10,8 @@ use crate::item::{compiled_carrier, conditions, named, tracks_caller};
 use crate::twin::Function;
 use crate::{compiler, names};
 
+const DIFFERS: &str = "this type would differ on the device; its `impl Drop` must be inside the `#[device(rustc)]` module";
+
 pub struct Interface<'a> {
     pub types: Types,
     pub errors: &'a mut Errors,
@@ -183,6 +185,17 @@ impl Interface<'_> {
         );
         added.for_device.extend(quote!(#entry #conditions unsafe impl #parameters ::hipthreads_system::Crosses for #name #arguments #where_clause {}));
 
+        let symbol = format!("shape:{number}");
+        added.for_device.extend(quote! {
+            #conditions
+            const _: () = {
+                use ::hipthreads_system::Lacking as _;
+                #[unsafe(export_name = #symbol)]
+                static SHAPE: u64 = ::hipthreads_system::shape::<#name>(::hipthreads_system::Probe::<#name>::HAS_DESTRUCTOR);
+            };
+        });
+        let differs = quote::quote_spanned!(name.span()=> ::core::panic!(#DIFFERS));
+
         let destructor: Signature = parse_quote!(fn __drop(&mut self));
         let (twin, twin_name) =
             (self.twin(&destructor, generics, module, number), names::twin_of(&destructor.ident));
@@ -202,6 +215,10 @@ impl Interface<'_> {
                 trait __Otherwise { const IS_PLAIN: bool = false; }
                 impl<T> __Otherwise for __Probe<T> {}
                 #if_plain
+                use #private::Lacking as _;
+                if !#private::opaque::agrees::<#name>(#module.shapes, #number, #private::Probe::<#name>::HAS_DESTRUCTOR) {
+                    #differs
+                }
                 #named
                 impl #parameters #name #arguments #where_clause { #[inline] #twin }
 
@@ -213,7 +230,6 @@ impl Interface<'_> {
 
                     #[inline]
                     fn __describe(describer: &mut #private::Describer) -> #private::TypeRef {
-                        use #private::Lacking as _;
                         let is_copy = #private::Probe::<Self>::IS_COPY;
                         let behaviour = #private::Behaviour {
                             drop: ::core::mem::needs_drop::<Self>().then(|| #private::callee_of(|| Self::#twin_name(#private::any()))),

@@ -24,13 +24,13 @@ pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
     let mut interface = Interface { types: signature::Types::default(), errors, entries: 0 };
     interface.types.collect(&module);
     interface.add(&mut host, &mut copy, 0);
-    let (object, beside) = match build::compile(&module, copy.into_token_stream()) {
-        Outcome::Skipped => (quote!(""), TokenStream::new()),
-        Outcome::Built { object, checks, .. } => {
+    let (object, shapes, beside) = match build::compile(&module, copy.into_token_stream()) {
+        Outcome::Skipped => (quote!(""), Vec::new(), TokenStream::new()),
+        Outcome::Built { object, shapes, checks } => {
             let object = object.to_string_lossy();
-            (quote!(::core::include_str!(#object)), checks)
+            (quote!(::core::include_str!(#object)), shapes, checks)
         }
-        Outcome::Failed(items) => (quote!(""), items),
+        Outcome::Failed(items) => (quote!(""), Vec::new(), items),
     };
     let (name, private, silence, line) = (
         description_name(),
@@ -42,7 +42,7 @@ pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
     let description = quote! {
         #silence
         static #name: #private::Compiled =
-            #private::Compiled { name: ::core::module_path!(), file: #file, line: #line, object: #object, service: #private::service };
+            #private::Compiled { name: ::core::module_path!(), file: #file, line: #line, shapes: &[#(#shapes),*], object: #object, service: #private::service };
     };
     host.content.iter_mut().for_each(|(_, items)| items.push(Item::Verbatim(description.clone())));
     let conditions = conditions(&module.attrs);

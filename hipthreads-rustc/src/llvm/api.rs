@@ -168,6 +168,7 @@ api! {
         fn delete_global(self) = LLVMDeleteGlobal;
         fn convention(self) -> u32 = LLVMGetFunctionCallConv;
         fn parameter(self, index: u32) -> Value = LLVMGetParam;
+        fn run_passes(self, passes: Text, machine: usize, options: PassOptions) -> Option<Fault> = LLVMRunPassesOnFunction;
         fn first_block(self) -> Option<Block> = LLVMGetFirstBasicBlock;
         fn subprogram(self) -> Option<Metadata> = LLVMGetSubprogram;
         fn text_attribute(self, index: u32, name: Text, length: u32) -> Option<Attribute> = LLVMGetStringAttributeAtIndex;

@@ -41,6 +41,17 @@ fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
+/// Runs a pipeline that makes no vectors, as a lane has none.
+fn run(passes: &str, start: impl FnOnce(*const c_char, PassOptions) -> Option<Fault>) {
+    let options = PassOptions::new();
+    options.vectorise_loops(0);
+    options.interleave_loops(0);
+    options.vectorise_statements(0);
+    if let Some(fault) = start(c_string(passes).as_ptr(), options) {
+        unusable(terminated(fault.message()));
+    }
+}
+
 pub fn attribute(name: &str) -> u32 {
     Attribute::kind_named(name.as_ptr().cast(), name.len())
 }
@@ -73,15 +84,8 @@ impl Module {
         self.add_function(c_string(name).as_ptr(), ty)
     }
 
-    /// Runs a pipeline that makes no vectors, as a lane has none.
     pub fn run(self, passes: &str) {
-        let options = PassOptions::new();
-        options.vectorise_loops(0);
-        options.interleave_loops(0);
-        options.vectorise_statements(0);
-        if let Some(fault) = self.run_passes(c_string(passes).as_ptr(), 0, options) {
-            unusable(terminated(fault.message()));
-        }
+        run(passes, |passes, options| self.run_passes(passes, 0, options));
     }
 
     pub fn text(self) -> String {
@@ -223,6 +227,21 @@ impl Value {
         // The C API gives a wider one only as text, with a sign.
         let number = self.text().rsplit(' ').next().and_then(|digits| digits.parse::<i128>().ok());
         number.expect("a constant prints as a number") as u128 & u128::MAX >> (128 - bits)
+    }
+
+    /// The value of a `static` that is a `u64`.
+    pub fn little_endian(self) -> u64 {
+        match self.kind() {
+            _ if self.is_zero() != 0 => 0,
+            value_kind::DATA_ARRAY => {
+                self.bytes().first_chunk().map_or(0, |it| u64::from_le_bytes(*it))
+            }
+            _ => self.element(0).map_or_else(|| self.word(), Self::little_endian),
+        }
+    }
+
+    pub fn run(self, passes: &str) {
+        run(passes, |passes, options| self.run_passes(passes, 0, options));
     }
 
     /// Those of an array of bytes.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Failure;
+use super::{Failure, standard};
 use crate::llvm::{
     self, Builder, Module, OF_FUNCTION, Type, UNNAMED, Value, linkage, opcode, type_kind,
     value_kind,
@@ -36,12 +36,24 @@ pub fn entries(module: Module) -> Vec<Value> {
     module.functions().into_iter().filter(|it| it.name().starts_with(ENTRY)).collect()
 }
 
+/// For each of the module's own types, its number and what `hipthreads_system::shape` says of it.
+pub fn shapes(module: Module) -> String {
+    let shape = |it: Value| {
+        Some(format!(
+            "{} {} ",
+            it.name().strip_prefix("shape:")?,
+            it.initialiser()?.little_endian()
+        ))
+    };
+    module.globals().into_iter().filter_map(shape).collect()
+}
+
 pub fn hook(module: Module, name: &str) -> Value {
     let found = module.function(&format!("hook:{name}"));
     found.unwrap_or_else(|| llvm::unusable(format!("`{name}` is missing from the bitcode")))
 }
 
-pub fn prepare(module: Module) -> Result<Needs, Failure> {
+pub fn prepare(module: Module, own_file: &str) -> Result<Needs, Failure> {
     // rustc makes an alias of a function that is the same as another.
     for alias in module.aliases() {
         alias.replace_with(alias.aliased());
@@ -51,6 +63,8 @@ pub fn prepare(module: Module) -> Result<Needs, Failure> {
     let live =
         reached(module.functions().into_iter().filter(|it| it.name().contains(':')).collect());
     let live: Vec<Value> = module.functions().into_iter().filter(|it| live.contains(it)).collect();
+    standard::refuse_environment(&live, own_file)?;
+    standard::untangle(module, builder, &live);
     for &function in &live {
         refuse_features(module, function);
         for call in function.instructions().into_iter().filter(|it| it.is_call()) {
@@ -127,7 +141,7 @@ fn reached(mut pending: Vec<Value>) -> HashSet<Value> {
 }
 
 /// Whether a mangled name is that of an item whose path ends so, in either of rustc's schemes.
-fn has_path(symbol: &str, path: &str) -> bool {
+pub fn has_path(symbol: &str, path: &str) -> bool {
     let symbol = symbol.split(".llvm.").next().unwrap_or(symbol);
     let hash = symbol
         .len()
@@ -222,7 +236,7 @@ fn replace_functions(module: Module, builder: Builder) {
 }
 
 /// Makes a call go to a function that may have fewer parameters or more, and of other types.
-fn redirect(builder: Builder, call: Value, callee: Value) {
+pub fn redirect(builder: Builder, call: Value, callee: Value) {
     builder.go_before(call);
     builder.set_location(call.location());
     let mut given = call.arguments().into_iter();
@@ -265,7 +279,7 @@ fn convert(builder: Builder, value: Value, to: Type) -> Value {
 /// Leaves visible only what the translation may ask for by name.
 fn hide_the_rest(module: Module, needs: Needs) {
     let is_kept = |name: &str| match name.split_once(':') {
-        Some(("hook", "report" | "throw")) => false,
+        Some(("hook", "report" | "throw" | "say_nothing")) => false,
         Some(("hook", "catch" | "escape")) => needs.exceptions,
         Some(("hook", "flush")) => needs.output.is_some(),
         Some(("hook", "run_thread")) => needs.threads,

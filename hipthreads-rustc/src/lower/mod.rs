@@ -14,6 +14,7 @@ mod link;
 mod memory;
 mod program;
 mod refusals;
+mod standard;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -24,6 +25,7 @@ use crate::llvm::{Module, Unusable};
 
 pub struct Object {
     pub bytes: Vec<u8>,
+    /// What the macro checks against the host's copy.
     pub summary: String,
 }
 
@@ -64,7 +66,8 @@ pub fn object(bitcode: &Path, library: &Path, own_file: &str) -> Result<Object, 
 }
 
 fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
-    let needs = link::prepare(module)?;
+    let summary = link::shapes(module);
+    let needs = link::prepare(module, own_file)?;
     if let Some(folder) = std::env::var_os("HIPTHREADS_DUMP") {
         let _ = std::fs::write(Path::new(&folder).join("module.ll"), module.text());
     }
@@ -101,5 +104,5 @@ fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
         functions.len()
     );
     functions.iter().for_each(|function| _ = write!(text, "{function}"));
-    Ok(Object { summary: format!("{} functions", functions.len()), bytes: text.into_bytes() })
+    Ok(Object { summary, bytes: text.into_bytes() })
 }
