@@ -131,7 +131,7 @@ unsafe extern "C-unwind" fn raise_exception(exception: *mut u8) -> i32 {
 extern "C" fn delete_exception() {}
 
 fn is_error_code(word: u64) -> bool {
-    word % 16 != 0
+    !word.is_multiple_of(16)
 }
 
 /// The exception that a `catch_unwind` gets for a word.

@@ -12,9 +12,9 @@ use crate::intrinsics::{self, await_memory};
 /// The one of this name.
 pub fn service(name: &str) -> Option<Callee> {
     Some(match name {
-        "await_output" => callee_of(|| await_output::on_device()),
-        "await_memory" => callee_of(|| await_memory::on_device()),
-        "yield_now" => callee_of(|| yield_now::on_device()),
+        "await_output" => callee_of(await_output::on_device),
+        "await_memory" => callee_of(await_memory::on_device),
+        "yield_now" => callee_of(yield_now::on_device),
         "sleep_until" => callee_of(|| sleep_until::on_device(any())),
         "wait_until" => callee_of(|| wait_until::on_device(any(), any(), any())),
         "start_detached" => callee_of(|| start_detached::on_device(any())),

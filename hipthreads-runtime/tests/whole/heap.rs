@@ -74,6 +74,14 @@ mod library {
 
     pub const FAILURE: u32 = line!() - 3;
 
+    pub fn ask_the_system(wants_library: bool) -> bool {
+        match wants_library {
+            // SAFETY: there is no such library, so no code of one runs.
+            true => unsafe { libloading::Library::new("libnone.so\0") }.is_ok(),
+            false => std::time::UNIX_EPOCH.elapsed().is_ok(),
+        }
+    }
+
     pub fn hoard(bytes: usize, is_caught: bool) -> bool {
         let _held = Box::new(bytes);
         let take = || std::hint::black_box(Vec::<u8>::with_capacity(bytes)).is_empty();
@@ -100,4 +108,14 @@ fn a_lack_of_memory_unwinds() {
     let hoard = |is_caught: bool| task!(move || library::hoard(1 << 50, is_caught)).run();
     assert_eq!(hoard(false).unwrap_err().kind(), ErrorKind::OutOfMemory);
     assert_eq!(hoard(true), Ok(false));
+}
+
+#[test]
+fn what_cannot_run_in_a_dependency_panics_by_name() {
+    let _watchdog = watchdog();
+    for (wants_library, name) in [(true, "`dlopen`"), (false, "`SystemTime`")] {
+        let error = task!(move || library::ask_the_system(wants_library)).run().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Panic);
+        assert!(error.to_string().contains(&format!("{name} cannot run on a device")), "{error}");
+    }
 }

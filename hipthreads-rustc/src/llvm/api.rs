@@ -57,6 +57,7 @@ handles!(Context Module Value Type Block Use Builder Metadata Attribute DataLayo
 macro_rules! api {
     ($(impl $owner:ident { $(fn $name:ident($($this:ident)? $(, $argument:ident: $ty:ty)*) $(-> $output:ty)? = $symbol:ident;)* })*) => {$(
         impl $owner {$(
+            #[allow(clippy::too_many_arguments, reason = "they are LLVM's")]
             pub fn $name($($this,)? $($argument: $ty),*) $(-> $output)? {
                 static ADDRESS: OnceLock<usize> = OnceLock::new();
                 let name = concat!(stringify!($symbol), "\0").as_bytes();

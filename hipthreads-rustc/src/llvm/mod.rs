@@ -31,10 +31,11 @@ fn text<N: Default + TryInto<usize>>(read: impl FnOnce(&mut N) -> *const c_char)
 
 /// Reads what LLVM gives as a C string.
 fn terminated(start: *const c_char) -> String {
+    if start.is_null() {
+        return String::new();
+    }
     // SAFETY: it ends with a zero.
-    (!start.is_null())
-        .then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into())
-        .unwrap_or_default()
+    unsafe { CStr::from_ptr(start) }.to_string_lossy().into()
 }
 
 fn c_string(text: &str) -> CString {

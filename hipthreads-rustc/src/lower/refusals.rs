@@ -66,6 +66,6 @@ impl Sites {
 
 fn failure(context: Context, text: &str, frame: &Frame, chain: &[String]) -> Failure {
     let mut text = format!("{text}\nit is reached from `{}`", frame.scope.path(context));
-    chain.iter().rev().for_each(|callee| text += &format!("\n  through `{callee}`"));
+    chain.chunk_by(String::eq).rev().for_each(|same| text += &format!("\n  through `{}`", same[0]));
     Failure { line: frame.line, column: frame.column, text }
 }

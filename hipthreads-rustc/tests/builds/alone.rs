@@ -59,6 +59,28 @@ fn what_cannot_run_is_reported_at_its_call() {
     let program = "#[device(rustc)]\nmod m {\n    pub fn f() -> bool {\n        \
         std::fs::remove_dir(\"\").is_ok()\n    }\n}";
     fails("files", program, "std::fs", "rmdir");
+    let with = |body: &str| {
+        format!("#[device(rustc)]\nmod m {{\n    pub fn f() {{\n        {body};\n    }}\n}}")
+    };
+    fails(
+        "c",
+        &with("unsafe extern \"C\" { safe fn getpid() -> i32; }\ngetpid()"),
+        "getpid();",
+        "`getpid` cannot run",
+    );
+    fails(
+        "assembly",
+        &with("unsafe { std::arch::asm!(\"nop\") }"),
+        "std::arch",
+        "the assembly `nop` cannot run",
+    );
+    fails("variable", &with("std::env::var(\"HOME\").unwrap()"), "std::env", "has no environment");
+}
+
+#[test]
+fn a_destructor_outside_the_module_is_refused() {
+    let program = "#[device(rustc)]\nmod m { pub struct Loud; }\nimpl Drop for m::Loud { fn drop(&mut self) {} }";
+    fails("destructor", program, "Loud", "must be inside");
 }
 
 #[test]

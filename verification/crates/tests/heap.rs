@@ -17,10 +17,16 @@ mod values {
     }
 
     pub fn with_serde_json(seed: u64) -> u64 {
-        let text = format!(r#"{{"name": "a\u00e9\n", "values": [{seed}, -1.5e{}, null, {{"deep": [[true]]}}]}}"#, seed % 30);
-        digest(&match serde_json::from_str::<serde_json::Value>(&text[..text.len() - usize::from(seed % 5 == 0) * (seed % 40) as usize]) {
+        let text = format!(
+            r#"{{"name": "a\u00e9\n", "values": [{seed}, -1.5e{}, null, {{"deep": [[true]]}}]}}"#,
+            seed % 30
+        );
+        digest(&match serde_json::from_str::<serde_json::Value>(
+            &text[..text.len() - usize::from(seed % 5 == 0) * (seed % 40) as usize],
+        ) {
             Ok(mut value) => {
-                value["more"] = serde_json::json!({ "count": value["values"].as_array().map(Vec::len) });
+                value["more"] =
+                    serde_json::json!({ "count": value["values"].as_array().map(Vec::len) });
                 value.to_string()
             }
             Err(error) => error.to_string(),

@@ -10,7 +10,10 @@ mod patterns {
     /// Where the last group of each match ends, or the length of the error.
     pub fn ends(pattern: &str, text: &str) -> Result<[usize; 4], usize> {
         let pattern = regex::Regex::new(pattern).map_err(|error| error.to_string().len())?;
-        let mut ends = pattern.captures_iter(text).filter_map(|groups| groups.iter().flatten().last()).map(|it| it.end());
+        let mut ends = pattern
+            .captures_iter(text)
+            .filter_map(|groups| groups.iter().flatten().last())
+            .map(|it| it.end());
         Ok(std::array::from_fn(|_| ends.next().unwrap_or(0)))
     }
 }

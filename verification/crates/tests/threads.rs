@@ -15,7 +15,8 @@ mod together {
     use rayon::prelude::*;
 
     pub fn with_crossbeam_channel(seed: u64) -> u64 {
-        let ((requests, inbox), (outbox, replies)) = (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
+        let ((requests, inbox), (outbox, replies)) =
+            (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
         std::thread::scope(|scope| {
             for (inbox, outbox) in vec![(inbox, outbox); 3] {
                 scope.spawn(move || inbox.iter().try_for_each(|it: u64| outbox.send(it * it)));
@@ -46,5 +47,8 @@ agree!(together: with_crossbeam_channel);
 fn a_parallel_iterator_runs_on_the_global_pool() {
     // The pool's threads stay, with what they hold on the heap.
     std::mem::forget(watchdog::watchdog());
-    assert_eq!(hipthreads::task!(move || together::with_rayon(100_000)).run(), Ok(together::with_rayon(100_000)));
+    assert_eq!(
+        hipthreads::task!(move || together::with_rayon(100_000)).run(),
+        Ok(together::with_rayon(100_000))
+    );
 }
