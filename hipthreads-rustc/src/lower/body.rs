@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{Exit, Function, Kind, Operand};
-use super::data::Number;
+use super::code::{Callee, Exit, Function, Kind, Operand};
+use super::data::{IN_LOCALS, Number};
 use super::leaves::{Leaf, Lowered, Refusal, leaves};
 use super::link::REFUSED;
 use super::program::Program;
@@ -229,11 +229,21 @@ impl Body<'_> {
             (0, Kind::Pointer(_)) => self.code.cast(Operand::word(bits as u64), leaf.kind),
             (0, kind) => Operand::Constant(bits, kind),
             (1, Kind::Pointer(_)) => self.in_data(bits as u64),
+            (IN_LOCALS, Kind::Pointer(_)) => self.in_locals(bits as u64),
             _ => {
-                let base = self.in_data(0);
-                let base = self.code.cast(base, Kind::WORD);
-                let scaled = self.code.with("Mul", base, u128::from(i64::from(bases) as u64));
-                let sum = self.code.with("Add", scaled, u128::from(bits as u64));
+                let blocks = (bases + IN_LOCALS / 2).div_euclid(IN_LOCALS);
+                let mut sum = Operand::word(bits as u64);
+                for (count, start) in [
+                    (bases - blocks * IN_LOCALS, Self::in_data as fn(&mut Self, u64) -> Operand),
+                    (blocks, Self::in_locals),
+                ] {
+                    if count != 0 {
+                        let start = start(self, 0);
+                        let start = self.code.cast(start, Kind::WORD);
+                        let scaled = self.code.with("Mul", start, u128::from(count as u64));
+                        sum = self.code.binary("Add", sum, scaled);
+                    }
+                }
                 if leaf.kind == Kind::POINTER {
                     self.code.cast(sum, leaf.kind)
                 } else {
@@ -241,6 +251,13 @@ impl Body<'_> {
                 }
             }
         }
+    }
+
+    /// An address in the thread's block of thread-local values.
+    fn in_locals(&mut self, offset: u64) -> Operand {
+        let hook = Callee::Function(self.program.hook("locals"));
+        let block = self.code.call(hook, &[], &[Kind::POINTER], None)[0];
+        self.code.offset(block, offset)
     }
 
     /// An address in the module's data. Finding that takes a load, which is kept out of loops and off paths that need none.

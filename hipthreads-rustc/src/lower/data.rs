@@ -15,9 +15,11 @@ const ENTROPY_BYTES: u64 = 48;
 #[derive(Clone, Copy)]
 pub struct Number {
     pub bits: u128,
-    /// How many times the image's address is added to it.
-    pub bases: i32,
+    /// How many times the image's address is added to it, and in units of [`IN_LOCALS`] that of the thread's block.
+    pub bases: i64,
 }
+
+pub const IN_LOCALS: i64 = 1 << 32;
 
 #[derive(Default)]
 pub struct Image {
@@ -120,9 +122,10 @@ impl Program {
             value_kind::FUNCTION => plain(self.address_of(constant, None).into()),
             // Only its address is used, to say which library a destructor is from.
             value_kind::GLOBAL if constant.name() == "__dso_handle" => plain(0),
-            value_kind::GLOBAL
-                if constant.is_declaration() || constant.thread_local_flag() != 0 =>
-            {
+            value_kind::GLOBAL if constant.thread_local_flag() != 0 => {
+                Ok(Number { bits: self.image.local(constant)?.into(), bases: IN_LOCALS })
+            }
+            value_kind::GLOBAL if constant.is_declaration() => {
                 Err(Refusal(format!("`{}`", constant.name())))
             }
             value_kind::GLOBAL => {
@@ -159,7 +162,7 @@ impl Program {
             (opcode::XOR, [Number { bits: 0xffff_ffff_ffff_ffff, bases: 0 }]) => (!bits, -bases),
             (opcode::ELEMENT_ADDRESS, indices) => {
                 let step =
-                    |(sum, bases): (u128, i32),
+                    |(sum, bases): (u128, i64),
                      ((value, scale), index): ((Option<Value>, u64), &Number)| {
                         match value {
                             Some(value) => {
@@ -167,7 +170,7 @@ impl Program {
                                 let index_bits = ((index.bits << spare) as i128 >> spare) as u128;
                                 (
                                     sum.wrapping_add(index_bits.wrapping_mul(scale.into())),
-                                    bases + index.bases * scale as i32,
+                                    bases + index.bases * scale as i64,
                                 )
                             }
                             None => (sum.wrapping_add(scale.into()), bases),

@@ -63,17 +63,11 @@ impl Body<'_> {
             None => return Ok(None),
         };
         match &*name {
-            "threadlocal.address" => {
-                let (offset, hook) =
-                    (self.program.image.local(call.operand(0))?, self.program.hook("locals"));
-                let block = self.code.call(Callee::Function(hook), &[], &[Kind::POINTER], None)[0];
-                return Ok(Some(vec![self.code.offset(block, offset)]));
-            }
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 return self.bulk(call, &name[..name.len().min(7)]).map(Some);
             }
             "trap" | "debugtrap" | "ubsantrap" => return Ok(Some(self.system("abort", &[], &[]))),
-            "invariant.start" | "expect" | "ssa.copy" => {
+            "invariant.start" | "expect" | "ssa.copy" | "threadlocal.address" => {
                 return self.value(call.operand(u32::from(name == "invariant.start"))).map(Some);
             }
             _ => {}

@@ -42,7 +42,7 @@ pub fn untangle(module: Module, builder: Builder, functions: &[Value]) {
         if THROWING.iter().any(|path| has_path(&function.name(), path))
             && !function.is_declaration()
         {
-            function.run("lower-invoke,unreachableblockelim");
+            function.run("lower-invoke,simplifycfg");
         }
         // Outside `std::io`, `std` writes so only its last words before an abort.
         let path = || function.subprogram().map(|it| it.path(module.context())).unwrap_or_default();
