@@ -18,6 +18,7 @@ pub struct Placement {
 pub fn append(caller: &mut Function, callee: &Function) -> Placement {
     let (variables, slots, start) =
         (caller.variables.len(), caller.slots.len(), caller.blocks.len());
+    caller.has_compiled_code |= callee.has_compiled_code;
     caller.variables.extend(&callee.variables);
     caller.slots.extend(&callee.slots);
     let mut names = Rename(|variable| variable + variables, |slot| slot + slots);

@@ -101,7 +101,7 @@ impl<'a> Pointers<'a> {
 
     fn assign(&mut self, variable: Variable, objects: &BitSet) {
         let kind = self.function.variables[variable];
-        if kind != Kind::BOOL && !kind.scalar().is_float() {
+        if kind != Kind::BOOL && (self.function.has_compiled_code || !kind.scalar().is_float()) {
             self.grew |= self.targets[variable].union(objects);
         }
     }
@@ -118,6 +118,8 @@ impl<'a> Pointers<'a> {
             Action::Assign(variable, Operation::Load(address)) => {
                 self.assign(*variable, &self.loaded(&address.base));
             }
+            Action::Assign(variable, Operation::Unary(..) | Operation::Binary(..))
+                if self.function.variables[*variable].scalar().is_float() => {}
             Action::Assign(variable, operation) => {
                 let mut objects = BitSet::default();
                 operation.values(|value| self.add_targets(value, &mut objects));

@@ -13,7 +13,9 @@ use crate::{compiler, names};
 const DIFFERS: &str = "this type would differ on the device; its `impl Drop` must be inside the `#[device(rustc)]` module";
 
 pub struct Interface<'a> {
-    pub types: Types,
+    pub types: Types<'a>,
+    /// How many modules have begun.
+    pub modules: usize,
     pub errors: &'a mut Errors,
     /// How many there are so far.
     pub entries: u64,
@@ -33,18 +35,21 @@ pub fn description_name() -> Ident {
 impl Interface<'_> {
     /// `host` and `device` start as the same module, which is `depth` levels below the marked one.
     pub fn add(&mut self, host: &mut ItemMod, device: &mut ItemMod, depth: usize) {
+        let scope = self.modules;
+        self.modules += 1;
         let (Some((_, items)), Some((_, copies))) = (&mut host.content, &mut device.content) else {
             return;
         };
         let (name, ups, mut added) =
             (description_name(), vec![quote!(super::); depth], Additions::default());
-        let (module, taken) = (quote!(self::#(#ups)*#name), names_of_types(items));
+        let module = quote!(self::#(#ups)*#name);
         let mut hidden_crates = Vec::new();
         for (item, copy) in items.iter_mut().zip(copies.iter_mut()) {
+            self.types.scope = scope;
             match (item, copy) {
                 (Item::Mod(host), Item::Mod(device)) => self.add(host, device, depth + 1),
                 // A twin's carrier is a type of the function's name.
-                (Item::Fn(it), _) if !taken.contains(&it.sig.ident) => {
+                (Item::Fn(it), _) if !self.types.scopes.has(scope, &it.sig.ident) => {
                     let name = &it.sig.ident;
                     let Some((entry, number)) =
                         self.entry(&it.sig, (&it.attrs, &it.vis), quote!(self::#name), None)
@@ -254,35 +259,6 @@ impl Interface<'_> {
             };
         });
     }
-}
-
-/// The names that may be those of a module's types, modules and traits.
-fn names_of_types(items: &[Item]) -> Vec<Ident> {
-    fn imported(tree: &syn::UseTree, around: Option<&Ident>, names: &mut Vec<Ident>) {
-        match tree {
-            syn::UseTree::Path(it) => imported(&it.tree, Some(&it.ident), names),
-            syn::UseTree::Name(it) => {
-                names.push(around.filter(|_| it.ident == "self").unwrap_or(&it.ident).clone())
-            }
-            syn::UseTree::Rename(it) => names.push(it.rename.clone()),
-            syn::UseTree::Group(it) => {
-                it.items.iter().for_each(|tree| imported(tree, around, names))
-            }
-            syn::UseTree::Glob(_) => {}
-        }
-    }
-    let mut names = Vec::new();
-    for item in items {
-        match item {
-            Item::Use(it) => imported(&it.tree, None, &mut names),
-            Item::Mod(syn::ItemMod { ident, .. })
-            | Item::Type(syn::ItemType { ident, .. })
-            | Item::Struct(syn::ItemStruct { ident, .. })
-            | Item::Enum(syn::ItemEnum { ident, .. }) => names.push(ident.clone()),
-            _ => {}
-        }
-    }
-    names
 }
 
 /// Makes each path that starts with one of some crates go from the root, past the carrier of that name.

@@ -3,6 +3,7 @@
 mod build;
 mod hygiene;
 mod interface;
+mod scopes;
 mod signature;
 mod source;
 mod surroundings;
@@ -21,8 +22,9 @@ use crate::names;
 
 pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
     let (mut host, mut copy) = (module.clone(), module.clone());
-    let mut interface = Interface { types: signature::Types::default(), errors, entries: 0 };
-    interface.types.collect(&module);
+    let scopes = scopes::Scopes::of(&module);
+    let types = signature::Types { scopes: &scopes, scope: 0 };
+    let mut interface = Interface { types, modules: 0, errors, entries: 0 };
     interface.add(&mut host, &mut copy, 0);
     let (object, shapes, beside) = match build::compile(&module, copy.into_token_stream()) {
         Outcome::Skipped => (quote!(""), Vec::new(), TokenStream::new()),

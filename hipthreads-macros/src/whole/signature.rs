@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use syn::visit_mut::VisitMut;
 use syn::{
-    FnArg, GenericArgument, GenericParam, Generics, Item, ItemType, Path, PathArguments,
-    ReturnType, Signature, Type, Visibility,
+    FnArg, GenericArgument, GenericParam, Generics, Item, PathArguments, ReturnType, Signature,
+    Type, Visibility,
 };
+
+use super::scopes::{Meaning, Scopes};
 
 const SCALARS: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char";
 /// The longest tuple that device code has.
@@ -14,13 +16,11 @@ const MOST_FIELDS: usize = 16;
 /// An alias that needs more steps is circular.
 const MOST_ALIASES: usize = 32;
 
-/// The types that a module and those in it declare.
-#[derive(Default)]
-pub struct Types {
-    /// Whether each `pub` one has a lifetime.
-    own: HashMap<String, bool>,
-    aliases: HashMap<String, ItemType>,
-    modules: Vec<String>,
+/// The types in signatures, as one module of them all sees them.
+#[derive(Clone, Copy)]
+pub struct Types<'a> {
+    pub scopes: &'a Scopes,
+    pub scope: usize,
 }
 
 /// What a type is like, if device code can pass it.
@@ -65,69 +65,38 @@ pub fn has_only_lifetimes(generics: &Generics) -> bool {
     generics.params.iter().all(|it| matches!(it, GenericParam::Lifetime(_)))
 }
 
-impl Types {
-    pub fn collect(&mut self, module: &syn::ItemMod) {
-        self.modules.push(module.ident.to_string());
-        for item in module.content.iter().flat_map(|it| &it.1) {
-            match item {
-                Item::Mod(inner) => self.collect(inner),
-                Item::Type(alias) => {
-                    _ = self.aliases.insert(alias.ident.to_string(), alias.clone())
-                }
-                _ => self
-                    .own
-                    .extend(own_type(item).map(|(name, generics, _)| {
-                        (name.to_string(), !generics.params.is_empty())
-                    })),
-            }
-        }
-    }
-
-    /// Whether a path stays within the module.
-    fn is_local(&self, path: &Path) -> bool {
-        let first = path.segments[0].ident.to_string();
-        path.leading_colon.is_none()
-            && (path.segments.len() == 1
-                || ["self", "super", "crate"].contains(&&*first)
-                || self.modules.contains(&first))
+impl Types<'_> {
+    fn meaning(&self, ty: &Type) -> Option<Meaning> {
+        let Type::Path(syn::TypePath { qself: None, path }) = ty else { return None };
+        self.scopes.find(self.scope, path)
     }
 
     /// Whether the type is one of the module's own, and if so whether it has a lifetime.
     pub fn own(&self, ty: &Type) -> Option<bool> {
-        let Type::Path(path) = ty else { return None };
-        self.own
-            .get(&path.path.segments.last()?.ident.to_string())
-            .copied()
-            .filter(|_| self.is_local(&path.path))
+        if let Meaning::Own(borrows) = self.meaning(ty)? { Some(borrows) } else { None }
     }
 
     /// The type without aliases and parentheses around it.
     fn resolved(&self, ty: &Type) -> Option<Type> {
         let mut ty = ty.clone();
         for _ in 0..MOST_ALIASES {
-            let last = if let Type::Path(it) = &ty {
-                it.path.segments.last().filter(|_| self.is_local(&it.path))
-            } else {
-                None
-            };
-            ty = match (
-                &ty,
-                last.and_then(|it| Some((it, self.aliases.get(&it.ident.to_string())?))),
-            ) {
+            ty = match (&ty, self.meaning(&ty)) {
                 (
                     Type::Paren(syn::TypeParen { elem, .. })
                     | Type::Group(syn::TypeGroup { elem, .. }),
                     _,
                 ) => (**elem).clone(),
-                (_, Some((segment, alias))) => {
-                    let mut given = arguments(&segment.arguments).into_iter();
+                (Type::Path(named), Some(Meaning::Alias(mut alias, scope))) => {
+                    let mut given = arguments(&named.path.segments.last()?.arguments).into_iter();
                     let values = alias.generics.type_params().filter_map(|it| {
                         Some((it.ident.clone(), given.next().or(it.default.as_ref())?.clone()))
                     });
-                    let mut meaning = (*alias.ty).clone();
-                    Substitute(values.collect()).visit_type_mut(&mut meaning);
-                    meaning
+                    let mut substitute = Substitute(values.collect());
+                    self.scopes.anchor(&mut alias.ty, scope);
+                    substitute.visit_type_mut(&mut alias.ty);
+                    *alias.ty
                 }
+                (_, Some(Meaning::Other)) => return None,
                 _ => return Some(ty),
             };
         }

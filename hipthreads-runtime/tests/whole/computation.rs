@@ -167,6 +167,75 @@ mod plain {
         ]
     }
 
+    #[derive(Clone, Copy)]
+    enum Value<'a> {
+        Number(f64),
+        Words(&'a [u64; 4]),
+    }
+
+    /// LLVM copies the reference as a float too.
+    #[inline(never)]
+    fn doubled<'a>(values: &[Value<'a>], results: &mut [Value<'a>]) {
+        for (result, &value) in results.iter_mut().zip(values) {
+            *result = if let Value::Number(x) = value { Value::Number(x * 2.0) } else { value };
+        }
+    }
+
+    pub fn addresses_among_floats(seed: u64) -> u64 {
+        let (words, count) = ([seed, 1, 2, 3], 2 + seed as usize % 2);
+        let mut results = [Value::Number(0.0); 3];
+        doubled(
+            &[Value::Words(&words), Value::Number(seed as f64), Value::Words(&words)][..count],
+            &mut results,
+        );
+        std::thread::yield_now();
+        let later = [!seed, 5, 6, 7];
+        results.iter().fold(later[seed as usize % 4], |all, value| match value {
+            Value::Number(x) => mix(all, x.to_bits()),
+            Value::Words(words) => mix(all, words[0]),
+        })
+    }
+
+    /// Is ready every other time.
+    struct Blink<'a>(&'a std::cell::Cell<u64>);
+
+    impl Future for Blink<'_> {
+        type Output = ();
+
+        fn poll(self: std::pin::Pin<&mut Self>, _: &mut std::task::Context) -> std::task::Poll<()> {
+            if black_box(self.0.replace(self.0.get() + 1)) % 2 == 0 {
+                std::task::Poll::Pending
+            } else {
+                std::task::Poll::Ready(())
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn step(digest: &mut u64, by: u64) {
+        assert!(black_box(by) < 3);
+        *digest = mix(*digest, by);
+    }
+
+    /// Its loop has several ways in.
+    pub fn futures(seed: u64) -> u64 {
+        let (polls, mut digest) = (std::cell::Cell::new(0), seed);
+        let mut future: std::pin::Pin<Box<dyn Future<Output = ()>>> = Box::pin(async {
+            let _held = black_box(Box::new(1));
+            loop {
+                step(&mut digest, 1);
+                Blink(&polls).await;
+                step(&mut digest, 2);
+                Blink(&polls).await;
+            }
+        });
+        let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+        (0..seed % 9)
+            .for_each(|_| assert!(black_box(&mut future).as_mut().poll(&mut context).is_pending()));
+        drop(future);
+        digest ^ polls.get()
+    }
+
     pub fn atomics(seed: u64) -> u64 {
         let (byte, short) = (&AtomicU8::new(seed as u8), &AtomicI16::new(seed as i16));
         let (byte, short) = black_box((byte, short));
@@ -246,7 +315,7 @@ mod plain {
     pub const FIRST_FAILURE: u32 = line!() - 8;
 }
 
-agree!(plain: integers floats memory pointers atomics vectors);
+agree!(plain: integers floats memory pointers addresses_among_floats futures atomics vectors);
 
 #[test]
 fn the_device_has_its_own_statics_and_no_optional_features() {

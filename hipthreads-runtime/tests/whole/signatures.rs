@@ -89,7 +89,26 @@ mod passing {
         if x < 0 { Sign::Minus } else { Sign::Plus }
     }
 
+    /// Its names mean other things than in `text`.
+    pub mod namesakes {
+        use std::fmt::Error as Words;
+
+        pub type Length = String;
+
+        pub fn for_the_host(length: Length, _: Words) -> usize {
+            length.len()
+        }
+    }
+
     pub mod text {
+        use super::*;
+
+        pub type Length = i64;
+
+        pub fn count(words: Words<'_>, _: Sign) -> Outcome<Length> {
+            Ok(words.0.count() as Length)
+        }
+
         pub struct Words<'a>(std::str::SplitWhitespace<'a>);
 
         impl<'a> Words<'a> {
@@ -159,7 +178,7 @@ same! {
         let mut words = passing::text::Words::new(&text);
         let first = words.next_length(sign);
         this_thread::yield_now();
-        [first, words.next_length(sign), words.next_length(passing::sign(1))]
+        [first, words.next_length(sign), passing::text::count(words, passing::sign(1)).ok()]
     }
 }
 
@@ -179,7 +198,10 @@ fn a_panic_drops_what_the_caller_holds() {
         message_of(task!(move || -> u32 { passing::never("at once") }).run().unwrap_err()),
         "at once"
     );
-    assert_eq!(passing::generic(vec![1]), 0);
+    assert_eq!(
+        passing::generic(vec![1]),
+        passing::namesakes::for_the_host("".into(), std::fmt::Error)
+    );
 }
 
 #[test]

@@ -104,7 +104,7 @@ pub fn prepare(module: Module, own_file: &str) -> Result<Needs, Failure> {
     for function in module.functions() {
         loosen(function);
     }
-    module.run("default<O3>,globaldce,function(lower-switch,fix-irreducible)");
+    module.run("default<O3>,globaldce,function(lower-switch,break-crit-edges,fix-irreducible)");
     Ok(needs)
 }
 

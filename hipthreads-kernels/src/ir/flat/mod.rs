@@ -314,6 +314,8 @@ pub struct Function {
     pub name: String,
     /// It is from a module that rustc has compiled, and is kept small.
     pub is_compiled: bool,
+    /// Some of it is from such a module, where LLVM may copy an address as a float.
+    pub has_compiled_code: bool,
     pub parameters: Vec<Variable>,
     pub results: Vec<Kind>,
     pub variables: Vec<Kind>,

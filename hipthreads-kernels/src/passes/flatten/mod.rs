@@ -32,7 +32,12 @@ enum Data {
 pub fn flatten(module: &ir::Module, shapes: &mut Shapes, source: &ir::Function) -> Function {
     verify!(translated(module, source));
     let is_compiled = source.origin == ir::Origin::Compiled;
-    let function = Function { name: source.name.clone(), is_compiled, ..Function::default() };
+    let function = Function {
+        name: source.name.clone(),
+        is_compiled,
+        has_compiled_code: is_compiled,
+        ..Function::default()
+    };
     let mut flattener = Flattener {
         module,
         shapes,
