@@ -105,7 +105,7 @@ table! {
     PLAIN: read_slot write_slot give_receipt tell_host;
 
     // Modules that rustc has compiled.
-    PLAIN: choose scale module_data unit_count send_text send_panic abort_process;
+    PLAIN: choose load_unaligned scale module_data unit_count send_text send_panic abort_process;
 
     // Senders.
     LANE: open_watch create_grid_loop;

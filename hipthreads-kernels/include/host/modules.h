@@ -4,6 +4,19 @@ namespace ht::intrinsic {
 
 template <class T> HT_INLINE T choose(bool condition, T yes, T no) { return condition ? yes : no; }
 
+// NVIDIA would load each byte by itself. This reads at most the two words that have some of the four.
+HT_INLINE u32 load_unaligned(const u8* at) {
+#if defined(HT_CUDA)
+  const u32 skipped = u64(at) % 4;
+  const u32* const words = (const u32*)(at - skipped);
+  return __funnelshift_r(words[0], skipped ? words[1] : 0, 8 * skipped);
+#else
+  u32 word;
+  __builtin_memcpy(&word, at, sizeof(word));
+  return word;
+#endif
+}
+
 template <class F> HT_INLINE F scale(F x, u32 exponent) {
   if constexpr (sizeof(F) == 4) return HT_LIBM(ldexpf)(x, i32(exponent));
   else return HT_LIBM(ldexp)(x, i32(exponent));

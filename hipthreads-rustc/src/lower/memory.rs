@@ -24,6 +24,14 @@ pub fn units(bytes: u64, align: u64, start: u64) -> Vec<Leaf> {
     units
 }
 
+/// The same bytes as some narrow accesses, as words that are not aligned and then what is left.
+fn in_words(accesses: &[Leaf], align: u64) -> Vec<Leaf> {
+    let (start, bytes) =
+        (accesses[0].offset, accesses.iter().map(|it| u64::from(it.bits / 8)).sum::<u64>());
+    let words = (0..bytes / 4).map(|index| Leaf { offset: start + 4 * index, ..Leaf::integer(32) });
+    words.chain(units(bytes % 4, align, start + bytes / 4 * 4)).collect()
+}
+
 /// `hipthreads_abi::records::atomics::Order` for LLVM's.
 fn order(ordering: u32) -> u128 {
     [0, 0, 0, 0, 1, 2, 3, 7][ordering as usize]
@@ -130,8 +138,15 @@ impl Body<'_> {
     fn load(&mut self, pointer: Operand, ty: Type, align: u64) -> Lowered<Vec<Operand>> {
         let (pointer, mut all) = (self.widest(pointer, ty, align), Vec::new());
         for (leaves, accesses) in self.accesses(ty, align)? {
-            let parts: Vec<Operand> =
-                accesses.iter().map(|&access| self.read(pointer, access)).collect();
+            let accesses = if align < 4 { in_words(&accesses, align) } else { accesses };
+            let mut read = |access: Leaf| match align < 4 && access.bits == 32 {
+                true => {
+                    let at = self.code.offset(pointer, access.offset);
+                    self.code.intrinsic(Some(access.kind), "load_unaligned", &[], &[at])
+                }
+                false => self.read(pointer, access),
+            };
+            let parts: Vec<Operand> = accesses.iter().map(|&access| read(access)).collect();
             all.extend(self.repack(&parts, &accesses, &leaves));
         }
         Ok(all)
