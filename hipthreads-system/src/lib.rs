@@ -12,6 +12,9 @@
 //!
 //! This crate is internal to hipthreads. Nothing in it is covered by a stability promise.
 
+// It cannot be linked for the host.
+#![cfg(not(test))]
+
 mod bytes;
 mod crossing;
 mod device;
