@@ -69,7 +69,7 @@ fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
     let summary = link::shapes(module);
     let needs = link::prepare(module, own_file)?;
     if let Some(folder) = std::env::var_os("HIPTHREADS_DUMP") {
-        let _ = std::fs::write(Path::new(&folder).join("module.ll"), module.text());
+        let _ = std::fs::write(Path::new(&folder).join("module.llvm"), module.text());
     }
     let mut program = Program::new(module, needs, own_file);
     let named = link::entries(module)
