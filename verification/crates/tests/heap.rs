@@ -22,7 +22,7 @@ mod values {
             seed % 30
         );
         digest(&match serde_json::from_str::<serde_json::Value>(
-            &text[..text.len() - usize::from(seed % 5 == 0) * (seed % 40) as usize],
+            &text[..text.len() - usize::from(seed.is_multiple_of(5)) * (seed % 40) as usize],
         ) {
             Ok(mut value) => {
                 value["more"] =
