@@ -54,7 +54,7 @@ table! {
     ATOMIC: atomic_load atomic_store atomic_compare_swap atomic_update atomic_fence
         atomic_compiler_fence;
     LOADS: shared_load;
-    PLAIN: start_loads shared_store move_unit move_bytes prefetch_line;
+    PLAIN: start_loads shared_store move_unit move_bytes prefetch_line prefetch_range;
     LANE: allocate_frame free_frame frame_unavailable;
     PLAIN: heap_allocate heap_free heap_resize heap_copy heap_refusal;
 
@@ -89,7 +89,8 @@ table! {
     // Waits and collectives.
     LANE: prepare_wait prepare_timed_wait end_timed_wait collective_broken collective_result
         try_collective result_in_place;
-    PLAIN: do_in_step;
+    PLAIN: do_in_step sum_in_step;
+    LANE: bulk_size grid_round arrive_in_grid wake_grid fills_wave watch_grid;
     LANE | GIVES_WAY: spin is_in_step;
     LANE: was_abandoned end_wait_in_line pass_turn;
     LANE | OVERTAKES: prepare_collective;

@@ -51,6 +51,7 @@ const BEFORE: &str = headers! {
     "platform/chip.h"
     "core/team_memory.h"
     "core/teams.h"
+    "core/grid_barrier.h"
     "host/commands.h"
     "core/idling.h"
     "host/messages.h"
@@ -107,6 +108,8 @@ pub struct Options {
     pub random_turns: bool,
     /// Some of [`FAST_PATHS`].
     pub fast_paths_off: Vec<&'static str>,
+    /// The most registers of a lane on NVIDIA, if not the usual number.
+    pub registers: Option<u64>,
 }
 
 impl Options {
@@ -119,6 +122,7 @@ impl Options {
             (self.checks, "HT_CHECKS"),
             (self.random_turns, "HT_RANDOM_TURNS"),
             (!off.is_empty(), &format!("HT_FAST_PATHS_OFF {off}")),
+            (self.registers.is_some(), &format!("HT_REGISTERS {}", self.registers.unwrap_or(0))),
         ];
         macros.iter().filter(|(on, _)| *on).map(|(_, text)| format!("#define {text}\n")).collect()
     }

@@ -21,6 +21,7 @@ fn the_builder_sets_up_the_runtime_once() {
     let builder = RuntimeBuilder::new();
     for (bad, name) in [
         (builder.clone().waves_per_unit(0), "waves_per_unit"),
+        (builder.clone().registers(225), "registers"),
         (builder.clone().memory_limit(1000), "memory_limit"),
         (builder.clone().idle_time(Duration::MAX), "idle_time"),
         (builder.clone().trace(env!("CARGO_MANIFEST_DIR")), "cannot write the trace"),
@@ -30,7 +31,7 @@ fn the_builder_sets_up_the_runtime_once() {
         assert!(error.to_string().contains(name), "{error}");
     }
 
-    builder.waves_per_unit(4).memory_limit(4 << 20).counters(true).start().unwrap();
+    builder.waves_per_unit(4).registers(100).memory_limit(4 << 20).counters(true).start().unwrap();
     assert_eq!(descend::task(100).run(), Ok(Ok(100)));
     let spawns = statistics().unwrap().spawns;
     assert!((100..=101).contains(&spawns), "{spawns}");

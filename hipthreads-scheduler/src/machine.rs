@@ -28,12 +28,20 @@ pub(crate) struct Machine {
     pub(crate) trace: Option<Trace>,
     kernel: Option<Kernel>,
     pub(crate) launches: u64,
+    blocks_with_room: u64,
     /// When the kernel last left.
     pub(crate) left_at: Instant,
 }
 
 fn waves_per_block(device: &Device) -> u64 {
     if device.backend() == Backend::Cpu { 1 } else { GPU_WAVES_PER_BLOCK.into() }
+}
+
+/// How many blocks with more registers than usual leave a unit room for a usual one.
+fn blocks_with_room(device: &Device, settings: &Settings) -> u64 {
+    // For each lane of a block, a multiprocessor has 512 registers. It hands them out in eights.
+    let registers = settings.kernel.registers.filter(|_| device.backend() == Backend::Cuda);
+    registers.map_or(0, |each| (512 - 64) / each.next_multiple_of(8))
 }
 
 /// The waves that would run if registers were no limit.
@@ -113,6 +121,7 @@ impl Machine {
             trace,
             kernel,
             launches,
+            blocks_with_room: blocks_with_room(device, settings),
             left_at,
         })
     }
@@ -132,7 +141,8 @@ impl Machine {
         let per_block = waves_per_block(self.device);
         let fit = u64::from(self.device.blocks_per_unit(kernel, per_block as u32)?);
         // One block's room is left on each unit, since some copies and fills are kernels.
-        let blocks = fit.saturating_sub(1).max(1) * u64::from(self.device.info().compute_units);
+        let per_unit = fit.saturating_sub(1).max(self.blocks_with_room.min(fit)).max(1);
+        let blocks = per_unit * u64::from(self.device.info().compute_units);
         self.root.waves = (blocks * per_block).min(self.root.outbox_count);
         self.kernel = Some(kernel);
         Ok(())

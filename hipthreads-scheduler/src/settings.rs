@@ -55,6 +55,7 @@ pub(crate) struct Settings {
 #[must_use = "nothing changes until `start` is called"]
 pub struct RuntimeBuilder {
     waves_per_unit: Option<u64>,
+    registers: Option<u64>,
     mebibytes: Option<u64>,
     idle_microseconds: Option<u64>,
     stay_milliseconds: Option<u64>,
@@ -73,6 +74,12 @@ impl RuntimeBuilder {
     /// multiple of 4. Fewer leave more room for other kernels. (`HIPTHREADS_WAVES_PER_UNIT`)
     pub fn waves_per_unit(self, waves: u32) -> Self {
         Self { waves_per_unit: Some(waves.into()), ..self }
+    }
+
+    /// Lets each lane of an NVIDIA GPU use up to this many registers, from 64 to 224. A large body then
+    /// keeps more at hand, but fewer waves fit. It needs CUDA 12.4. (`HIPTHREADS_REGISTERS`)
+    pub fn registers(self, registers: u32) -> Self {
+        Self { registers: Some(registers.into()), ..self }
     }
 
     /// The most bytes for threads' frames and for their heap: 1 MiB to 256 GiB. Past it, a spawn or
@@ -166,6 +173,7 @@ impl RuntimeBuilder {
             checks: cfg!(debug_assertions),
             random_turns: env::number("HIPTHREADS_RANDOM_TURNS", 0..=1)? == Some(1),
             fast_paths_off: fast_paths_off()?,
+            registers: choose(self.registers, "REGISTERS", "registers", 64..=224)?,
         })
     }
 

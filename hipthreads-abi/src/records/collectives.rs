@@ -20,6 +20,8 @@ shared! {
         LAST_BARRIER = 4,
         /// The same for the end of team memory.
         MEMORY_BARRIER = 5,
+        /// The same for those within a `GridBarrier`.
+        GRID_BARRIER = 6,
     }
 
     enum Combine {

@@ -15,6 +15,7 @@ pub mod atomics;
 pub mod collectives;
 pub mod commands;
 mod field;
+pub mod grid_barrier;
 pub mod grid_loop;
 pub mod host_page;
 pub mod messages;
@@ -38,6 +39,7 @@ pub fn cpp() -> String {
         &host_page::TABLE,
         &trace::TABLE,
         &root::TABLE,
+        &grid_barrier::TABLE,
         &grid_loop::TABLE,
     ];
     tables.map(print::Table::to_string).concat()

@@ -123,7 +123,13 @@ template <class E> HT_INLINE u64 run(const Turn& turn) {
 // A function of its own compiles faster, and takes no registers from the scheduler.
 template <class E> HT_NOINLINE u64 run_apart(Turn turn) { return run<E>(turn); }
 
-// Goes on with such a body after a pause, and then with the rest of the lane's claim. The body is compiled again
+HT_INLINE bool starts_whole_wave(const Turn& turn) { return turn.arguments && turn.is_together && turn.width == LANES; }
+
+// A thread that keeps its wave at a grid's barriers seldom suspends, so its start gets a copy of the body. That has no
+// way in but the top, and needs far fewer registers than one that can resume anywhere.
+template <class E> HT_NOINLINE u64 start_apart(Turn turn) { return starts_whole_wave(turn) ? run_thread<E>(turn) : 0; }
+
+// Goes on with a body that cannot block after a pause, and then with the rest of the lane's claim. The body is compiled again
 // for this, so that the usual copy has no way in but its start.
 template <class E> HT_NOINLINE u64 resume_indices(Turn turn) {
   if (turn.job) {
@@ -153,6 +159,8 @@ template <Bodies bodies> HT_INLINE u64 dispatch(u32 entry, const Turn& turn) {
   case id:                                                                                     \
     if constexpr (bodies == ANY_BODY && Entry<id>::only_pauses)                                \
       if (!turn.arguments) return resume_indices<Entry<id>>(turn);                             \
+    if constexpr (bodies == ANY_BODY && Entry<id>::watches_grid && ON_GPU)                     \
+      if (starts_whole_wave(turn)) return start_apart<Entry<id>>(turn);                        \
     if constexpr (bodies == ANY_BODY || !Entry<id>::blocks) return run_apart<Entry<id>>(turn); \
     break;
     HT_ENTRIES(HT_RUN)

@@ -144,6 +144,8 @@ struct Lane {
   u8* chip = nullptr;               // the team's share of the wave's memory there
   u32 chip_bytes = 0;
   bool has_all_on_chip = false;  // its body cannot open more team memory than that
+  const u32* watched = nullptr;  // the counts of the last grid barrier that it passed in place
+  u32 next_round = 0;            // what they then came to
 };
 
 template <u32> struct Entry;

@@ -75,6 +75,21 @@ HT_INLINE u64 do_in_step(u32 operation, u32 source, u64 value, u32 bytes, bool i
   return scheduler::fast::collectives::run_in_wave(operation, source, value, bytes, is_total);
 }
 
+// The same for several sums, whose shuffles overlap. Each is added in the same tree as one alone.
+template <class T, u64 COUNT> HT_INLINE void sum_in_step(u32 operation, T* values) {
+  using namespace scheduler;
+  using Word = typename shared::Word<sizeof(T)>::Type;
+  const Lanes all = first_lanes(LANES);
+  sync_among(all);
+  for (u32 distance = 1; distance < LANES; distance *= 2) {
+    for (u32 index = 0; index < COUNT; index++) {
+      const u64 own = transmute<Word>(values[index]), source = lane_index() ^ distance;
+      const u64 other = sizeof(T) > 4 ? read_among(all, own, source) : read_among(all, u32(own), source);
+      values[index] = transmute<T>(Word(combine(operation, other, own)));
+    }
+  }
+}
+
 // For any other team. True if the collective is done, and `result_in_place` has its result.
 HT_INLINE bool try_collective(Lane& lane, u32 operation, u64 value) {
   using namespace scheduler;

@@ -209,3 +209,19 @@ HT_INLINE u64 speculative_load(const u64* at) { return load(at); }
 #endif
 
 }  // namespace ht::scheduler
+
+namespace ht::intrinsic {
+
+HT_INLINE void prefetch_range(u64 address, u64 bytes) {
+  // The instruction takes less than 1 MiB, and more would soon push its own start out of the cache.
+  const u32 wanted = bytes < 1 << 19 ? u32(bytes) : 1 << 19;
+#if defined(HT_CUDA) && __CUDA_ARCH__ >= 900
+  // The copy engine does it for the lane, in pieces of 16 bytes. No piece crosses into another page.
+  const u32 whole = (wanted + u32(address) % 16 + 15) & ~15u;
+  if (wanted) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(atomic::global((const void*)(address & ~15ull))), "r"(whole));
+#else
+  HT_ROLLED for (u64 line = address; line < address + wanted; line = (line | 127) + 1) scheduler::prefetch((const void*)line);
+#endif
+}
+
+}  // namespace ht::intrinsic

@@ -109,6 +109,21 @@ template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
 // A thread may do in place what it would otherwise suspend for, but only until housekeeping is due.
 HT_INLINE bool is_turn_over() { return has_waited<8>(this_wave().stepped_at, HOUSEKEEPING_INTERVAL); }
 
+// Whether a team at a grid's barrier may stay in place. It is slow to suspend, and the whole grid would wait for it. So
+// while the wave has nothing else, and idle waves see to the housekeeping, its turn starts again before it is over.
+HT_INLINE bool keeps_wave() {
+  Wave& wave = this_wave();
+  if (!has_waited<8>(wave.stepped_at, HOUSEKEEPING_INTERVAL / 2)) return true;
+  if (TURNS_ARE_RANDOM) return false;
+  const Root& shared = root();
+  const u64 thieves = least<u64>(shared.units * shared.regular_waves, wave.waves);
+  const bool is_spared = (load(&shared.busy_waves) < thieves - thieves / 64) & !load(&shared.closing);
+  const bool has_others = has_queued() || wave.has_posted || wave.has_offered || wave.is_mixed || wave.leads_job;
+  if (!is_spared || has_others || has_waited<8>(wave.housekeeping_at, 64 * HOUSEKEEPING_INTERVAL)) return !is_turn_over();
+  wave.stepped_at = rough_ticks();
+  return true;
+}
+
 // A few waves are enough to answer the host and to ring alarms on time.
 HT_INLINE bool is_prompt() { return this_wave().index < 16; }
 

@@ -40,6 +40,7 @@ pub fn entry(
         text,
         "  static constexpr bool is_brief = {is_brief}, has_collectives = {has_collectives};"
     );
+    write_line!(text, "  static constexpr bool watches_grid = {};", summary.watches_grid);
     // The most team memory that it can have open, or 0 if that is not known.
     let team_bytes = if summary.may_recurse { 0 } else { summary.team_bytes };
     write_line!(text, "  static constexpr u64 team_bytes = {team_bytes};");

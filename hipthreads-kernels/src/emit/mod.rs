@@ -15,7 +15,7 @@ use self::expression::Expressions;
 use self::function::{Printer, Signature};
 use self::routes::Routes;
 use self::statics::StaticNames;
-use self::summary::{ALLOCATE_FRAME, Summaries, Summary, hides_loop, pause_depth};
+use self::summary::{ALLOCATE_FRAME, Summaries, Summary, has_collective, hides_loop, pause_depth};
 use self::text::identifier;
 use self::types::TypeNames;
 use crate::collections::{BitSet, IdMap};
@@ -41,8 +41,15 @@ pub fn source(module: &Module, lowered: &Lowered) -> (String, BitSet) {
         entries: String::new(),
         functions: String::new(),
     };
+    let mut sites: IdMap<FunctionId, usize> = IdMap::default();
+    let bodies = lowered.functions.iter().map(|(_, function)| function);
+    for function in bodies.chain(lowered.threads.iter().map(|thread| &thread.function)) {
+        for call in function.body.calls() {
+            sites.insert(call.function, sites.get(&call.function).unwrap_or(&0) + 1);
+        }
+    }
     for (id, function) in &lowered.functions {
-        emitter.helper(*id, function);
+        emitter.helper(*id, function, sites.get(id) == Some(&1));
     }
     let mut table = String::new();
     for thread in &lowered.threads {
@@ -82,15 +89,18 @@ impl Emitter<'_> {
         let hides_loop = |label: usize| hides_loop(&function.body.blocks[label], &self.summaries);
         let (signature, routes) =
             (Signature::new(name, function), Routes::new(&function.body, hides_loop));
+        // Lanes meet again in a loop that has a collective, and routes cost registers.
+        let blocks = || function.body.blocks.iter().enumerate();
+        let meetings = blocks().filter(|(_, block)| has_collective(block, &self.summaries));
+        let meeting: BitSet = meetings.flat_map(|(label, _)| routes.around(label)).collect();
         let pauses_in_nest = |(label, block)| {
-            pause_depth(block, &self.summaries)
-                .is_some_and(|it| it + routes.around(label).count() > 1)
+            let around = routes.around(label).filter(|&each| !meeting.contains(each));
+            pause_depth(block, &self.summaries).is_some_and(|it| it + around.count() > 1)
         };
         // In a cycle of compiled functions the routes would cost NVIDIA's compiler minutes.
         let is_cycle = function.body.is_compiled
             && function.body.blocks.iter().any(|it| it.uses(ALLOCATE_FRAME));
-        let is_always_routed =
-            !is_cycle && function.body.blocks.iter().enumerate().any(pauses_in_nest);
+        let is_always_routed = !is_cycle && blocks().any(pauses_in_nest);
         let mut printer = Printer {
             is_always_routed,
             output: &mut self.functions,
@@ -107,9 +117,15 @@ impl Emitter<'_> {
         signature
     }
 
-    fn helper(&mut self, id: FunctionId, function: &Finished) {
-        let summary = Summary::of(&function.body, &self.module.types, &self.summaries);
-        let qualifier = if summary.is_out_of_line() { "HT_NOINLINE" } else { "HT_DEVICE" };
+    fn helper(&mut self, id: FunctionId, function: &Finished, is_called_once: bool) {
+        let mut summary = Summary::of(&function.body, &self.module.types, &self.summaries);
+        // Across a call the lane's state is in memory, and each collective reads and writes it.
+        summary.joins_caller = is_called_once && summary.has_collectives;
+        let qualifier = match summary.is_out_of_line() {
+            true => "HT_NOINLINE",
+            false if summary.has_collectives => "HT_INLINE",
+            false => "HT_DEVICE",
+        };
         let name = identifier('f', id.index(), &function.body.name);
         let signature = self.print(name, qualifier, function);
         self.signatures.insert(id, signature);

@@ -11,6 +11,7 @@ use crate::ir::types::Types;
 pub const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
 const CREATE_GRID_LOOP: Declaration = Declaration::named("create_grid_loop");
 const TRY_COLLECTIVE: Declaration = Declaration::named("try_collective");
+const WATCH_GRID: Declaration = Declaration::named("watch_grid");
 const PREPARE_PRINT: Declaration = Declaration::named("prepare_print");
 const OPEN_TEAM_MEMORY: Declaration = Declaration::named("open_team_memory");
 
@@ -34,11 +35,14 @@ pub struct Summary {
     pub spawned: BitSet,
     pub loops: bool,
     pub has_collectives: bool,
+    pub watches_grid: bool,
     /// The most team memory that it can have open, unless it may recurse.
     pub team_bytes: u128,
     pub may_recurse: bool,
     pub makes_grid_loops: bool,
     pub prints: bool,
+    /// It is inlined whatever its size.
+    pub joins_caller: bool,
     pauses: bool,
     is_kept_apart: bool,
 }
@@ -54,6 +58,7 @@ impl Summary {
             this.prints |= callee.prints;
             this.may_recurse |= callee.may_recurse;
             this.has_collectives |= callee.has_collectives;
+            this.watches_grid |= callee.watches_grid;
             this.team_bytes = this.team_bytes.max(callee.team_bytes);
         }
         for call in function.intrinsics() {
@@ -64,6 +69,7 @@ impl Summary {
             this.prints |= call.callee.name == PREPARE_PRINT.name;
             this.may_recurse |= call.callee.name == ALLOCATE_FRAME.name;
             this.has_collectives |= call.callee.name == TRY_COLLECTIVE.name;
+            this.watches_grid |= call.callee.name == WATCH_GRID.name;
             if call.callee.name == OPEN_TEAM_MEMORY.name {
                 let Value::Constant(_, bytes) = call.arguments[0].0 else {
                     unreachable!("the size of team memory is a constant")
@@ -80,7 +86,7 @@ impl Summary {
     }
 
     pub fn is_out_of_line(&self) -> bool {
-        self.inlined >= OUT_OF_LINE || self.is_kept_apart
+        self.inlined >= OUT_OF_LINE && !self.joins_caller || self.is_kept_apart
     }
 
     pub fn is_heavy(&self) -> bool {
@@ -92,6 +98,11 @@ impl Summary {
 pub fn hides_loop(block: &Block, callees: &Summaries) -> bool {
     block.has_intrinsic(Intrinsic::is_atomic)
         || matches!(&block.exit, Exit::Call(call) if callees[&call.function].loops)
+}
+
+pub fn has_collective(block: &Block, callees: &Summaries) -> bool {
+    block.uses(TRY_COLLECTIVE)
+        || matches!(&block.exit, Exit::Call(call) if callees[&call.function].has_collectives)
 }
 
 /// In how many loops, at least, a block may pause that cannot be seen from here.

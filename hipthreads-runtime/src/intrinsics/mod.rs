@@ -21,6 +21,9 @@ pub fn create_thread<B: Body, A>(arguments: A) -> u64;
 pub fn create_job<B: Body, A>(arguments: A, count: usize, width: u32, results: u64) -> u64;
 
 #[intrinsic]
+pub fn sum_in_step<T, const COUNT: usize>(operation: u32, values: *mut T);
+
+#[intrinsic]
 pub fn try_base_case<B: Body, A>(arguments: A, output: *mut u8) -> bool;
 
 intrinsics! {
@@ -76,6 +79,12 @@ intrinsics! {
     fn pass_turn(line: u64) -> bool;
     fn end_wait_in_line(memory: *mut u8) -> u64;
     fn wake_all(address: *const u32);
+    fn arrive_in_grid(counts: *mut u32, threads: u32) -> bool;
+    fn wake_grid(counts: *mut u32, threads: u32);
+    fn grid_round(watched: *const u32) -> u32;
+    fn fills_wave() -> bool;
+    fn watch_grid(watched: *const u32, earlier: u32, is_busy: bool) -> bool;
+    fn bulk_size() -> usize;
     fn ask_host(key: u64, number: u64);
 }
 

@@ -4,7 +4,8 @@ use hipthreads_core::library::builtin;
 use hipthreads_describe::types::MOST_ALIGNED;
 use hipthreads_macros::library;
 
-use super::{Number, Slice, SliceMut};
+use super::slice::{shared_load, shared_store};
+use super::{Number, SharedSlice, Slice, SliceMut, host_access};
 
 /// A value that is aligned to 16 bytes, so that a GPU can load or store that many at once.
 ///
@@ -74,3 +75,63 @@ macro_rules! as_aligned {
 
 as_aligned!(Slice, as_aligned, split_at);
 as_aligned!(SliceMut, as_aligned_mut, split_at_mut);
+as_aligned!(SharedSlice, as_aligned, split_at);
+
+impl<T: Number, const N: usize> SharedSlice<'_, Aligned<[T; N]>> {
+    /// Reads a piece. If threads race on it, each of its numbers is one that was stored.
+    ///
+    /// # Panics
+    /// If `index` is out of bounds, and always on the host.
+    #[track_caller]
+    pub fn load_piece(&self, index: usize) -> [T; N] {
+        let _ = index;
+        host_access("SharedSlice")
+    }
+
+    /// Writes a piece.
+    ///
+    /// # Panics
+    /// If `index` is out of bounds, and always on the host.
+    #[track_caller]
+    pub fn store_piece(&self, index: usize, piece: [T; N]) {
+        let _ = (index, piece);
+        host_access("SharedSlice")
+    }
+}
+
+#[library]
+impl<'a, T: Number, const N: usize> SharedSlice<'a, Aligned<[T; N]>> {
+    pub fn load_piece(&self, index: usize) -> [T; N] {
+        let piece: Aligned<[T; N]> = builtin::uninit();
+        let read = |from: *mut u128, to: *mut u128| builtin::write(to, shared_load(from));
+        each_word(self.element(index), builtin::address_of(&piece), read);
+        piece.0
+    }
+
+    pub fn store_piece(&self, index: usize, piece: [T; N]) {
+        let piece = Aligned(piece);
+        let write = |from: *mut u128, to: *mut u128| shared_store(to, builtin::read(from));
+        each_word(builtin::address_of(&piece), self.element(index), write);
+    }
+}
+
+/// Goes through two pieces, 16 bytes at a time. A loop would keep a piece in memory, so the first are written out.
+#[library]
+fn each_word<T>(from: *mut T, to: *mut T, copy: impl Fn(*mut u128, *mut u128)) {
+    let (from, to): (*mut u128, *mut u128) = (builtin::cast(from), builtin::cast(to));
+    let words = builtin::size_of::<T>() / MOST_ALIGNED;
+    let word = |index: usize| {
+        if index < words {
+            copy(builtin::offset(from, index), builtin::offset(to, index));
+        }
+    };
+    word(0);
+    word(1);
+    word(2);
+    word(3);
+    if words > 4 {
+        for index in 4..words {
+            word(index);
+        }
+    }
+}

@@ -10,6 +10,7 @@ mod heap;
 mod iteration;
 mod lending;
 mod pinned;
+mod prefetch;
 mod slice;
 mod storage;
 

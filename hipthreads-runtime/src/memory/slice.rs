@@ -309,10 +309,10 @@ impl<T, I: SharedSliceIndex> IndexMut<I> for SharedSlice<'_, T> {
 }
 
 #[intrinsic]
-fn shared_load<T>(at: *mut T) -> T;
+pub(super) fn shared_load<T>(at: *mut T) -> T;
 
 #[intrinsic]
-fn shared_store<T>(at: *mut T, value: T);
+pub(super) fn shared_store<T>(at: *mut T, value: T);
 
 #[library]
 impl<'a, T: Number> SharedSlice<'a, T> {
@@ -323,8 +323,11 @@ impl<'a, T: Number> SharedSlice<'a, T> {
     pub fn store(&self, index: usize, value: T) {
         shared_store(self.element(index), value)
     }
+}
 
-    fn element(&self, index: usize) -> *mut T {
+#[library]
+impl<'a, T> SharedSlice<'a, T> {
+    pub(super) fn element(&self, index: usize) -> *mut T {
         let elements: &[T] = builtin::slice_from_parts(self.data, self.length);
         builtin::address_of(&elements[index])
     }

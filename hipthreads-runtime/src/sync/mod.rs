@@ -13,6 +13,7 @@
 
 mod atomic_float;
 mod bus;
+mod grid_barrier;
 
 // These are written once, over `platform`, which the `loom-models` package replaces.
 mod barrier;
@@ -35,6 +36,7 @@ pub use barrier::{Barrier, BarrierWaitResult};
 pub use bus::{Inbox, Outbox, ToDevice, ToHost};
 pub use channel::Channel;
 pub use condvar::{Condvar, WaitTimeoutResult};
+pub use grid_barrier::GridBarrier;
 pub use latch::Latch;
 pub use mutex::{Mutex, MutexGuard};
 pub use once_lock::OnceLock;

@@ -18,8 +18,8 @@
 //! ```
 
 use hipthreads_abi::records::collectives::{
-    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, LAST_BARRIER, MEMORY_BARRIER, SCAN,
-    SHUFFLE, SIGNED, SOURCE_SHIFT, TYPE_SHIFT, UNSIGNED,
+    self, BALLOT, BARRIER, COMBINE_SHIFT, FLOAT_32, FLOAT_64, GRID_BARRIER, LAST_BARRIER,
+    MEMORY_BARRIER, SCAN, SHUFFLE, SIGNED, SOURCE_SHIFT, TYPE_SHIFT, UNSIGNED,
 };
 use hipthreads_core::bridge::Capture;
 use hipthreads_core::library::builtin;
@@ -166,6 +166,11 @@ fn meet(operation: u32, share: Share) -> u64 {
     if intrinsics::try_collective(operation, word) {
         return intrinsics::result_in_place();
     }
+    meet_in_scheduler(operation, word)
+}
+
+#[library]
+fn meet_in_scheduler(operation: u32, word: u64) -> u64 {
     intrinsics::prepare_collective(operation, word, place());
     builtin::suspend();
     if width() == 1 {
@@ -189,6 +194,18 @@ pub(super) fn end_together() {
 #[library]
 pub(super) fn end_memory() {
     meet(MEMORY_BARRIER, Share::vote(false));
+}
+
+/// Waits until every fiber is at a `GridBarrier`.
+#[library]
+pub(crate) fn meet_at_grid_barrier() {
+    meet(GRID_BARRIER, Share::vote(false));
+}
+
+/// The same, but it always suspends, which gives the wave's other work a turn.
+#[library]
+pub(crate) fn give_way_at_grid_barrier() {
+    meet_in_scheduler(GRID_BARRIER, 0);
 }
 
 /// Applies a scan to all fibers' values, and reads what that leaves in the last fiber or in this one.
@@ -278,6 +295,26 @@ pub fn broadcast<T: Capture + Copy + 'static>(value: T, source: u32) -> T {
 #[library(both)]
 pub fn sum<T: Value>(value: T) -> T {
     combined(SUM, value, true)
+}
+
+/// The [`sum`] of each of several values. A GPU adds floats much faster so than one after another.
+pub fn sums<T: Value, const N: usize>(values: [T; N]) -> [T; N] {
+    values
+}
+
+#[library]
+pub fn sums<T: Value, const N: usize>(values: [T; N]) -> [T; N] {
+    let operation = SUM | (T::CLASS << TYPE_SHIFT);
+    if intrinsics::is_in_step(operation, true) {
+        let sums = values;
+        intrinsics::sum_in_step::<T, N>(operation, builtin::cast(builtin::address_of(&sums)));
+        return sums;
+    }
+    let mut sums = values;
+    for index in 0..N {
+        sums[index] = sum(sums[index]);
+    }
+    sums
 }
 
 /// The [`sum`] of the values of this fiber and those before it.

@@ -37,6 +37,42 @@ fn a_view_splits_into_aligned_pieces_as_a_slice_does() {
     }
 }
 
+#[device]
+fn turn_pieces<const N: usize>(values: SharedSlice<u16>) {
+    let pieces = values.as_aligned::<N>().1;
+    pieces.prefetch();
+    for index in 0..pieces.len() {
+        let mut piece = pieces.load_piece(index);
+        piece.reverse();
+        pieces.store_piece(index, piece);
+    }
+}
+
+#[device_thread]
+fn turn_small_and_large(values: SharedSlice<u16>, other: Slice<u8>, too_far: usize) {
+    other.prefetch();
+    other.split_at(other.len()).1.prefetch();
+    turn_pieces::<8>(values);
+    turn_pieces::<48>(values);
+    values.as_aligned::<8>().1.load_piece(too_far);
+}
+
+#[test]
+fn a_shared_view_is_read_and_written_in_pieces() {
+    let _watchdog = crate::watchdog();
+    let mut values = Buffer::from_fn(110, |i| i as u16).unwrap();
+    let other = Buffer::filled(3 << 20, 0).unwrap();
+    let task =
+        turn_small_and_large::task(values.shared().split_at(3).1, other.slice().split_at(5).1, 12);
+    let error = task.run().unwrap_err().to_string();
+    assert!(error.contains("the len is 12 but the index is 12"), "{error}");
+    let mut wanted = Vec::from_iter(0..110);
+    for size in [8, 48] {
+        wanted[8..].chunks_exact_mut(size).for_each(<[u16]>::reverse);
+    }
+    assert_eq!(values.to_vec().unwrap(), wanted);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
 #[repr(C, align(16))]
 struct Point(f32, f32, f32);

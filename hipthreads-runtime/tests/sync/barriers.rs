@@ -1,10 +1,11 @@
-//! `Barrier` and `Latch`.
+//! `Barrier`, `GridBarrier` and `Latch`.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hipthreads::prelude::*;
-use hipthreads::sync::{Barrier, Latch};
+use hipthreads::sync::{Barrier, GridBarrier, Latch};
+use hipthreads::{fiber, hardware_concurrency, max_width};
 
 use crate::{LONG, SHORT, contend, on_both, scaled, watchdog};
 
@@ -13,6 +14,7 @@ on_both!(one_thread_passes_alone);
 #[device_thread]
 fn one_thread_passes_alone() {
     assert!(Barrier::new(0).wait().is_leader() && Barrier::new(1).wait().is_leader());
+    GridBarrier::new().wait();
     Latch::new(0).wait();
     let latch = Latch::new(2);
     latch.count_down();
@@ -44,6 +46,58 @@ fn a_barrier_orders_memory_round_after_round() {
     rotate::task(ring.shared(), barrier.share(), leaders.share()).bulk(threads).run().unwrap();
     assert!(ring.to_vec().unwrap().into_iter().eq((0..threads).map(|it| (it + 5 * 997) % threads)));
     assert_eq!(leaders.into_inner().unwrap().into_inner(), 5);
+}
+
+/// The same for every fiber. The first thread is so late in one round that the others park.
+#[device_thread]
+fn rotate_grid(ring: SharedSlice<usize>, barrier: Ref<GridBarrier>, rounds: usize, nap: Duration) {
+    let index =
+        this_thread::index() * this_thread::width() as usize + this_thread::fiber_id() as usize;
+    for round in 0..rounds {
+        if index == 0 && round == 1 && !nap.is_zero() {
+            this_thread::sleep(nap);
+        }
+        let value = ring.load((index + 997) % ring.len());
+        barrier.wait();
+        ring.store(index, value);
+        barrier.wait();
+    }
+}
+
+#[test]
+fn a_grid_barrier_orders_memory_for_one_bulk_after_another() {
+    let (_watchdog, barrier) = (watchdog(), DeviceBox::new(GridBarrier::new()).unwrap());
+    let (wide, nap) = (max_width(), Duration::from_millis(20));
+    let waves = hardware_concurrency() / wide as usize;
+    // Rounds are counted in four bits, and threads in eight shards.
+    for (threads, width, rounds, nap) in [
+        (1, wide, 9, Duration::ZERO),
+        (3, 1, 9, nap),
+        (waves.div_ceil(2), wide, scaled(9, 500), Duration::ZERO),
+        (waves, wide, 3, nap),
+        (waves + 9, wide, 2, Duration::ZERO),
+        (scaled(70, 3000), 5, 2, nap),
+        (scaled(300, 200_000), 1, 2, Duration::ZERO),
+    ] {
+        let fibers = threads * width as usize;
+        let mut ring = Buffer::from_fn(fibers, |index| index).unwrap();
+        let task = rotate_grid::task(ring.shared(), barrier.share(), rounds, nap);
+        task.width(width).bulk(threads).run().unwrap();
+        let wanted = (0..fibers).map(|it| (it + rounds * 997) % fibers);
+        assert!(ring.to_vec().unwrap().into_iter().eq(wanted), "{threads} threads of {width}");
+    }
+}
+
+#[device_thread]
+fn meet_elsewhere(barrier: Ref<GridBarrier>) {
+    if this_thread::fiber_id() == 0 { fiber::barrier() } else { barrier.wait() }
+}
+
+#[test]
+fn a_grid_barrier_is_a_collective_of_its_own() {
+    let (_watchdog, barrier) = (watchdog(), DeviceBox::new(GridBarrier::new()).unwrap());
+    let error = meet_elsewhere::task(barrier.share()).width(max_width()).run().unwrap_err();
+    assert!(error.to_string().contains("is at a different one"), "{error}");
 }
 
 type Groups = (Barrier, AtomicUsize);

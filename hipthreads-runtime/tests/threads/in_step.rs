@@ -41,6 +41,15 @@ fn combine_all_ways(scatters: bool) -> Results {
         fiber::prefix_sum(-(late(4) as i16)) as i64,
         fiber::sum((late(5) as i64 - 9) << 31),
     ];
+    let several = fiber::sums([ragged(late(6)), 0.5, ragged(me + 1)]).map(f32::to_bits);
+    let halves = this_thread::width() as f32 / 2.0;
+    assert!(several == [floats[0], halves, fiber::sum(ragged(me + 1))].map(f32::to_bits));
+    let width = this_thread::width() as i64;
+    assert!(
+        fiber::sums([-3i8, late(8) as i8])
+            == [-3 * width, width * (width - 1) / 2].map(|it| it as i8)
+    );
+    assert!(fiber::sums([1i64 << 40; 2]) == [width << 40; 2]);
     (floats.map(f32::to_bits), integers)
 }
 
