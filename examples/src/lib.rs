@@ -6,6 +6,7 @@ pub mod random;
 pub mod report;
 pub mod service;
 pub mod sparse;
+mod start;
 pub mod tracer;
 pub mod uts;
 pub mod watchdog;

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use hipthreads::{Device, DeviceBox, Ref};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+pub use crate::start::start_device;
+
 /// Opens the device and says which one it is.
 pub fn announce_device() -> hipthreads::Result<()> {
     println!("device: {}", Device::current()?);

@@ -1,6 +1,11 @@
 //! What these programs share. They are a package of their own, so the other examples need none of their crates.
 
+#[path = "../../src/start.rs"]
+mod start;
+
 use std::time::{Duration, Instant};
+
+pub use start::start_device;
 
 /// Runs `work`, and returns its result and how long it took.
 pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
@@ -8,7 +13,7 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     (work(), start.elapsed())
 }
 
-/// Times `work`, after one run that is not counted, as that compiles the device code.
+/// Times `work`, after one run that is not counted, as a warm-up.
 pub fn time(
     runs: u16,
     mut work: impl FnMut() -> hipthreads::Result<()>,

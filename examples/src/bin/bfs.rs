@@ -8,7 +8,7 @@ use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads_examples::matrix_market;
-use hipthreads_examples::report::{announce_device, timed_with_spinner};
+use hipthreads_examples::report::{start_device, timed_with_spinner};
 use hipthreads_examples::sparse::{Matrix, MatrixView};
 
 /// Finds how far every vertex of a graph is from one of them.
@@ -98,11 +98,11 @@ fn main() -> anyhow::Result<()> {
     let vertices = graph.rows();
     ensure!(graph.columns() == vertices, "a graph needs a square matrix, and this is {graph}");
     ensure!((1..=vertices).contains(&source), "--source must be from 1 to {vertices}");
-    announce_device()?;
+    start_device()?;
 
     let (found, time) = timed_with_spinner("searching", || distances(&graph, source - 1));
     let mut found = found?;
-    println!("{graph}: {time:.1?} (with compiling)");
+    println!("{graph}: {time:.1?}");
     ensure!(found == distances_on_host(&graph, source - 1), "the distances differ from the host's");
     found.retain(|&distance| distance != UNREACHED);
     let (reached, farthest) = (found.len(), found.iter().max().unwrap_or(&0));

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads::{Signal, barrier_and};
-use hipthreads_examples::report::{announce_device, progress_bar, timed, timed_with_spinner};
+use hipthreads_examples::report::{start_device, progress_bar, timed, timed_with_spinner};
 
 /// Counts the bytes to insert, delete or replace to turn one file into another.
 #[derive(Parser)]
@@ -89,12 +89,12 @@ fn main() -> anyhow::Result<()> {
     let tiles = from.len().div_ceil(tile as usize).saturating_mul(to.len().div_ceil(tile as usize));
     ensure!(from.len().max(to.len()) < 1 << 31, "a file must be smaller than 2 GiB");
     ensure!(tiles <= 20_000_000, "that is {tiles} tiles: choose a larger --tile");
-    announce_device()?;
+    start_device()?;
 
     let (edits, time) = timed(|| distance(&from, &to, tile as usize));
     let edits = edits?;
     let (expected, host_time) = timed_with_spinner("checking", || distance_on_host(&from, &to));
-    println!("{tiles} tiles in {time:.1?} (with compiling), one host thread {host_time:.1?}");
+    println!("{tiles} tiles in {time:.1?}, one host thread {host_time:.1?}");
     ensure!(edits == expected, "the device gave {edits} and the host {expected}");
     println!("the edit distance is {edits}, which matches the host");
     Ok(())

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{announce_device, timed_with_spinner};
+use hipthreads_examples::report::{start_device, timed_with_spinner};
 
 /// Computes a Fibonacci number with a thread for every call, here and with rayon.
 #[derive(Parser)]
@@ -32,9 +32,7 @@ fn fib_with_rayon(n: u32) -> u64 {
 
 fn main() -> anyhow::Result<()> {
     let Options { n } = Options::parse();
-    announce_device()?;
-    // The first spawn compiles the program, which is not what is timed.
-    fib::task(2).run()?;
+    start_device()?;
 
     let (ours, our_time) = timed_with_spinner("hipthreads", || fib::task(n).run());
     let ours = ours?;

@@ -7,7 +7,7 @@ use anyhow::ensure;
 use clap::{Parser, value_parser};
 use hipthreads::prelude::*;
 use hipthreads_examples::random::Random;
-use hipthreads_examples::report::{announce_device, timed, with_progress};
+use hipthreads_examples::report::{start_device, timed, with_progress};
 
 /// Fills a knapsack that holds half the weight of some random items.
 #[derive(Parser)]
@@ -110,7 +110,7 @@ fn best_on_host(items: &[Item], room: u32) -> u32 {
 
 fn main() -> anyhow::Result<()> {
     let Options { items: count, split } = Options::parse();
-    announce_device()?;
+    start_device()?;
     // Values that follow the weights closely make the bound weak, and the search long.
     let mut random = Random::new(1);
     let weights = (0..count).map(|_| 20 + (200.0 * random.fraction()) as u32);
@@ -126,7 +126,7 @@ fn main() -> anyhow::Result<()> {
     });
     outcome?;
     let (best, expected) = (best.read_atomic()?, best_on_host(&items, room));
-    println!("{count} items, {} threads: {time:.1?} (with compiling)", 1 << split);
+    println!("{count} items, {} threads: {time:.1?}", 1 << split);
     ensure!(best == expected, "the device gave {best} and the host {expected}");
     println!("the best value is {best}, which matches the host");
     Ok(())

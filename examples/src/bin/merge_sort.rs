@@ -4,7 +4,7 @@ use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads_examples::random::Random;
-use hipthreads_examples::report::{announce_device, timed_with_spinner};
+use hipthreads_examples::report::{start_device, timed_with_spinner};
 use rayon::slice::ParallelSliceMut;
 
 /// Sorts random numbers on the device.
@@ -77,7 +77,7 @@ fn merge_in_order(a: &[u32], b: &[u32], output: &mut [u32]) {
 
 fn main() -> anyhow::Result<()> {
     let Options { count, seed } = Options::parse();
-    announce_device()?;
+    start_device()?;
     let mut random = Random::new(seed);
     let mut numbers: Vec<u32> = (0..count).map(|_| random.bits()).collect();
 
@@ -87,7 +87,7 @@ fn main() -> anyhow::Result<()> {
     sorted?;
 
     let ((), host_time) = timed_with_spinner("checking", || numbers.par_sort());
-    println!("hipthreads {time:.1?} (with compiling), rayon {host_time:.1?}");
+    println!("hipthreads {time:.1?}, rayon {host_time:.1?}");
     ensure!(values.to_vec()? == numbers, "the device's order differs from the host's");
     println!("sorted {count} numbers; the order matches the host");
     Ok(())

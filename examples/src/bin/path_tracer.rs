@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use clap::{Parser, value_parser};
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{announce_device, with_progress};
+use hipthreads_examples::report::{start_device, with_progress};
 use hipthreads_examples::tracer::{Camera, Group, Pixel, scene};
 use rayon::prelude::*;
 
@@ -53,7 +53,7 @@ fn pixel(camera: Camera, scene: Ref<Group>, done: Ref<AtomicUsize>) -> Pixel {
 
 fn main() -> anyhow::Result<()> {
     let Options { output, width, height, samples } = Options::parse();
-    announce_device()?;
+    start_device()?;
     let camera = Camera::new(width as usize, height as usize, samples);
     let size = width as usize * height as usize;
 

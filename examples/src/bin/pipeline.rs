@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use clap::{Parser, value_parser};
 use hipthreads::{prelude::*, sync::Channel};
-use hipthreads_examples::report::{announce_device, progress_bar, timed};
+use hipthreads_examples::report::{start_device, progress_bar, timed};
 
 /// Finds the longest Collatz sequence with a pipeline of threads.
 #[derive(Parser)]
@@ -115,10 +115,10 @@ fn run_pipeline(limit: u32, workers: u32) -> hipthreads::Result<Sequence> {
 
 fn main() -> anyhow::Result<()> {
     let Options { limit, workers } = Options::parse();
-    announce_device()?;
+    start_device()?;
     let (found, time) = timed(|| run_pipeline(limit, workers));
     let found = found?;
-    println!("{workers} workers: {time:.1?} (with compiling)");
+    println!("{workers} workers: {time:.1?}");
     let expected = longest(Batch { first: 1, last: limit });
     ensure!(found == expected, "the device gave {found:?} and the host {expected:?}");
     println!("{} takes the most steps, {}, which matches the host", found.start, found.steps);

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{announce_device, progress_bar, timed, timed_with_spinner};
+use hipthreads_examples::report::{start_device, progress_bar, timed, timed_with_spinner};
 
 /// Counts the ways to put N queens on an N by N board so that none attacks another.
 #[derive(Parser)]
@@ -63,7 +63,7 @@ fn solutions_on_host(row: Row) -> u64 {
 
 fn main() -> anyhow::Result<()> {
     let Options { n } = Options::parse();
-    announce_device()?;
+    start_device()?;
     let first = Row::first(n);
 
     let (count, time) = timed(|| {
@@ -74,7 +74,7 @@ fn main() -> anyhow::Result<()> {
     });
     let count = count?;
     let (expected, host_time) = timed_with_spinner("checking", || solutions_on_host(first));
-    println!("hipthreads {time:.1?} (with compiling), rayon {host_time:.1?}");
+    println!("hipthreads {time:.1?}, rayon {host_time:.1?}");
     ensure!(count == expected, "the device gave {count} and the host {expected}");
     println!("{n} queens: {count} solutions, which matches the host");
     Ok(())

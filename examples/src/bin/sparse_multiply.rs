@@ -8,7 +8,7 @@ use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads_examples::matrix_market;
-use hipthreads_examples::report::{announce_device, timed, timed_with_spinner, with_progress};
+use hipthreads_examples::report::{start_device, timed, timed_with_spinner, with_progress};
 use hipthreads_examples::sparse::{Entry, Matrix, MatrixView};
 use rayon::prelude::*;
 
@@ -96,11 +96,11 @@ fn main() -> anyhow::Result<()> {
     let a = matrix_market::read(&options.a)?;
     let b = options.b.map_or_else(|| Ok(a.transposed()), |path| matrix_market::read(&path))?;
     ensure!(a.columns() == b.rows(), "A has {} columns, but B has {} rows", a.columns(), b.rows());
-    announce_device()?;
+    start_device()?;
 
     let (product, time) = timed(|| multiply(&a, &b));
     let product = product?;
-    println!("A is {a}, B is {b}: {time:.1?} (with compiling)");
+    println!("A is {a}, B is {b}: {time:.1?}");
     let is_wrong = |&row: &usize| !row_is_right(&a, &b, &product, row);
     let (wrong, _) =
         timed_with_spinner("checking", || (0..a.rows()).into_par_iter().find_first(is_wrong));

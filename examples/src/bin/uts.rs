@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use clap::Parser;
-use hipthreads_examples::report::{announce_device, timed_with_spinner};
+use hipthreads_examples::report::{start_device, timed_with_spinner};
 use hipthreads_examples::uts::{Counts, OnDevice, OnHost, Tree};
 
 /// Counts an unbalanced tree with a thread for every node, here and with rayon.
@@ -15,14 +15,14 @@ struct Options {
 
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
-    announce_device()?;
+    start_device()?;
     let host = OnHost::new()?;
     for tree in options.trees {
         let (ours, our_time) = timed_with_spinner("hipthreads", || tree.search(&OnDevice));
         let ours = ours?;
         let (theirs, their_time) = timed_with_spinner("rayon", || tree.search(&host));
         let theirs = theirs?;
-        println!("{tree:?}: hipthreads {our_time:.1?} (with compiling), rayon {their_time:.1?}");
+        println!("{tree:?}: hipthreads {our_time:.1?}, rayon {their_time:.1?}");
         if let Some(published) = tree.published() {
             ensure!(ours == published, "the device gave {ours:?}, not the published {published:?}");
         }

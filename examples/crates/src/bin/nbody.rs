@@ -4,7 +4,7 @@ use anyhow::ensure;
 use clap::Parser;
 use glam::Vec3;
 use hipthreads::prelude::*;
-use hipthreads_crate_examples::{print_samples, scrambled, time, timed};
+use hipthreads_crate_examples::{print_samples, scrambled, start_device, time, timed};
 use rayon::prelude::*;
 
 use gravity::Body;
@@ -75,6 +75,9 @@ fn step_on_host(bodies: &[Body]) -> Vec<Body> {
 
 fn main() -> anyhow::Result<()> {
     let Options { bodies: count, steps, samples } = Options::parse();
+    if samples.is_none() {
+        start_device()?;
+    }
     let start = cube(count as usize);
     let first = Buffer::from_slice(&start)?;
     let (mut latest, mut spare) = (Buffer::from_slice(&start)?, Buffer::from_slice(&start)?);
@@ -95,7 +98,6 @@ fn main() -> anyhow::Result<()> {
         print_samples(&times, bytemuck::cast_slice(&bodies));
         return Ok(());
     }
-    println!("device: {}", hipthreads::Device::current()?);
     println!("{steps} steps in {:.1?}, rayon {host_time:.1?}", times[0]);
     let energy: f32 = bodies.iter().map(|it| it.mass * it.velocity.length_squared() / 2.0).sum();
     println!("the kinetic energy is {energy:.3e}, which matches the host");

@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
-use hipthreads_crate_examples::{print_samples, scrambled, time, timed};
+use hipthreads_crate_examples::{print_samples, scrambled, start_device, time, timed};
 
 /// Hashes many messages with SHA-256.
 #[derive(Parser)]
@@ -36,6 +36,9 @@ fn hash_one(text: Slice<u8>, length: usize) -> [u8; 32] {
 
 fn main() -> anyhow::Result<()> {
     let Options { messages, length, samples } = Options::parse();
+    if samples.is_none() {
+        start_device()?;
+    }
     let (messages, length) = (messages as usize, usize::from(length));
     let mut digests = Buffer::filled(messages, [0; 32])?;
     let text = Buffer::from_fn(messages * length, |index| (scrambled(index) >> 24) as u8)?;
@@ -51,7 +54,6 @@ fn main() -> anyhow::Result<()> {
         print_samples(&times, digests.as_flattened());
         return Ok(());
     }
-    println!("device: {}", hipthreads::Device::current()?);
     println!("{messages} messages in {:.1?}, one host thread {host_time:.1?}", times[0]);
     let last: String = digests[messages - 1].iter().map(|byte| format!("{byte:02x}")).collect();
     println!("the last digest is {last}, which matches the host");
