@@ -9,6 +9,9 @@ use crate::ir::types::{Layout, Types};
 use crate::ir::{EntryId, Module, print};
 use crate::passes;
 
+/// The scheduler counts the bytes of a frame, with its headers, in 32 bits.
+const MOST_FRAME_BYTES: usize = 2 << 30;
+
 /// Remembers the frames of the thread bodies that it has compiled.
 #[derive(Debug, Default)]
 pub struct Generator {
@@ -40,22 +43,38 @@ impl ThreadMemory {
         let (arguments, output) = (types.layout(thread.arguments), types.layout(thread.output));
         Self { arguments, output, frame: thread.frame, frame_digest: thread.frame_digest }
     }
+
+    /// The arguments, the locals and the result take the same bytes in turn.
+    fn bytes(&self) -> usize {
+        self.frame.map_or(0, |frame| frame.size).max(self.arguments.size).max(self.output.size)
+    }
 }
 
 impl Generator {
-    /// Fails if a thread of an earlier version could not go on in this one.
+    /// Fails if a frame is too large, or a thread of an earlier version could not go on in this one.
     pub fn generate(&mut self, module: &Module, with_ir: bool) -> Result<Generated, String> {
         let mut simplified = with_ir.then(String::new);
         let lowered = passes::lower(module, simplified.as_mut());
+        let name_of = |id: EntryId| module.entries.get(id.index()).map_or("?", |entry| &entry.name);
         let mut now = Vec::new();
         for thread in &lowered.threads {
-            now.push((thread.id, ThreadMemory::of(thread, &module.types)));
+            let memory = ThreadMemory::of(thread, &module.types);
+            if memory.bytes() > MOST_FRAME_BYTES {
+                return Err(format!(
+                    "a thread of `{}` needs a frame of {} MiB, and the most is {} MiB: keep its \
+                     large arrays in a `Vec` or a `Buffer`",
+                    name_of(thread.id),
+                    memory.bytes().div_ceil(1 << 20),
+                    MOST_FRAME_BYTES >> 20
+                ));
+            }
+            now.push((thread.id, memory));
         }
         // Bodies are only ever added at the end.
         for (index, old) in self.known.iter().enumerate() {
             let new = now.get(index).filter(|new| new.0 == old.0).map(|new| &new.1);
             if new != Some(&old.1) {
-                let name = module.entries.get(old.0.index()).map_or("?", |entry| &entry.name);
+                let name = name_of(old.0);
                 return Err(format!(
                     "new code cannot be loaded, as it would change the frames of live threads of \
                      `{name}` from {:?} to {new:?}; please report this",

@@ -176,3 +176,18 @@ fn locals_too_large_for_a_stack_are_in_the_frame() {
     let outcome = Runner::new("oversized", &module).run(0, &[]);
     assert_eq!((outcome.number(), outcome.suspensions), (51 * (0..LENGTH).sum::<u64>(), 0));
 }
+
+#[test]
+fn a_frame_of_over_two_gibibytes_is_refused() {
+    let generate = |mebibytes: u64| {
+        let mut module = Module::default();
+        let word = module.types.scalar(U64);
+        let mut f = Builder::thread(&mut module, &[], word);
+        let sum = sum_array(&mut f, (mebibytes << 20) / 8, false);
+        f.give(sum);
+        hipthreads_kernels::Generator::default().generate(&module, false).map(drop)
+    };
+    assert_eq!(generate(2047), Ok(()));
+    let error = generate(4096).unwrap_err();
+    assert!(error.contains("`thread` needs a frame of 4097 MiB, and the most is 2048"), "{error}");
+}
