@@ -13,6 +13,12 @@ struct ExecutionModel;
 #[doc = include_str!("../../docs/from-cpp.md")]
 struct FromCpp;
 
+#[doc = include_str!("../../docs/from-std.md")]
+struct FromStd;
+
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;
+
 #[doc = include_str!("../../docs/language.md")]
 struct Language;
 
@@ -21,6 +27,9 @@ struct Memory;
 
 #[doc = include_str!("../../docs/ordering.md")]
 struct Ordering;
+
+#[doc = include_str!("../../docs/recipes.md")]
+struct Recipes;
 
 #[doc = include_str!("../../docs/synchronisation.md")]
 struct Synchronisation;

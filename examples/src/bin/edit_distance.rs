@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::Parser;
 use hipthreads::prelude::*;
 use hipthreads::{Signal, barrier_and};
-use hipthreads_examples::report::{start_device, progress_bar, timed, timed_with_spinner};
+use hipthreads_examples::report::{progress_bar, start_device, timed, timed_with_spinner};
 
 /// Counts the bytes to insert, delete or replace to turn one file into another.
 #[derive(Parser)]

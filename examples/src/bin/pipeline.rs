@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use clap::{Parser, value_parser};
 use hipthreads::{prelude::*, sync::Channel};
-use hipthreads_examples::report::{start_device, progress_bar, timed};
+use hipthreads_examples::report::{progress_bar, start_device, timed};
 
 /// Finds the longest Collatz sequence with a pipeline of threads.
 #[derive(Parser)]

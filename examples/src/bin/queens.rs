@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use clap::Parser;
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{start_device, progress_bar, timed, timed_with_spinner};
+use hipthreads_examples::report::{progress_bar, start_device, timed, timed_with_spinner};
 
 /// Counts the ways to put N queens on an N by N board so that none attacks another.
 #[derive(Parser)]
