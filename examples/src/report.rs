@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use hipthreads::{Device, DeviceBox, Ref};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub use crate::start::start_device;
+pub use crate::start::{start_device, start_device_with};
 
 /// Opens the device and says which one it is.
 pub fn announce_device() -> hipthreads::Result<()> {

@@ -5,7 +5,7 @@ use clap::Parser;
 use hipthreads::Queue;
 use hipthreads::execution::{copy, index_2d, parallel_for, repeat, schedule, sync_wait};
 use hipthreads::prelude::*;
-use hipthreads_examples::report::{start_device, timed_with_spinner};
+use hipthreads_examples::report::{start_device_with, timed_with_spinner};
 
 /// Relaxes a square plate whose top edge is held at 100 degrees, and the other edges at 0.
 #[derive(Parser)]
@@ -53,8 +53,8 @@ fn relax_on_host(plate: &[f32], side: usize, steps: usize) -> Vec<f32> {
 fn main() -> anyhow::Result<()> {
     let Options { side, steps } = Options::parse();
     let (side, steps) = (usize::from(side), steps as usize);
-    start_device()?;
     let plate: Vec<f32> = (0..side * side).map(|i| if i < side { 100.0 } else { 0.0 }).collect();
+    start_device_with(|| relax_on_device(&plate, side, 1))?;
 
     let (result, time) = timed_with_spinner("relaxing", || relax_on_device(&plate, side, steps));
     let result = result?;
