@@ -6,7 +6,7 @@ use super::scope::{Exit, Hint, ScopeKind};
 use super::syntax::{Arm, BindingMode, Expr, FactId, Label, Pattern, Statement};
 use super::{Flow, Stop, reached, unexpected};
 use crate::ir::types::{Scalar, TypeRef};
-use crate::ir::{BlockId, Rvalue, Terminator};
+use crate::ir::{BlockId, Operand, Rvalue, Terminator};
 
 /// One of the paths that meet after an expression.
 #[derive(Debug)]
@@ -177,11 +177,29 @@ impl Builder<'_> {
                 }
                 self.bind(pattern, &mut subject.into(), None, otherwise, self.scopes.len() - 1)
             }
+            _ => self.plain_condition(condition, otherwise).map(drop),
+        }
+    }
+
+    /// As [`Self::condition`]. It also gives the answer, if that is one constant.
+    fn plain_condition(&mut self, condition: &Expr, otherwise: Exit) -> Flow<Option<bool>> {
+        match condition {
+            Expr::At(line, column, inner) => {
+                self.at(*line, *column, |this| this.plain_condition(inner, otherwise))
+            }
+            Expr::And(..) | Expr::Or(..) | Expr::Let(..) => {
+                self.condition(condition, otherwise).map(|()| None)
+            }
             _ => {
                 let value = self.contained(condition, Hint::NONE)?;
+                let known = if let Operand::Scalar(_, bits) = value.operand {
+                    Some(bits != 0)
+                } else {
+                    None
+                };
                 let otherwise = self.way_to(otherwise);
                 self.require(value.operand, true, otherwise);
-                Ok(())
+                Ok(known)
             }
         }
     }
@@ -234,10 +252,18 @@ impl Builder<'_> {
         hint: Hint,
     ) -> Flow<Value> {
         let (mut merge, hint) = (self.new_merge(), self.hint_for_branch(hint));
-        let enter = |this: &mut Self, otherwise| this.condition(condition, otherwise);
+        // The library's branch that a constant rules out is not translated: it may not suit the
+        // types at hand, or may bring thread bodies into the kernel.
+        let mut known = None;
+        let enter = |this: &mut Self, otherwise| {
+            known = this.plain_condition(condition, otherwise)?.filter(|_| this.library);
+            if known == Some(false) { this.end_block(Terminator::Unreachable) } else { Ok(()) }
+        };
         self.branch(self.scope_by_edition(edition)?, &mut merge, enter, yes, hint)?;
-        let otherwise =
-            self.scoped_value(ScopeKind::Temporaries, |this| this.value_or_unit(no, hint));
+        let otherwise = match known {
+            Some(true) => self.end_block(Terminator::Unreachable),
+            _ => self.scoped_value(ScopeKind::Temporaries, |this| this.value_or_unit(no, hint)),
+        };
         if let Some(value) = reached(otherwise)? {
             self.arrive(&mut merge, value);
         }
