@@ -97,6 +97,7 @@ impl Options {
                 "counterpart" => options.counterpart = true,
                 "calls" => options.calls = Some(meta.value()?.parse()?),
                 "if_marked" => options.if_marked = true,
+                "no_dyn" => options.no_dyn = true,
                 "foreign" => options.foreign = true,
                 "mirrors" => options.mirrors = Some(meta.value()?.parse()?),
                 "interior_mutability" => options.interior_mutability = true,
