@@ -100,6 +100,9 @@ table! {
     LANE | ATOMIC: team_update team_compare_swap;
     PLAIN: team_memory_start;
 
+    // Atomics for a loop that gives way by itself.
+    PLAIN: glance draw_ticket;
+
     // Channels across the bus.
     ATOMIC: poll_count peek_count;
     PLAIN: read_slot write_slot give_receipt tell_host;
@@ -192,5 +195,5 @@ builtins! {
     WrappingSub = wrapping_sub, WrappingMul = wrapping_mul, WrappingShl = wrapping_shl,
     WrappingShr = wrapping_shr, AddOverflows = add_overflows, SubOverflows = sub_overflows,
     Pack = pack, MulOverflows = mul_overflows, SizeOfValue = size_of_value, WithAddress = with_address,
-    CloneOfCopy = clone_of_copy,
+    CloneOfCopy = clone_of_copy, IsInteger = is_integer, IsSmallAndFrozen = is_small_and_frozen,
 }

@@ -27,6 +27,15 @@ pub fn needs_drop<T>() -> bool;
 #[intrinsic(builtin)]
 pub fn assume_needs_drop<T>();
 
+/// Whether a type is an integer of at most 64 bits, or `char`. It is a constant.
+#[intrinsic(builtin)]
+pub fn is_integer<T>() -> bool;
+
+/// Whether a value fits in registers, and a shared reference cannot change its own bytes. A copy of
+/// those can then stand for the reference. It is a constant.
+#[intrinsic(builtin)]
+pub fn is_small_and_frozen<T>() -> bool;
+
 /// The id of the location of the user's call.
 #[intrinsic(builtin)]
 pub fn caller_location() -> u32;

@@ -1,7 +1,8 @@
 //! The parts of `core` that device code can call, written in device Rust.
 //!
 //! `#[library]` is `#[device]` without the host's copy of the code. Its panics are reported at the
-//! user's call, and its bodies are type-checked but never borrow-checked. Its options:
+//! user's call, and its bodies are type-checked but never borrow-checked. Of an `if` on one
+//! constant, only the branch that is taken is translated. Its options:
 //!
 //! | Option | On | Meaning |
 //! |---|---|---|
@@ -10,6 +11,7 @@
 //! | `counterpart` | trait | The device side of the trait of `core` that is its first supertrait. |
 //! | `calls = Name` | such a trait | Makes its methods callable by name, through a trait that [`methods`] must export. Only for traits in the prelude. |
 //! | `if_marked` | such a trait | For one outside the prelude: only a type that has the counterpart gets the calls. |
+//! | `no_dyn` | trait | As for `#[device]`: device code can call it on slices. |
 //! | `foreign` | struct, enum | Repeats the declaration of an imported type of `core` whose fields are public. |
 //! | `mirrors = Path` | struct, enum | Stands for a type of `core` whose fields are private: see `builtin::mirror`. |
 //! | `no_capture` | struct, enum | Leaves `Capture` out, or to an `impl` of your own. |
@@ -60,7 +62,7 @@ pub use borrow::Lends;
 pub use hash::users::{HashOf, HostHash, MarkedHash};
 pub use hash::{Mixer, key_traits};
 pub use heap::raw;
-pub use heap::vector::{vec_of, vec_repeating};
+pub use heap::vector::{set_length, vec_of, vec_repeating};
 pub use instant::clock_nanoseconds;
 pub use text::Needle;
 pub use try_operator::{FromResidual, Try};

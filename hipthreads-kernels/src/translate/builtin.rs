@@ -11,6 +11,9 @@ use crate::describe::{Callee, Cloning, Fact};
 use crate::ir::types::{Layout, Scalar, Type, TypeRef};
 use crate::ir::{BinaryOp, Operand, Rvalue, Terminator};
 
+/// What a thread can be expected to keep in registers.
+const SMALL_BYTES: usize = 128;
+
 impl Builder<'_> {
     pub fn builtin(
         &mut self,
@@ -52,6 +55,19 @@ impl Builder<'_> {
             )),
             Builtin::AssumeNeedsDrop if self.needs_drop(type_in(generic()?)?) => {
                 return Ok(self.unit());
+            }
+            Builtin::IsInteger => {
+                let scalar = self.as_scalar(type_in(generic()?)?);
+                let holds = |it: Scalar| it != Scalar::Bool && !it.is_float() && it.size() <= 8;
+                return Ok(self.scalar(Scalar::Bool, scalar.is_some_and(holds).into()));
+            }
+            Builtin::IsSmallAndFrozen => {
+                let (ty, describer) = (type_in(generic()?)?, &self.translator.describer);
+                let may_change =
+                    |ty| describer.is(ty, |it| it.interior_mutability || it.is_compiled);
+                let holds = describer.types.layout(ty).size <= SMALL_BYTES
+                    && !describer.contains(ty, &|part| may_change(part).then_some(true));
+                return Ok(self.scalar(Scalar::Bool, holds.into()));
             }
             Builtin::CallerLocation => Rvalue::Use(self.reported_location()),
             Builtin::Uninit | Builtin::Forget => Rvalue::Use(Operand::Undefined(output)),
