@@ -27,6 +27,7 @@
 //! | Write device code | [`device_thread`], [`device`], [`derive@DeviceType`], [`task!`] |
 //! | Give it memory | [`Buffer`], [`DeviceBox`] and their views |
 //! | Start threads | [`Task`], [`spawn`], [`scope`], [`join`] |
+//! | Map, reduce and sort in parallel | [`par`] |
 //! | Make them wait for each other | [`sync`], [`this_thread`], [`fiber`] |
 //! | Order work from the host | [`Signal`], [`Queue`], [`execution`] |
 //! | Choose and tune a device | [`Device`], [`RuntimeBuilder`], [`diagnostics`] |
@@ -41,6 +42,7 @@ pub mod diagnostics;
 pub mod execution;
 mod intrinsics;
 mod memory;
+pub mod par;
 mod queue;
 mod signal;
 pub mod sync;

@@ -206,14 +206,14 @@ struct InWords<T> {
     _end: u64,
 }
 
-pub(super) fn exchange<T>(value: T, _source: u32) -> T {
+pub(crate) fn exchange<T>(value: T, _source: u32) -> T {
     value
 }
 
 /// The value of fiber `source`. The type is part of the operation, so that no fiber can take
 /// another's bytes for a type that they are not.
 #[library]
-pub(super) fn exchange<T>(value: T, source: u32) -> T {
+pub(crate) fn exchange<T>(value: T, source: u32) -> T {
     let ty = builtin::type_number::<InWords<T>>();
     assert!(ty < 1 << (SOURCE_SHIFT - TYPE_SHIFT), "the program has too many types for a shuffle");
     let operation = SHUFFLE | (ty << TYPE_SHIFT);

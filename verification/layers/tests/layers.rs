@@ -25,7 +25,7 @@ const MODULES: &[(&str, &str)] = &[
     ("kernels", "ir translate passes emit headers generator program"),
     ("driver", "env fork foreign_code backend library compile device tools"),
     ("core", "bridge library readers private"),
-    ("runtime", "device intrinsics signal memory thread sync queue execution diagnostics"),
+    ("runtime", "device intrinsics signal memory thread sync par queue execution diagnostics"),
 ];
 
 #[test]
