@@ -118,12 +118,17 @@ fn a_bad_matrix_is_named_with_its_line() {
 
 #[test]
 fn merge_sort() {
-    prints("merge_sort", &["5001"], "sorted 5001 numbers");
+    // Nothing, a part of a piece, and an even and an odd number of passes.
+    for count in ["0", "7", "4096", "5001"] {
+        prints("merge_sort", &[count], &format!("sorted {count} numbers"));
+    }
 }
 
 #[test]
 fn queens() {
+    // On each side of the cut-off.
     prints("queens", &["8"], "8 queens: 92 solutions");
+    prints("queens", &["12"], "12 queens: 14200 solutions");
 }
 
 #[test]
