@@ -22,6 +22,9 @@ struct Memory;
 #[doc = include_str!("../../docs/ordering.md")]
 struct Ordering;
 
+#[doc = include_str!("../../docs/parallel.md")]
+struct Parallel;
+
 #[doc = include_str!("../../docs/synchronisation.md")]
 struct Synchronisation;
 
