@@ -28,6 +28,9 @@ struct Memory;
 #[doc = include_str!("../../docs/ordering.md")]
 struct Ordering;
 
+#[doc = include_str!("../../docs/parallel.md")]
+struct Parallel;
+
 #[doc = include_str!("../../docs/recipes.md")]
 struct Recipes;
 
