@@ -1,4 +1,7 @@
 //! Makes a doctest of every Rust sample in the manual. List a page here when it gains its first.
+//!
+//! rustdoc merges the samples into one program, so they all run on one cached kernel. If one does not
+//! compile, it builds each by itself, which takes several times as long.
 #![cfg(doctest)]
 
 #[doc = include_str!("../../README.md")]

@@ -181,7 +181,9 @@ impl<I: ParallelIterator, T: Send, ID: Fn() -> T, F: Fn(T, I::Item) -> T> Parall
         let positions = self.inner.__positions();
         let (start, mut state) = (at.index() * run_length(positions), (self.identity)());
         for index in start..start + run_length(positions).min(positions - start) {
-            state = self.inner.__fold(Position::of(index), state, |state, item| (self.fold)(state, item));
+            state = self
+                .inner
+                .__fold(Position::of(index), state, |state, item| (self.fold)(state, item));
         }
         state
     }

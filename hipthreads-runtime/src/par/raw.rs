@@ -99,7 +99,8 @@ impl<T> Span<T> {
         let mut start = self.at(at.start);
         if at.is_aligned {
             // The compiler learns of the alignment from this type.
-            let piece: &Aligned<u8> = builtin::deref(builtin::cast::<*mut T, *const Aligned<u8>>(start));
+            let piece: &Aligned<u8> =
+                builtin::deref(builtin::cast::<*mut T, *const Aligned<u8>>(start));
             start = builtin::cast(builtin::address_of(&piece.0));
         }
         builtin::offset(start, at.offset)

@@ -43,7 +43,8 @@ impl Shape {
 
 /// Combines a value for each fiber of a team, in pairs. `None` stands for the identity.
 pub fn in_pairs<R>(values: Vec<R>, identity: impl Fn() -> R, combine: impl Fn(R, R) -> R) -> R {
-    let mut values: Vec<R> = values.into_iter().chain(std::iter::repeat_with(identity)).take(TEAM).collect();
+    let mut values: Vec<R> =
+        values.into_iter().chain(std::iter::repeat_with(identity)).take(TEAM).collect();
     while values.len() > 1 {
         let mut rest = values.into_iter();
         values = std::iter::from_fn(|| Some(combine(rest.next()?, rest.next()?))).collect();
@@ -53,7 +54,11 @@ pub fn in_pairs<R>(values: Vec<R>, identity: impl Fn() -> R, combine: impl Fn(R,
 
 /// The same on the device. Only fiber 0 gets the result.
 #[library]
-pub fn across_team<R, ID: Fn() -> R, F: Fn(R, R) -> R>(mut value: R, identity: &ID, combine: &F) -> R {
+pub fn across_team<R, ID: Fn() -> R, F: Fn(R, R) -> R>(
+    mut value: R,
+    identity: &ID,
+    combine: &F,
+) -> R {
     let (me, mut distance) = (my_fiber() as u32, 1u32);
     while distance < TEAM as u32 {
         let other = fiber::exchange(ManuallyDrop::new(builtin::read(&value)), me ^ distance);
@@ -70,7 +75,12 @@ pub fn across_team<R, ID: Fn() -> R, F: Fn(R, R) -> R>(mut value: R, identity: &
 }
 
 /// Combines what `lift` makes of each item.
-pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(chain: I, identity: ID, lift: L, combine: F) -> R
+pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(
+    chain: I,
+    identity: ID,
+    lift: L,
+    combine: F,
+) -> R
 where
     ID: Fn() -> R,
     L: Fn(I::Item) -> R,
@@ -88,8 +98,10 @@ where
             chain.__fold(Position::of(index), value, |value, item| combine(value, lift(item)))
         })
     };
-    let of_tile = |start| in_pairs(parts(start, TEAM * run, run).map(of_run).collect(), &identity, &combine);
-    let of_segment = |start| parts(start, segment, TEAM * run).map(of_tile).fold(identity(), &combine);
+    let of_tile =
+        |start| in_pairs(parts(start, TEAM * run, run).map(of_run).collect(), &identity, &combine);
+    let of_segment =
+        |start| parts(start, segment, TEAM * run).map(of_tile).fold(identity(), &combine);
     let mut values: Vec<R> = parts(0, positions, segment).map(of_segment).collect();
     while values.len() > 1 {
         let (groups, mut rest) = (values.len().div_ceil(TEAM), values.into_iter());
@@ -100,7 +112,12 @@ where
 }
 
 #[library]
-pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(chain: I, identity: ID, lift: L, combine: F) -> R
+pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(
+    chain: I,
+    identity: ID,
+    lift: L,
+    combine: F,
+) -> R
 where
     ID: Fn() -> R,
     L: Fn(I::Item) -> R,
@@ -110,7 +127,13 @@ where
 }
 
 #[library]
-pub fn reduce_tuned<I: ParallelIterator, R, ID, L, F, const RUN: usize>(chain: I, identity: ID, lift: L, combine: F, most: usize) -> R
+pub fn reduce_tuned<I: ParallelIterator, R, ID, L, F, const RUN: usize>(
+    chain: I,
+    identity: ID,
+    lift: L,
+    combine: F,
+    most: usize,
+) -> R
 where
     ID: Fn() -> R,
     L: Fn(I::Item) -> R,
@@ -163,7 +186,8 @@ where
             if !fiber::any(is_last) {
                 return;
             }
-            let value = if me < members { access.take((group * TEAM + me) * stride) } else { identity() };
+            let value =
+                if me < members { access.take((group * TEAM + me) * stride) } else { identity() };
             total = across_team(value, &identity, &combine);
             (node, nodes, stride) = (group, nodes.div_ceil(TEAM), stride * TEAM);
             level += nodes;

@@ -138,9 +138,12 @@ where
     // For each level, the totals since the last multiple of 32.
     let mut levels: Vec<Vec<I::Item>> = Vec::new();
     for start in (0..output.length).step_by(TEAM * RUN) {
-        let item = |index| if index < output.length { chain.__item(Position::of(index)) } else { identity() };
+        let item = |index| {
+            if index < output.length { chain.__item(Position::of(index)) } else { identity() }
+        };
         let items: Vec<_> = (start..start + TEAM * RUN).map(item).collect();
-        let total_of = |run: &[I::Item]| run[1..].iter().fold(run[0], |total, item| combine(total, *item));
+        let total_of =
+            |run: &[I::Item]| run[1..].iter().fold(run[0], |total, item| combine(total, *item));
         let mut totals: Vec<_> = items.chunks(RUN).map(total_of).collect();
         for distance in (0..TEAM.ilog2()).map(|power| 1 << power) {
             for me in (distance..TEAM).rev() {
@@ -179,8 +182,13 @@ where
 }
 
 #[library]
-pub fn scan_tuned<I, ID, F, const RUN: usize>(chain: I, output: Span<I::Item>, identity: ID, combine: F, teams: usize)
-where
+pub fn scan_tuned<I, ID, F, const RUN: usize>(
+    chain: I,
+    output: Span<I::Item>,
+    identity: ID,
+    combine: F,
+    teams: usize,
+) where
     I: ParallelIterator<Item: Copy>,
     ID: Fn() -> I::Item,
     F: Fn(I::Item, I::Item) -> I::Item,

@@ -206,7 +206,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         F: Fn(&Self::Item, &Self::Item) -> Ordering + Sync + Send,
     {
-        self.reduce_with(move |left, right| if compare(&left, &right).is_gt() { right } else { left })
+        self.reduce_with(
+            move |left, right| if compare(&left, &right).is_gt() { right } else { left },
+        )
     }
 
     /// As [`max`](Self::max), in an order of your own.
@@ -214,7 +216,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         F: Fn(&Self::Item, &Self::Item) -> Ordering + Sync + Send,
     {
-        self.reduce_with(move |left, right| if compare(&left, &right).is_gt() { left } else { right })
+        self.reduce_with(
+            move |left, right| if compare(&left, &right).is_gt() { left } else { right },
+        )
     }
 
     /// The first item with the least key.

@@ -53,7 +53,8 @@ fn compose(first: (u32, u32), second: (u32, u32)) -> (u32, u32) {
 
 #[device_thread]
 fn combine_in_order(length: usize, skipped: usize) {
-    let all: Vec<_> = (0..length + skipped).map(|index| (hashed(index) | 1, index as u32)).collect();
+    let all: Vec<_> =
+        (0..length + skipped).map(|index| (hashed(index) | 1, index as u32)).collect();
     let steps = &all[skipped..];
     let scanned = steps.par_iter().copied().scan(|| (1, 0), compose);
     let mut total = (1, 0);
@@ -61,7 +62,9 @@ fn combine_in_order(length: usize, skipped: usize) {
         total = compose(total, *step);
         assert!(total == *found);
     }
-    assert!(scanned.len() == length && steps.par_iter().copied().reduce(|| (1, 0), compose) == total);
+    assert!(
+        scanned.len() == length && steps.par_iter().copied().reduce(|| (1, 0), compose) == total
+    );
 }
 
 #[test]
@@ -101,7 +104,8 @@ fn choose(length: usize) {
     let compare = |left: &(usize, &u32), right: &(usize, &u32)| key(left).cmp(&key(right));
     assert!(keyed().min_by(compare) == ordered().min_by(compare));
     assert!(keyed().max_by(compare) == ordered().max_by(compare));
-    let odd = values.par_iter().fold(|| 0, |odd: u32, value| odd + value % 2).filter(|odd| *odd > 0);
+    let odd =
+        values.par_iter().fold(|| 0, |odd: u32, value| odd + value % 2).filter(|odd| *odd > 0);
     assert!(odd.count() == values.iter().filter(|value| *value % 2 == 1).count());
 }
 
@@ -151,7 +155,11 @@ fn views_are_changed_in_place() {
             body.place += body.speed * time;
         });
         view.par_chunks_mut(300).for_each(|chunk| chunk.reverse());
-        (view.par_chunks_exact_mut(300).len(), pushes.par_chunks(5).len(), pushes.into_par_iter().len())
+        (
+            view.par_chunks_exact_mut(300).len(),
+            pushes.par_chunks(5).len(),
+            pushes.into_par_iter().len(),
+        )
     });
     assert_eq!(step.run(), Ok((3, 201, 1005)));
     let body = |i| Body { place: 2.0 * i as f32 + 0.5, speed: 2.0 * i as f32 + 1.0 };
@@ -162,7 +170,8 @@ fn views_are_changed_in_place() {
 
 #[device_thread]
 fn first_failure(limit: i8) -> Result<usize, i8> {
-    let checked = (i8::MIN..=i8::MAX).into_par_iter().map(|x| if x <= limit { Ok(x) } else { Err(x) });
+    let checked =
+        (i8::MIN..=i8::MAX).into_par_iter().map(|x| if x <= limit { Ok(x) } else { Err(x) });
     Ok(checked.collect::<Result<Vec<i8>, i8>>()?.len())
 }
 

@@ -33,7 +33,9 @@ fn sort_pairs(mut pairs: SliceMut<Pair>, by_key: bool, fuse: Ref<AtomicU32>, is_
 #[test]
 fn integers_are_sorted_whichever_of_their_bytes_differ() {
     let _watchdog = watchdog();
-    for (length, mask) in [(0, 0), (32, !0), (33, !0), (3001, 0), (3001, 0xff << 56), (9000, !0xff00)] {
+    for (length, mask) in
+        [(0, 0), (32, !0), (33, !0), (3001, 0), (3001, 0xff << 56), (9000, !0xff00)]
+    {
         let number = |index| ((hashed(index) as u64) << 32 | hashed(!index) as u64) & mask;
         let mut expected: Vec<u64> = (0..=length).map(number).collect();
         let mut numbers = Buffer::from_slice(&expected).unwrap();
@@ -44,9 +46,15 @@ fn integers_are_sorted_whichever_of_their_bytes_differ() {
 }
 
 /// The outcome, the pairs afterwards, and how often the key was asked for.
-fn sorted(pairs: &[Pair], by_key: bool, fuse: u32, is_erratic: bool) -> (hipthreads::Result<()>, Vec<Pair>, u32) {
+fn sorted(
+    pairs: &[Pair],
+    by_key: bool,
+    fuse: u32,
+    is_erratic: bool,
+) -> (hipthreads::Result<()>, Vec<Pair>, u32) {
     let _watchdog = watchdog();
-    let (mut buffer, left) = (Buffer::from_slice(pairs).unwrap(), DeviceBox::new(AtomicU32::new(fuse)).unwrap());
+    let (mut buffer, left) =
+        (Buffer::from_slice(pairs).unwrap(), DeviceBox::new(AtomicU32::new(fuse)).unwrap());
     let outcome = sort_pairs::task(buffer.slice_mut(), by_key, left.share(), is_erratic).run();
     (outcome, buffer.to_vec().unwrap(), fuse.wrapping_sub(left.read_atomic().unwrap()))
 }
@@ -57,7 +65,9 @@ fn pairs(length: usize) -> Vec<Pair> {
 
 #[test]
 fn equal_keys_keep_their_order() {
-    for (length, by_key) in [1, 20, 33, 64, 1000, 4111].into_iter().flat_map(|it| [(it, false), (it, true)]) {
+    for (length, by_key) in
+        [1, 20, 33, 64, 1000, 4111].into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
         let mut expected = pairs(length);
         let (outcome, found, _) = sorted(&expected, by_key, 0, false);
         expected.sort_by_key(|pair| pair.0);

@@ -52,22 +52,39 @@ pub fn radix_sort<T, F: Fn(&T) -> u64>(slice: &mut [T], bits: u32, key: F) {
 }
 
 #[library]
-pub fn radix_tuned<T, F: Fn(&T) -> u64>(slice: &mut [T], bits: u32, key: F, step: u32, segment: usize, teams: usize, parts: u32) {
+pub fn radix_tuned<T, F: Fn(&T) -> u64>(
+    slice: &mut [T],
+    bits: u32,
+    key: F,
+    step: u32,
+    segment: usize,
+    teams: usize,
+    parts: u32,
+) {
     let length = slice.len();
     assert!(length <= u32::MAX as usize, "a sort by integers takes at most `u32::MAX` elements");
     let segments = length.div_ceil(segment);
-    let (mut sides, mut room) = (Sides::<T>::of(slice), Vec::<u32>::with_capacity(segments << step));
+    let (mut sides, mut room) =
+        (Sides::<T>::of(slice), Vec::<u32>::with_capacity(segments << step));
     let (table, key) = (Span::<u32>::of_room(&mut room, segments << step), &key);
     for shift in (0..bits).step_by(step as usize) {
-        let pass = Pass { table, segment, segments, teams: segments.min(teams), shift, mask: (1 << step) - 1 };
+        let pass = Pass {
+            table,
+            segment,
+            segments,
+            teams: segments.min(teams),
+            shift,
+            mask: (1 << step) - 1,
+        };
         if parts & 1 != 0 {
-        count_digits(pass, sides.from, key);
+            count_digits(pass, sides.from, key);
         }
         if parts & 2 != 0 {
-        add_up_in_place(table);
+            add_up_in_place(table);
         }
         let first = pass.digit(key(raw::shared(sides.from.first))) * segments;
-        if parts & 4 != 0 && ((pass.start(first + segments) - pass.start(first)) as usize) < length {
+        if parts & 4 != 0 && ((pass.start(first + segments) - pass.start(first)) as usize) < length
+        {
             move_by_digit(pass, sides.from, sides.to, key);
             sides.turn();
         }
@@ -103,7 +120,10 @@ fn count_digits<T, F: Fn(&T) -> u64>(pass: Pass, from: Span<T>, key: &F) {
                 for round in 0..DIGITS / TEAM {
                     let digit = round * TEAM + me;
                     if digit <= pass.mask as usize {
-                        raw::write(pass.table.at(digit * pass.segments + segment), counts.load(digit));
+                        raw::write(
+                            pass.table.at(digit * pass.segments + segment),
+                            counts.load(digit),
+                        );
                         counts.store(digit, 0);
                     }
                 }
@@ -151,7 +171,10 @@ fn move_by_digit<T, F: Fn(&T) -> u64>(pass: Pass, from: Span<T>, to: Span<T>, ke
                             memory.fetch_add(DIGITS + digit, peers.wrapping_neg());
                         }
                         if (place as usize) < to.length {
-                            raw::write(to.at(place as usize), std::mem::ManuallyDrop::into_inner(element));
+                            raw::write(
+                                to.at(place as usize),
+                                std::mem::ManuallyDrop::into_inner(element),
+                            );
                         }
                     }
                     row += TEAM;
@@ -161,7 +184,8 @@ fn move_by_digit<T, F: Fn(&T) -> u64>(pass: Pass, from: Span<T>, to: Span<T>, ke
                 for round in 0..DIGITS / TEAM {
                     let digit = round * TEAM + me;
                     if digit <= pass.mask as usize {
-                        is_as_counted &= memory.load(digit) == raw::read(pass.table.at(digit * pass.segments + segment));
+                        is_as_counted &= memory.load(digit)
+                            == raw::read(pass.table.at(digit * pass.segments + segment));
                     }
                 }
                 assert!(is_as_counted, "an element's key changed during a sort");
