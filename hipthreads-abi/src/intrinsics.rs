@@ -61,7 +61,11 @@ table! {
     // A function that calls this is large and seldom run, and is never inlined.
     PLAIN: keep_apart;
 
-    // The first comes before a loop of a few dozen rounds at most, and the second in it. It gets no time slices.
+    // One that calls this is always inlined, and so are its callers. It is for the inner loops of a thread body.
+    PLAIN: keep_inline;
+
+    // The first comes before a loop of a few dozen rounds at most, and the second in it. It gets no time slices
+    // and no yields. Without the first, that also holds for the loops around it.
     PLAIN: short_loop short_round;
 
     // Views of locals.
@@ -99,9 +103,6 @@ table! {
     LANE: open_team_memory close_team_memory team_memory_data team_load team_store;
     LANE | ATOMIC: team_update team_compare_swap;
     PLAIN: team_memory_start;
-
-    // Atomics for a loop that gives way by itself.
-    PLAIN: glance draw_ticket;
 
     // Channels across the bus.
     ATOMIC: poll_count peek_count;

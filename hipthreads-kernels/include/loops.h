@@ -40,6 +40,7 @@ template <class T> HT_INLINE T in_lane(T value) {
 namespace intrinsic {
 
 HT_INLINE void keep_apart() {}
+HT_INLINE void keep_inline() {}
 HT_INLINE void short_loop() {}
 HT_INLINE void short_round() {}
 

@@ -78,10 +78,6 @@ template <class T, u32 operation> HT_INLINE T atomic_update(T* at, T value, u32 
   }
 }
 
-// A relaxed load and increment in device memory. The compiler adds no yields to a loop for these.
-HT_INLINE u64 glance(u64* at) { return scheduler::load(at); }
-HT_INLINE u64 draw_ticket(u64* at) { return scheduler::fetch_add(at, 1); }
-
 HT_INLINE void atomic_fence(u32 order) {
   atomic::fence(order);
   scheduler::show_fence_to_sanitizer(order);

@@ -118,7 +118,7 @@ impl<'a> Optimiser<'a> {
         tidy(&mut function);
         let mut sites: HashMap<FunctionId, usize> = HashMap::new();
         function.calls().for_each(|call| *sites.entry(call.function).or_default() += 1);
-        let mut size = function.size();
+        let (mut size, is_never_full) = (function.size(), function.is_kept_inline());
         for label in 0..function.blocks.len() {
             let Exit::Call(call) = &mut function.blocks[label].exit else { continue };
             if cycle.contains(&call.function) {
@@ -130,6 +130,7 @@ impl<'a> Optimiser<'a> {
             let library = self.module.functions[call.function.index()].origin == Origin::Library;
             // LLVM has chosen already, so a compiled function counts as full.
             let taken = if function.is_compiled { usize::MAX } else { size };
+            let taken = if is_never_full { 0 } else { taken };
             if worth_inlining(callee, library, sites[&call.function], taken) {
                 size += callee.size;
                 inline(&mut function, label, &callee.body);
@@ -185,7 +186,7 @@ fn worth_inlining(callee: &Optimised, library: bool, sites: usize, caller_size: 
     if callee.body.is_kept_apart() {
         return false;
     }
-    if callee.size <= TINY {
+    if callee.size <= TINY || (callee.body.is_kept_inline() && !callee.merged) {
         return true;
     }
     let full = if callee.effects.blocks { FULL_FOR_BLOCKING } else { FULL };

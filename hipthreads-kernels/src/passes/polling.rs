@@ -4,6 +4,7 @@ use std::mem::take;
 
 use hipthreads_abi::intrinsics::{Declaration, GIVES_WAY, OVERTAKES, YIELDS};
 
+use super::slices::is_short;
 use super::tidy::tidy;
 use crate::collections::BitSet;
 use crate::ir::flat::graph::{Dominators, predecessors, reaching};
@@ -37,6 +38,9 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
 
     let mut waiting = Vec::new();
     for Loop { header, latches, body, every_round } in find_loops(&predecessors, &dominators) {
+        if is_short(function, &body) {
+            continue;
+        }
         let must_yield = body.iter().any(|label| overtakes(&function.blocks[label]));
         let yields = |block: &Block| {
             let suspends = matches!(block.exit, Exit::Suspend(_))

@@ -391,6 +391,12 @@ impl Function {
         self.intrinsics().any(|call| call.callee.name == KEEP_APART.name)
     }
 
+    /// Whether the library wants it, or something that it has taken in, inlined at any size.
+    pub fn is_kept_inline(&self) -> bool {
+        const KEEP_INLINE: Declaration = Declaration::named("keep_inline");
+        self.intrinsics().any(|call| call.callee.name == KEEP_INLINE.name)
+    }
+
     /// Roughly how many statements it prints as.
     pub fn size(&self) -> usize {
         let real = self.actions().filter(|action| !action.is_marker()).count();

@@ -54,6 +54,12 @@ pub fn is_pause(block: &Block) -> bool {
     block.uses(PREPARE_PAUSE)
 }
 
+/// Whether the library has marked a loop as short. One around that has both marks, even if the inner has been folded away.
+pub fn is_short(function: &Function, body: &BitSet) -> bool {
+    let has = |it: Declaration| body.iter().any(|at| function.blocks[at].uses(it));
+    has(SHORT_ROUND) && !has(SHORT_LOOP)
+}
+
 pub fn slice_loops(function: &mut Function, cost_of: impl Fn(FunctionId) -> Cost) -> Cost {
     verify!(before("slice_loops", function, &[Sorted, Resolved]));
     let mut callees = vec![Cost::default(); function.blocks.len()];
@@ -95,11 +101,6 @@ impl Plan {
             labels.iter().any(|at| callees[at].is_in_message || blocks[at].uses(MESSAGE_PUT))
                 && !labels.iter().any(|at| blocks[at].uses(MESSAGE_BEGIN))
         };
-        // A loop around a short one has both marks, even if that one has been folded away.
-        let is_short = |labels: &BitSet| {
-            let has = |it: Declaration| labels.iter().any(|at| blocks[at].uses(it));
-            has(SHORT_ROUND) && !has(SHORT_LOOP)
-        };
         let mut work: Vec<u32> = blocks
             .iter()
             .zip(callees)
@@ -125,7 +126,7 @@ impl Plan {
             let (round, has_one_way_in) = (total(&work, &each.body), !each.body.contains(0));
             let count =
                 has_one_way_in.then(|| rounds.at_most(&each, BETWEEN_LOOKS / round)).flatten();
-            if let Some(count) = count.or(is_short(&each.body).then_some(SHORT_ROUNDS)) {
+            if let Some(count) = count.or(is_short(function, &each.body).then_some(SHORT_ROUNDS)) {
                 each.body.iter().for_each(|label| work[label] *= count);
                 continue;
             }
