@@ -2,7 +2,7 @@
 
 use hipthreads_macros::library;
 
-use super::raw::Position;
+use super::raw::{Position, Span};
 use super::traits::{IndexedParallelIterator, ParallelIterator, Sealed};
 
 /// The most runs that [`Fold`] makes, which is about as many as a large GPU has lanes.
@@ -54,7 +54,7 @@ macro_rules! over_inner {
 
 /// The same for one that makes one item of each.
 macro_rules! one_for_one {
-    ([$($before:tt)*] [$($bound:tt)*] [$($after:tt)*] $adapter:ty => $output:ty, |$this:tt, $item:ident| $converted:expr) => {
+    ([$($before:tt)*] [$($bound:tt)*] [$($after:tt)*] $adapter:ty => $output:ty, |$this:tt, $item:ident| $converted:expr $(, { $($members:tt)* })?) => {
         over_inner!([$($before)* I: ParallelIterator $($bound)*, $($after)*] $adapter {
             type Item = $output;
             const __IS_EXACT: bool = I::__IS_EXACT;
@@ -67,6 +67,8 @@ macro_rules! one_for_one {
             fn __fold<S, G: Fn(S, $output) -> S>(&$this, at: Position, state: S, fold: G) -> S {
                 $this.inner.__fold(at, state, |state, $item| fold(state, $converted))
             }
+
+            $($($members)*)?
         });
 
         #[library(both)]
@@ -78,7 +80,11 @@ macro_rules! one_for_one {
 }
 
 one_for_one!([] [] [R: Send, F: Fn(I::Item) -> R] Map<I, F> => R, |self, item| (self.convert)(item));
-one_for_one!(['a,] [<Item = &'a T>] [T: 'a + Copy + Send] Copied<I> => T, |self, item| *item);
+one_for_one!(['a,] [<Item = &'a T>] [T: 'a + Copy + Send] Copied<I> => T, |self, item| *item, {
+    fn __elements(&self) -> Option<Span<T>> {
+        Some(self.inner.__referents()?.retyped::<T>())
+    }
+});
 one_for_one!(['a,] [<Item = &'a T>] [T: 'a + Clone + Send] Cloned<I> => T, |self, item| T::clone(item));
 
 over_inner!([I: ParallelIterator, P: Fn(&I::Item) -> bool] Filter<I, P> {
@@ -181,7 +187,9 @@ impl<I: ParallelIterator, T: Send, ID: Fn() -> T, F: Fn(T, I::Item) -> T> Parall
         let positions = self.inner.__positions();
         let (start, mut state) = (at.index() * run_length(positions), (self.identity)());
         for index in start..start + run_length(positions).min(positions - start) {
-            state = self.inner.__fold(Position::of(index), state, |state, item| (self.fold)(state, item));
+            state = self
+                .inner
+                .__fold(Position::of(index), state, |state, item| (self.fold)(state, item));
         }
         state
     }

@@ -12,7 +12,8 @@ use super::slots::Slots;
 use super::traits::ParallelIterator;
 
 pub fn collect_vec<I: ParallelIterator>(chain: I) -> Vec<I::Item> {
-    (0..chain.__positions()).fold(Vec::new(), |all, index| chain.__fold(Position::of(index), all, pushed))
+    (0..chain.__positions())
+        .fold(Vec::new(), |all, index| chain.__fold(Position::of(index), all, pushed))
 }
 
 #[library]
@@ -20,11 +21,17 @@ pub fn collect_vec<I: ParallelIterator>(chain: I) -> Vec<I::Item> {
     if I::__IS_EXACT {
         let slots = Slots::<I::Item>::empty(chain.__positions());
         let access = slots.access;
-        in_threads(chain.__positions(), move |index| access.put(index, chain.__item(Position::of(index))));
+        in_threads(chain.__positions(), move |index| {
+            access.put(index, chain.__item(Position::of(index)))
+        });
         slots.into_vec()
     } else {
         // Memory then follows the items that are kept, however many positions there are.
-        let runs = Fold { inner: chain, identity: || Vec::<I::Item>::new(), fold: |all: Vec<I::Item>, item: I::Item| pushed(all, item) };
+        let runs = Fold {
+            inner: chain,
+            identity: || Vec::<I::Item>::new(),
+            fold: |all: Vec<I::Item>, item: I::Item| pushed(all, item),
+        };
         let count = runs.__positions();
         let (pieces, lengths) = (Slots::<Vec<I::Item>>::empty(count), Slots::<usize>::empty(count));
         let (piece_access, length_access) = (pieces.access, lengths.access);

@@ -10,13 +10,31 @@ use hipthreads_core::__private::{any, callee_of};
 use hipthreads_core::bridge::Body;
 use hipthreads_core::library::builtin;
 use hipthreads_describe::Callee;
-use hipthreads_macros::library;
+use hipthreads_macros::{intrinsic, library};
 
 use crate::intrinsics;
 use crate::thread::{hardware_concurrency, this_thread};
 
 /// The fibers of a team. It is the same on every device, so that values are grouped alike.
 pub const TEAM: usize = 32;
+
+/// Makes a function part of the grid's body, which then knows where its team memory is.
+#[intrinsic]
+pub fn keep_inline();
+
+/// Says that this loop and those around it end soon by themselves. They then get no pauses and no
+/// yields, which would take a team apart.
+#[intrinsic]
+pub fn short_round();
+
+#[intrinsic]
+fn prefetch_line(address: u64);
+
+/// Asks early for what will soon be read.
+#[library]
+pub fn prefetch<T>(place: *mut T) {
+    prefetch_line(builtin::cast(place));
+}
 
 #[library(no_capture)]
 struct Work<#[callable] F> {

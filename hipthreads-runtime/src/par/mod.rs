@@ -1,6 +1,6 @@
 //! Parallel iterators and sorts for device code, with rayon's names.
 //!
-//! The last call of a chain runs it as one grid of threads, and waits for them. So its closures may
+//! The last call of a chain runs it in a grid of threads, and waits for them. So its closures may
 //! borrow, and they may also block, panic or run chains of their own. A result depends only on the
 //! input. On the host, a chain runs in order on the calling thread, and gives that same result.
 //!
@@ -16,6 +16,17 @@
 //! });
 //! assert_eq!(sum.run()?, 252_500);
 //! # Ok::<(), hipthreads::Error>(())
+//! ```
+//!
+//! Many threads share a closure, so it cannot use a `Cell`:
+//!
+//! ```compile_fail,E0277
+//! use hipthreads::{par::*, task};
+//!
+//! task!(move || {
+//!     let count = std::cell::Cell::new(0);
+//!     (0..9).into_par_iter().for_each(|_| count.set(count.get() + 1));
+//! });
 //! ```
 //!
 //! `docs/parallel.md` says what is promised, and what differs from rayon.

@@ -29,14 +29,15 @@ impl<T> Clone for Span<T> {
 pub struct Position {
     start: usize,
     offset: usize,
-    /// The chain is aligned, and `start` is a multiple of 16. Loads from one `start` can then merge.
-    is_aligned: bool,
+    /// Unless it is 0, the chain is aligned and `start` is a multiple of it. Loads from one `start`
+    /// can then merge.
+    run: usize,
 }
 
 #[library(both)]
 impl Position {
     pub(super) fn of(index: usize) -> Position {
-        Position { start: index, offset: 0, is_aligned: false }
+        Position { start: index, offset: 0, run: 0 }
     }
 
     pub(super) fn index(self) -> usize {
@@ -46,8 +47,8 @@ impl Position {
 
 #[library]
 impl Position {
-    pub(super) fn aligned(start: usize, offset: usize) -> Position {
-        Position { start, offset, is_aligned: true }
+    pub(super) fn aligned(start: usize, offset: usize, run: usize) -> Position {
+        Position { start, offset, run }
     }
 }
 
@@ -91,20 +92,31 @@ impl<T> Span<T> {
     }
 
     #[host]
+    pub fn retyped<U>(self) -> Span<U> {
+        Span { first: self.first.cast(), length: self.length }
+    }
+
+    pub fn retyped<U>(self) -> Span<U> {
+        Span { first: builtin::cast(self.first), length: self.length }
+    }
+
+    #[host]
     pub fn place(self, at: Position) -> *mut T {
         self.at(at.index())
     }
 
     pub fn place(self, at: Position) -> *mut T {
         let mut start = self.at(at.start);
-        if at.is_aligned {
+        if at.run != 0 && at.run.wrapping_mul(builtin::size_of::<T>()) % 16 == 0 {
             // The compiler learns of the alignment from this type.
-            let piece: &Aligned<u8> = builtin::deref(builtin::cast::<*mut T, *const Aligned<u8>>(start));
+            let piece: &Aligned<u8> =
+                builtin::deref(builtin::cast::<*mut T, *const Aligned<u8>>(start));
             start = builtin::cast(builtin::address_of(&piece.0));
         }
         builtin::offset(start, at.offset)
     }
 
+    /// Whether it starts at a multiple of 16 bytes, as far as that is of use.
     #[host]
     pub fn is_aligned(self) -> bool {
         false

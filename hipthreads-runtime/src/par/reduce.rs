@@ -11,15 +11,18 @@ use std::sync::atomic::Ordering::AcqRel;
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
 
-use super::grid::{TEAM, in_teams, my_fiber};
-use super::raw::{self, Position, Span};
-use super::slots::{Slots, words_of};
+use super::grid::{TEAM, in_teams, my_fiber, short_round};
+use super::raw::{self, Position};
+use super::slots::Slots;
 use super::traits::ParallelIterator;
 use crate::thread::fiber;
 
 /// The longest run: four loads of 16 bytes, for most numbers.
 const RUN: usize = 16;
-const MOST_SEGMENTS: usize = 3072;
+/// About as many teams as a large GPU starts at once.
+pub const MOST_SEGMENTS: usize = 3072;
+/// How many groups of teams and of groups there are at most.
+const GROUPS: usize = MOST_SEGMENTS / (TEAM - 1) + 3;
 
 #[library(no_capture)]
 #[derive(Clone, Copy)]
@@ -34,16 +37,17 @@ struct Shape {
 #[library(both)]
 impl Shape {
     /// Runs are long only if every lane has work, as an item may take long.
-    fn of(positions: usize, longest: usize, most: usize) -> Shape {
-        let run = positions.div_ceil(TEAM * most).min(longest);
-        let segment = positions.div_ceil(TEAM * run * most) * TEAM * run;
+    fn of(positions: usize) -> Shape {
+        let run = positions.div_ceil(TEAM * MOST_SEGMENTS).min(RUN);
+        let segment = positions.div_ceil(TEAM * run * MOST_SEGMENTS) * TEAM * run;
         Shape { positions, run, segment, segments: positions.div_ceil(segment) }
     }
 }
 
-/// Combines a value for each fiber of a team, in pairs. `None` stands for the identity.
+/// Combines a value for each fiber of a team, in pairs. The identity stands for those that are missing.
 pub fn in_pairs<R>(values: Vec<R>, identity: impl Fn() -> R, combine: impl Fn(R, R) -> R) -> R {
-    let mut values: Vec<R> = values.into_iter().chain(std::iter::repeat_with(identity)).take(TEAM).collect();
+    let mut values: Vec<R> =
+        values.into_iter().chain(std::iter::repeat_with(identity)).take(TEAM).collect();
     while values.len() > 1 {
         let mut rest = values.into_iter();
         values = std::iter::from_fn(|| Some(combine(rest.next()?, rest.next()?))).collect();
@@ -53,24 +57,36 @@ pub fn in_pairs<R>(values: Vec<R>, identity: impl Fn() -> R, combine: impl Fn(R,
 
 /// The same on the device. Only fiber 0 gets the result.
 #[library]
-pub fn across_team<R, ID: Fn() -> R, F: Fn(R, R) -> R>(mut value: R, identity: &ID, combine: &F) -> R {
+pub fn across_team<R, ID: Fn() -> R, F: Fn(R, R) -> R>(
+    mut value: R,
+    identity: &ID,
+    combine: &F,
+) -> R {
     let (me, mut distance) = (my_fiber() as u32, 1u32);
-    while distance < TEAM as u32 {
+    loop {
         let other = fiber::exchange(ManuallyDrop::new(builtin::read(&value)), me ^ distance);
         let place = me & distance.wrapping_mul(2).wrapping_sub(1);
         if place == 0 {
             value = combine(value, ManuallyDrop::into_inner(other));
         } else if builtin::needs_drop::<R>() && place == distance {
+            // The other fiber owns it now.
             builtin::forget(value);
             value = identity();
         }
         distance = distance.wrapping_mul(2);
+        if distance == TEAM as u32 {
+            return value;
+        }
     }
-    value
 }
 
 /// Combines what `lift` makes of each item.
-pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(chain: I, identity: ID, lift: L, combine: F) -> R
+pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(
+    chain: I,
+    identity: ID,
+    lift: L,
+    combine: F,
+) -> R
 where
     ID: Fn() -> R,
     L: Fn(I::Item) -> R,
@@ -79,7 +95,7 @@ where
     if chain.__positions() == 0 {
         return identity();
     }
-    let Shape { positions, run, segment, .. } = Shape::of(chain.__positions(), RUN, MOST_SEGMENTS);
+    let Shape { positions, run, segment, .. } = Shape::of(chain.__positions());
     let parts = |start: usize, length: usize, step: usize| {
         (start..positions.min(start.saturating_add(length))).step_by(step)
     };
@@ -88,8 +104,10 @@ where
             chain.__fold(Position::of(index), value, |value, item| combine(value, lift(item)))
         })
     };
-    let of_tile = |start| in_pairs(parts(start, TEAM * run, run).map(of_run).collect(), &identity, &combine);
-    let of_segment = |start| parts(start, segment, TEAM * run).map(of_tile).fold(identity(), &combine);
+    let of_tile =
+        |start| in_pairs(parts(start, TEAM * run, run).map(of_run).collect(), &identity, &combine);
+    let of_segment =
+        |start| parts(start, segment, TEAM * run).map(of_tile).fold(identity(), &combine);
     let mut values: Vec<R> = parts(0, positions, segment).map(of_segment).collect();
     while values.len() > 1 {
         let (groups, mut rest) = (values.len().div_ceil(TEAM), values.into_iter());
@@ -100,17 +118,12 @@ where
 }
 
 #[library]
-pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(chain: I, identity: ID, lift: L, combine: F) -> R
-where
-    ID: Fn() -> R,
-    L: Fn(I::Item) -> R,
-    F: Fn(R, R) -> R,
-{
-    reduce_tuned::<I, R, ID, L, F, RUN>(chain, identity, lift, combine, MOST_SEGMENTS)
-}
-
-#[library]
-pub fn reduce_tuned<I: ParallelIterator, R, ID, L, F, const RUN: usize>(chain: I, identity: ID, lift: L, combine: F, most: usize) -> R
+pub fn reduce_chain<I: ParallelIterator, R, ID, L, F>(
+    chain: I,
+    identity: ID,
+    lift: L,
+    combine: F,
+) -> R
 where
     ID: Fn() -> R,
     L: Fn(I::Item) -> R,
@@ -119,11 +132,12 @@ where
     if chain.__positions() == 0 {
         return identity();
     }
-    let shape = Shape::of(chain.__positions(), RUN, most);
+    let shape = Shape::of(chain.__positions());
     let is_wide = shape.run == RUN && chain.__is_aligned();
     let mut results = Slots::<R>::empty(shape.segments);
-    let mut counts = words_of(0, shape.segments / (TEAM - 1) + 3);
-    let (access, arrivals) = (results.access, Span::<u64>::of_mut(&mut counts));
+    // A byte for each group of each level. The heap would take longer than a small grid does.
+    let counts: [AtomicU64; GROUPS.div_ceil(8)] = std::array::from_fn(|_| AtomicU64::new(0));
+    let (access, arrivals) = (results.access, &counts);
     in_teams(shape.segments, move |segment| {
         let (me, mut tile) = (my_fiber(), segment * shape.segment);
         let end = tile + shape.segment.min(shape.positions - tile);
@@ -132,12 +146,17 @@ where
             let (start, mut value) = (tile + me * shape.run, identity());
             if is_wide && end - tile >= TEAM * RUN {
                 for offset in 0..RUN {
-                    let at = Position::aligned(start, offset);
+                    let at = Position::aligned(start, offset, RUN);
                     value = chain.__fold(at, value, |value, item| combine(value, lift(item)));
                 }
             } else {
-                for index in start..end.min(start + shape.run) {
-                    let at = Position::of(index);
+                // With a constant bound, the loop needs no look at the clock.
+                let count = end.saturating_sub(start).min(shape.run);
+                for offset in 0..RUN {
+                    if offset == count {
+                        break;
+                    }
+                    let at = Position::of(start + offset);
                     value = chain.__fold(at, value, |value, item| combine(value, lift(item)));
                 }
             }
@@ -151,19 +170,22 @@ where
         // A node's result lies in the slot of its first segment.
         let (mut node, mut nodes, mut stride, mut level) = (segment, shape.segments, 1, 0);
         loop {
+            short_round();
             let (group, mut is_last) = (node / TEAM, false);
             let members = (nodes - group * TEAM).min(TEAM);
             if me == 0 {
                 access.put(node * stride, total);
-                let count: &AtomicU64 = raw::shared(builtin::cast(arrivals.at(level + group)));
-                is_last = nodes > 1 && count.fetch_add(1, AcqRel) as usize + 1 == members;
+                let (count, shift) = (&arrivals[(level + group) / 8], (level + group) % 8 * 8);
+                is_last = nodes > 1
+                    && (count.fetch_add(1 << shift, AcqRel) >> shift) as u8 + 1 == members as u8;
             } else {
                 drop(total);
             }
             if !fiber::any(is_last) {
                 return;
             }
-            let value = if me < members { access.take((group * TEAM + me) * stride) } else { identity() };
+            let value =
+                if me < members { access.take((group * TEAM + me) * stride) } else { identity() };
             total = across_team(value, &identity, &combine);
             (node, nodes, stride) = (group, nodes.div_ceil(TEAM), stride * TEAM);
             level += nodes;
@@ -189,4 +211,27 @@ where
             (left, right) => left.or(right),
         },
     )
+}
+
+/// Up to two values for `Sum` or `Product`. Its `fold` has no loop, which would keep a run's loads from merging.
+#[library(no_capture)]
+pub struct Few<T>(pub Option<T>, pub Option<T>);
+
+#[library(both)]
+impl<T> Iterator for Few<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        std::mem::replace(&mut self.0, self.1.take())
+    }
+
+    fn fold<S, F: FnMut(S, T) -> S>(self, mut state: S, mut fold: F) -> S {
+        if let Some(item) = self.0 {
+            state = fold(state, item);
+        }
+        if let Some(item) = self.1 {
+            state = fold(state, item);
+        }
+        state
+    }
 }

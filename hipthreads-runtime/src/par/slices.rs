@@ -46,6 +46,10 @@ macro_rules! chains {
                 self.span.is_aligned()
             }
 
+            fn __referents(&self) -> Option<Span<u8>> {
+                Some(self.span.retyped::<u8>())
+            }
+
             fn __item(&self, at: Position) -> &'a $($unique)? T {
                 raw::$lend(self.span.place(at))
             }
@@ -126,23 +130,26 @@ pub trait ParallelSlice<T: Sync + DeviceType> {
     /// Its parts of `size` elements, of which the last may be shorter. It panics if `size` is 0.
     #[track_caller]
     fn par_chunks(&self, size: usize) -> Parts<'_, T> {
-        let count = self.as_parallel_slice().len().div_ceil(checked_size(size));
-        Parts { all: self.par_iter(), step: size, size, count }
+        let all = self.par_iter();
+        let count = all.span.length.div_ceil(checked_size(size));
+        Parts { all, step: size, size, count }
     }
 
     /// The same without a shorter one.
     #[track_caller]
     fn par_chunks_exact(&self, size: usize) -> Parts<'_, T> {
-        let count = self.as_parallel_slice().len() / checked_size(size);
-        Parts { all: self.par_iter(), step: size, size, count }
+        let all = self.par_iter();
+        let count = all.span.length / checked_size(size);
+        Parts { all, step: size, size, count }
     }
 
     /// All its parts of `size` elements, which overlap. It panics if `size` is 0.
     #[track_caller]
     fn par_windows(&self, size: usize) -> Parts<'_, T> {
         assert!(size != 0, "window size must not be zero");
-        let count = self.as_parallel_slice().len().saturating_sub(size - 1);
-        Parts { all: self.par_iter(), step: 1, size, count }
+        let all = self.par_iter();
+        let count = all.span.length.saturating_sub(size - 1);
+        Parts { all, step: 1, size, count }
     }
 }
 
@@ -196,7 +203,7 @@ pub trait ParallelSliceMut<T: Send + DeviceType> {
     where
         T: Sync,
     {
-        sort_in_order(self.as_parallel_slice_mut(), |left, right| compare(left, right).is_lt());
+        sort_in_order(self.as_parallel_slice_mut(), compare);
     }
 
     /// The same by a key. An integer of at most 64 bits gets a radix sort, which is the fastest.

@@ -13,7 +13,7 @@ const FEW_WORDS: usize = 512;
 
 /// `count` copies of a word.
 #[library(both)]
-pub fn words_of(word: u64, count: usize) -> Vec<u64> {
+fn words_of(word: u64, count: usize) -> Vec<u64> {
     let mut words = Vec::<u64>::with_capacity(count);
     let room = Span::of_room(&mut words, count);
     if count <= FEW_WORDS {
@@ -64,8 +64,11 @@ impl<T> Slots<T> {
     }
 
     fn marked(mut block: Vec<T>, count: usize, word: u64) -> Slots<T> {
-        let mut marks =
-            if const { needs_drop::<T>() } { words_of(word, count.div_ceil(8)) } else { Vec::new() };
+        let mut marks = if const { needs_drop::<T>() } {
+            words_of(word, count.div_ceil(8))
+        } else {
+            Vec::new()
+        };
         raw::set_length(&mut block, 0);
         let values = Span::of_room(&mut block, count);
         let access = Access { values, marks: Span::of_room(&mut marks, 0).first };

@@ -3,7 +3,7 @@
 //! A chain has a number of *positions*, each of which any thread can evaluate without the others.
 
 use std::cmp::Ordering;
-use std::iter::{self, Product, Sum};
+use std::iter::{Product, Sum};
 
 use hipthreads_core::bridge::DeviceType;
 use hipthreads_macros::library;
@@ -14,7 +14,7 @@ use super::adapters::{
 use super::collect::{collect_vec, converted};
 use super::grid::in_threads;
 use super::raw::{Position, Span};
-use super::reduce::{best_by, reduce_chain};
+use super::reduce::{Few, best_by, reduce_chain};
 use super::scan::{scan_chain, scan_to_vec};
 use super::search::first_found;
 
@@ -62,6 +62,18 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     #[doc(hidden)]
     fn __is_aligned(&self) -> bool {
         true
+    }
+
+    /// Where its items lie, if it only copies them from there.
+    #[doc(hidden)]
+    fn __elements(&self) -> Option<Span<Self::Item>> {
+        None
+    }
+
+    /// Where the values lie that its items refer to, if they are a slice's.
+    #[doc(hidden)]
+    fn __referents(&self) -> Option<Span<u8>> {
+        None
     }
 
     /// The item at a position, if it is exact.
@@ -164,9 +176,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     fn sum<S: Send + Sum<Self::Item> + Sum<S>>(self) -> S {
         reduce_chain(
             self,
-            || iter::empty::<S>().sum::<S>(),
-            |item| iter::once(item).sum::<S>(),
-            |left, right| iter::once(left).chain(iter::once(right)).sum::<S>(),
+            || Few::<S>(None, None).sum::<S>(),
+            |item| Few(Some(item), None).sum::<S>(),
+            |left, right| Few(Some(left), Some(right)).sum::<S>(),
         )
     }
 
@@ -174,9 +186,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     fn product<P: Send + Product<Self::Item> + Product<P>>(self) -> P {
         reduce_chain(
             self,
-            || iter::empty::<P>().product::<P>(),
-            |item| iter::once(item).product::<P>(),
-            |left, right| iter::once(left).chain(iter::once(right)).product::<P>(),
+            || Few::<P>(None, None).product::<P>(),
+            |item| Few(Some(item), None).product::<P>(),
+            |left, right| Few(Some(left), Some(right)).product::<P>(),
         )
     }
 
@@ -206,7 +218,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         F: Fn(&Self::Item, &Self::Item) -> Ordering + Sync + Send,
     {
-        self.reduce_with(move |left, right| if compare(&left, &right).is_gt() { right } else { left })
+        self.reduce_with(
+            move |left, right| if compare(&left, &right).is_gt() { right } else { left },
+        )
     }
 
     /// As [`max`](Self::max), in an order of your own.
@@ -214,7 +228,9 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         F: Fn(&Self::Item, &Self::Item) -> Ordering + Sync + Send,
     {
-        self.reduce_with(move |left, right| if compare(&left, &right).is_gt() { left } else { right })
+        self.reduce_with(
+            move |left, right| if compare(&left, &right).is_gt() { left } else { right },
+        )
     }
 
     /// The first item with the least key.

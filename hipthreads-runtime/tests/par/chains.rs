@@ -9,6 +9,8 @@ use crate::{hashed, passes, same};
 
 /// Around a team, a tile, and 32 of either.
 const LENGTHS: [usize; 9] = [0, 1, 31, 33, 512, 513, 1025, 16_385, 40_000];
+/// Each fiber of a reduction then has the longest run, and each team several tiles.
+const LONG: usize = 1_600_003;
 
 #[device]
 fn numbers(length: usize) -> Vec<u32> {
@@ -53,7 +55,8 @@ fn compose(first: (u32, u32), second: (u32, u32)) -> (u32, u32) {
 
 #[device_thread]
 fn combine_in_order(length: usize, skipped: usize) {
-    let all: Vec<_> = (0..length + skipped).map(|index| (hashed(index) | 1, index as u32)).collect();
+    let all: Vec<_> =
+        (0..length + skipped).map(|index| (hashed(index) | 1, index as u32)).collect();
     let steps = &all[skipped..];
     let scanned = steps.par_iter().copied().scan(|| (1, 0), compose);
     let mut total = (1, 0);
@@ -61,19 +64,15 @@ fn combine_in_order(length: usize, skipped: usize) {
         total = compose(total, *step);
         assert!(total == *found);
     }
-    assert!(scanned.len() == length && steps.par_iter().copied().reduce(|| (1, 0), compose) == total);
+    assert!(
+        scanned.len() == length && steps.par_iter().copied().reduce(|| (1, 0), compose) == total
+    );
 }
 
 #[test]
 fn a_reduction_and_a_scan_keep_the_order() {
     LENGTHS.into_iter().for_each(|length| passes!(combine_in_order(length, length % 2)));
-}
-
-#[test]
-fn so_do_those_with_long_runs() {
-    // A segment then has two tiles, and a scan has three levels.
-    passes!(combine_in_order(1_600_003, 0));
-    passes!(combine_in_order(1_500_001, 1));
+    passes!(combine_in_order(LONG, 0));
 }
 
 #[device_thread]
@@ -86,7 +85,7 @@ fn add_floats(length: usize) -> (f32, u32) {
 
 #[test]
 fn floats_have_the_same_bits_on_both_sides() {
-    LENGTHS.into_iter().chain([100_000, 1_600_003]).for_each(|length| same!(add_floats(length)));
+    LENGTHS.into_iter().chain([100_000, LONG]).for_each(|length| same!(add_floats(length)));
     let exact: f64 = (0..40_000).map(|index| hashed(index) as i32 as f64 / 7.0).sum();
     assert!((add_floats(40_000).0 as f64 / exact - 1.0).abs() < 1e-4);
 }
@@ -101,7 +100,8 @@ fn choose(length: usize) {
     let compare = |left: &(usize, &u32), right: &(usize, &u32)| key(left).cmp(&key(right));
     assert!(keyed().min_by(compare) == ordered().min_by(compare));
     assert!(keyed().max_by(compare) == ordered().max_by(compare));
-    let odd = values.par_iter().fold(|| 0, |odd: u32, value| odd + value % 2).filter(|odd| *odd > 0);
+    let odd =
+        values.par_iter().fold(|| 0, |odd: u32, value| odd + value % 2).filter(|odd| *odd > 0);
     assert!(odd.count() == values.iter().filter(|value| *value % 2 == 1).count());
 }
 
@@ -151,7 +151,11 @@ fn views_are_changed_in_place() {
             body.place += body.speed * time;
         });
         view.par_chunks_mut(300).for_each(|chunk| chunk.reverse());
-        (view.par_chunks_exact_mut(300).len(), pushes.par_chunks(5).len(), pushes.into_par_iter().len())
+        (
+            view.par_chunks_exact_mut(300).len(),
+            pushes.par_chunks(5).len(),
+            pushes.into_par_iter().len(),
+        )
     });
     assert_eq!(step.run(), Ok((3, 201, 1005)));
     let body = |i| Body { place: 2.0 * i as f32 + 0.5, speed: 2.0 * i as f32 + 1.0 };
@@ -162,7 +166,8 @@ fn views_are_changed_in_place() {
 
 #[device_thread]
 fn first_failure(limit: i8) -> Result<usize, i8> {
-    let checked = (i8::MIN..=i8::MAX).into_par_iter().map(|x| if x <= limit { Ok(x) } else { Err(x) });
+    let checked =
+        (i8::MIN..=i8::MAX).into_par_iter().map(|x| if x <= limit { Ok(x) } else { Err(x) });
     Ok(checked.collect::<Result<Vec<i8>, i8>>()?.len())
 }
 

@@ -79,10 +79,24 @@ fn scan_bytes(length: usize, room: usize, odd_one: usize) -> Option<u8> {
 }
 
 #[test]
-fn a_scan_that_fails_leaves_nobody_waiting() {
+fn a_scan_panics_as_on_the_host() {
     assert_eq!(scan_bytes(9000, 9000, 9000), Some(40));
     for odd_one in [0, 700, 8999, 9000] {
         same!(scan_bytes(9000, 9000, odd_one));
     }
     same!(scan_bytes(3, 4, 9));
+}
+
+#[device_thread]
+fn collect_too_much() -> usize {
+    (0..1usize << 40).into_par_iter().collect::<Vec<_>>().len()
+}
+
+#[test]
+fn a_result_that_cannot_fit_is_an_error() {
+    let _watchdog = watchdog();
+    assert_eq!(
+        collect_too_much::task().run().unwrap_err().kind(),
+        hipthreads::ErrorKind::OutOfMemory
+    );
 }

@@ -22,9 +22,10 @@ fn hashed(index: usize) -> u32 {
 
 /// Runs a body that makes its own assertions, on both sides.
 macro_rules! passes {
-    ($body:ident $(::<$($generic:tt),*>)? ($($argument:expr),*)) => {{
-        $body $(::<$($generic),*>)? ($($argument),*);
-        crate::same!($body $(::<$($generic),*>)? ($($argument),*));
+    ($body:ident($($argument:expr),*)) => {{
+        let _watchdog = crate::watchdog::watchdog();
+        $body($($argument),*);
+        $body::task($($argument),*).run().unwrap();
     }};
 }
 pub(crate) use passes;

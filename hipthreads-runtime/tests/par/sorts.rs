@@ -10,18 +10,13 @@ use crate::hashed;
 use crate::watchdog::watchdog;
 
 /// A key and the index that it started at.
-type Pair = (i16, u32);
-
-#[device_thread]
-fn sort_numbers(mut numbers: SliceMut<u64>) {
-    numbers.par_sort_unstable();
-}
+type Pair = (i64, u32);
 
 #[device_thread]
 fn sort_pairs(mut pairs: SliceMut<Pair>, by_key: bool, fuse: Ref<AtomicU32>, is_erratic: bool) {
     let key = |pair: &Pair| {
         burn(&fuse);
-        if is_erratic { hashed(fuse.load(Relaxed) as usize) as i16 } else { pair.0 }
+        if is_erratic { hashed(fuse.load(Relaxed) as usize) as i16 as i64 } else { pair.0 }
     };
     if by_key {
         pairs.par_sort_by_key(key);
@@ -30,35 +25,30 @@ fn sort_pairs(mut pairs: SliceMut<Pair>, by_key: bool, fuse: Ref<AtomicU32>, is_
     }
 }
 
-#[test]
-fn integers_are_sorted_whichever_of_their_bytes_differ() {
-    let _watchdog = watchdog();
-    for (length, mask) in [(0, 0), (32, !0), (33, !0), (3001, 0), (3001, 0xff << 56), (9000, !0xff00)] {
-        let number = |index| ((hashed(index) as u64) << 32 | hashed(!index) as u64) & mask;
-        let mut expected: Vec<u64> = (0..=length).map(number).collect();
-        let mut numbers = Buffer::from_slice(&expected).unwrap();
-        sort_numbers::task(numbers.slice_mut().split_at_mut(length % 2).1).run().unwrap();
-        expected[length % 2..].sort();
-        assert_eq!(numbers.to_vec().unwrap(), expected);
-    }
-}
-
 /// The outcome, the pairs afterwards, and how often the key was asked for.
-fn sorted(pairs: &[Pair], by_key: bool, fuse: u32, is_erratic: bool) -> (hipthreads::Result<()>, Vec<Pair>, u32) {
+fn sorted(
+    pairs: &[Pair],
+    by_key: bool,
+    fuse: u32,
+    is_erratic: bool,
+) -> (hipthreads::Result<()>, Vec<Pair>, u32) {
     let _watchdog = watchdog();
-    let (mut buffer, left) = (Buffer::from_slice(pairs).unwrap(), DeviceBox::new(AtomicU32::new(fuse)).unwrap());
+    let (mut buffer, left) =
+        (Buffer::from_slice(pairs).unwrap(), DeviceBox::new(AtomicU32::new(fuse)).unwrap());
     let outcome = sort_pairs::task(buffer.slice_mut(), by_key, left.share(), is_erratic).run();
     (outcome, buffer.to_vec().unwrap(), fuse.wrapping_sub(left.read_atomic().unwrap()))
 }
 
-fn pairs(length: usize) -> Vec<Pair> {
-    (0..length).map(|index| (hashed(index) as i16 / 100, index as u32)).collect()
+fn pairs(length: usize, mask: i64) -> Vec<Pair> {
+    let key = |index| ((hashed(index) as i64) << 32 | hashed(!index) as i64) & mask;
+    (0..length).map(|index| (key(index), index as u32)).collect()
 }
 
 #[test]
-fn equal_keys_keep_their_order() {
-    for (length, by_key) in [1, 20, 33, 64, 1000, 4111].into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        let mut expected = pairs(length);
+fn equal_keys_keep_their_order_whichever_bits_differ() {
+    let masks = [(0, 0), (32, 3), (33, !0), (64, 1), (1500, 0), (1500, !0 << 57), (9000, !0xfff0)];
+    for ((length, mask), by_key) in masks.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let mut expected = pairs(length, mask);
         let (outcome, found, _) = sorted(&expected, by_key, 0, false);
         expected.sort_by_key(|pair| pair.0);
         assert_eq!((outcome, found), (Ok(()), expected));
@@ -67,7 +57,7 @@ fn equal_keys_keep_their_order() {
 
 #[test]
 fn a_sort_that_fails_leaves_each_element_once() {
-    let pairs = pairs(700);
+    let pairs = pairs(1100, 0xffff);
     for (by_key, complaint) in [(false, "is not total"), (true, "key changed during a sort")] {
         let calls = sorted(&pairs, by_key, 0, false).2;
         for fuse in (0..calls).step_by(calls as usize / 9) {

@@ -58,9 +58,11 @@ pub fn merge_sort<T, F: Fn(&T, &T) -> bool>(slice: &mut [T], is_less: &F) {
             let (first, count) = (raw::read(splits.at(piece)), rest.min(PIECE));
             let last = if rest <= PIECE { left.len() } else { raw::read(splits.at(piece + 1)) };
             assert!(first <= last && last - first <= count, "the order of a sort is not total");
-            let (mut left, mut right) = (&left[first..last], &right[before - first..before + count - last]);
+            let (mut left, mut right) =
+                (&left[first..last], &right[before - first..before + count - last]);
             for index in piece * PIECE..piece * PIECE + count {
-                let takes_left = right.is_empty() || !left.is_empty() && !is_less(&right[0], &left[0]);
+                let takes_left =
+                    right.is_empty() || !left.is_empty() && !is_less(&right[0], &left[0]);
                 let next = Span::<T>::of(if takes_left { left } else { right }).first;
                 raw::write(to.at(index), raw::read(next));
                 (left, right) = (&left[takes_left as usize..], &right[!takes_left as usize..]);

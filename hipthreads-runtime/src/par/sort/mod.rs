@@ -3,7 +3,9 @@
 //! A pass only reads the side that it starts from. So if it fails, that side still has each element once.
 
 mod merge;
-pub mod radix;
+mod radix;
+
+use std::cmp::Ordering;
 
 use hipthreads_core::library::builtin;
 use hipthreads_macros::library;
@@ -25,7 +27,7 @@ pub fn sort_values<T: Ord>(slice: &mut [T]) {
     if builtin::is_integer::<T>() {
         sort_with_key(slice, |value| builtin::read(value));
     } else {
-        sort_in_order(slice, |left, right| *left < *right);
+        sort_in_order(slice, |left, right| Ord::cmp(left, right));
     }
 }
 
@@ -44,16 +46,17 @@ pub fn sort_with_key<T, K: Ord, F: Fn(&T) -> K>(slice: &mut [T], key: F) {
         let sign = ((builtin::cast::<i8, K>(-1) < builtin::cast::<i8, K>(0)) as u64) << (bits - 1);
         radix_sort(slice, bits, move |element| builtin::cast::<K, u64>(key(element)) ^ sign);
     } else {
-        sort_in_order(slice, |left, right| key(left) < key(right));
+        sort_in_order(slice, |left, right| Ord::cmp(&key(left), &key(right)));
     }
 }
 
-pub fn sort_in_order<T, F: Fn(&T, &T) -> bool>(slice: &mut [T], is_less: F) {
-    slice.sort_by(|left, right| is_less(right, left).cmp(&is_less(left, right)));
+pub fn sort_in_order<T, F: Fn(&T, &T) -> Ordering>(slice: &mut [T], compare: F) {
+    slice.sort_by(compare);
 }
 
 #[library]
-pub fn sort_in_order<T, F: Fn(&T, &T) -> bool>(slice: &mut [T], is_less: F) {
+pub fn sort_in_order<T, F: Fn(&T, &T) -> Ordering>(slice: &mut [T], compare: F) {
+    let is_less = move |left: &T, right: &T| compare(left, right).is_lt();
     if slice.len() <= SHORT { insert_each(slice, &is_less) } else { merge_sort(slice, &is_less) }
 }
 
