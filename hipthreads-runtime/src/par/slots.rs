@@ -13,7 +13,7 @@ const FEW_WORDS: usize = 512;
 
 /// `count` copies of a word.
 #[library(both)]
-pub fn words_of(word: u64, count: usize) -> Vec<u64> {
+fn words_of(word: u64, count: usize) -> Vec<u64> {
     let mut words = Vec::<u64>::with_capacity(count);
     let room = Span::of_room(&mut words, count);
     if count <= FEW_WORDS {

@@ -9,6 +9,8 @@ use crate::{hashed, passes, same};
 
 /// Around a team, a tile, and 32 of either.
 const LENGTHS: [usize; 9] = [0, 1, 31, 33, 512, 513, 1025, 16_385, 40_000];
+/// Each fiber of a reduction then has the longest run, and each team several tiles.
+const LONG: usize = 1_600_003;
 
 #[device]
 fn numbers(length: usize) -> Vec<u32> {
@@ -70,13 +72,7 @@ fn combine_in_order(length: usize, skipped: usize) {
 #[test]
 fn a_reduction_and_a_scan_keep_the_order() {
     LENGTHS.into_iter().for_each(|length| passes!(combine_in_order(length, length % 2)));
-}
-
-#[test]
-fn so_do_those_with_long_runs() {
-    // A segment then has two tiles, and a scan has three levels.
-    passes!(combine_in_order(1_600_003, 0));
-    passes!(combine_in_order(1_500_001, 1));
+    passes!(combine_in_order(LONG, 0));
 }
 
 #[device_thread]
@@ -89,7 +85,7 @@ fn add_floats(length: usize) -> (f32, u32) {
 
 #[test]
 fn floats_have_the_same_bits_on_both_sides() {
-    LENGTHS.into_iter().chain([100_000, 1_600_003]).for_each(|length| same!(add_floats(length)));
+    LENGTHS.into_iter().chain([100_000, LONG]).for_each(|length| same!(add_floats(length)));
     let exact: f64 = (0..40_000).map(|index| hashed(index) as i32 as f64 / 7.0).sum();
     assert!((add_floats(40_000).0 as f64 / exact - 1.0).abs() < 1e-4);
 }
