@@ -105,7 +105,8 @@ table! {
     PLAIN: read_slot write_slot give_receipt tell_host;
 
     // Modules that rustc has compiled.
-    PLAIN: choose load_unaligned scale module_data unit_count send_text send_panic abort_process;
+    PLAIN: choose load_unaligned store_unaligned scale module_data unit_count send_text send_panic abort_process take_call;
+    LANE: request_call;
 
     // Senders.
     LANE: open_watch create_grid_loop;

@@ -1,30 +1,48 @@
-//! Copying, filling and comparing memory. Accesses are volatile, or LLVM would turn the loops back into these calls.
+//! Copying, filling and comparing memory. Loops have volatile accesses, or LLVM would turn them back into these calls.
+//!
+//! A wave's accesses seldom merge, so each costs about as much whatever its width.
 
-/// Runs a loop over the widest unit that the addresses allow, and then over the bytes that are left.
-macro_rules! in_units {
-    ($addresses:expr, $count:expr, |$at:ident: $unit:ident| $step:expr) => {{
-        let (addresses, count, mut $at) = ($addresses, $count, 0);
-        in_units!(@each addresses, count, $at, $unit, $step, u64 u32 u8);
-    }};
-    (@each $addresses:ident, $count:ident, $at:ident, $unit:ident, $step:expr, $($ty:ty)*) => {$({
-        type $unit = $ty;
-        if $addresses & (size_of::<$unit>() - 1) == 0 {
-            while $count - $at >= size_of::<$unit>() {
-                $step;
-                $at += size_of::<$unit>();
-            }
+/// Takes steps over so many bytes. Most are of eight, where `$to` is a multiple of that.
+macro_rules! in_steps {
+    ($to:expr, $count:expr, |$at:ident: $unit:ident| $step:expr, $words:expr) => {{
+        let mut $at = 0;
+        if $count >= 8 {
+            in_steps!(@each $to.addr().wrapping_neg(), $at, $unit, $step, u8 u16 u32);
+            $words;
         }
-    })*};
+        in_steps!(@each $count - $at, $at, $unit, $step, u32 u16 u8);
+        let _ = $at;
+    }};
+    (@each $bytes:expr, $at:ident, $unit:ident, $step:expr, $($ty:ty)*) => {
+        let bytes = $bytes;
+        $(if bytes & size_of::<$ty>() != 0 {
+            type $unit = $ty;
+            $step;
+            $at += size_of::<$unit>();
+        })*
+    };
 }
 
 #[unsafe(export_name = "device:memcpy")]
 unsafe extern "C" fn copy(to: *mut u8, from: *const u8, count: usize) -> *mut u8 {
-    in_units!(to.addr() | from.addr(), count, |at: Unit| {
-        // SAFETY: the caller vouches for the ranges, and the unit is aligned and within them.
-        unsafe {
-            to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile())
-        }
-    });
+    // SAFETY: the caller vouches for the ranges, each step is within them, and a word's target is aligned.
+    unsafe {
+        in_steps!(
+            to,
+            count,
+            |at: Unit| to
+                .add(at)
+                .cast::<Unit>()
+                .write_unaligned(from.add(at).cast::<Unit>().read_unaligned()),
+            while count - at >= 8 {
+                let word = from.add(at).cast::<u64>();
+                let word =
+                    if word.is_aligned() { word.read_volatile() } else { word.read_unaligned() };
+                to.add(at).cast::<u64>().write_volatile(word);
+                at += 8;
+            }
+        );
+    }
     to
 }
 
@@ -34,26 +52,37 @@ unsafe extern "C" fn shift(to: *mut u8, from: *const u8, count: usize) -> *mut u
         // SAFETY: a forward copy reads each byte before it overwrites it.
         return unsafe { copy(to, from, count) };
     }
-    in_units!((to.addr() + count) | (from.addr() + count), count, |done: Unit| {
-        let at = count - done - size_of::<Unit>();
-        // SAFETY: as in `copy`.
-        unsafe {
-            to.add(at).cast::<Unit>().write_volatile(from.add(at).cast::<Unit>().read_volatile())
-        }
-    });
+    let mut left = count;
+    macro_rules! in_units {
+        ($($unit:ty)*) => {$(
+            if ((to.addr() + count) | (from.addr() + count)) % size_of::<$unit>() == 0 {
+                while let Some(at) = left.checked_sub(size_of::<$unit>()) {
+                    // SAFETY: the caller vouches for the ranges, and the unit is aligned and within them.
+                    unsafe { to.add(at).cast::<$unit>().write_volatile(from.add(at).cast::<$unit>().read_volatile()) };
+                    left = at;
+                }
+            }
+        )*};
+    }
+    in_units!(u64 u32 u8);
     to
 }
 
 #[unsafe(export_name = "device:memset")]
 unsafe extern "C" fn fill(to: *mut u8, byte: i32, count: usize) -> *mut u8 {
-    in_units!(to.addr(), count, |at: Unit| {
-        // SAFETY: as in `copy`.
-        unsafe {
-            to.add(at)
-                .cast::<Unit>()
-                .write_volatile(Unit::from_ne_bytes([byte as u8; size_of::<Unit>()]))
-        }
-    });
+    let word = u64::from_ne_bytes([byte as u8; 8]);
+    // SAFETY: as in `copy`.
+    unsafe {
+        in_steps!(
+            to,
+            count,
+            |at: Unit| to.add(at).cast::<Unit>().write_unaligned(word as Unit),
+            while count - at >= 8 {
+                to.add(at).cast::<u64>().write_volatile(word);
+                at += 8;
+            }
+        );
+    }
     to
 }
 

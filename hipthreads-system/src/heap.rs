@@ -40,6 +40,7 @@ unsafe impl GlobalAlloc for Heap {
 
 /// The host would abort. A device thread unwinds with `OutOfMemory`.
 #[unsafe(export_name = "device::alloc::handle_alloc_error")]
+#[inline(never)]
 pub(crate) fn refuse() -> ! {
     // SAFETY: this is an error code.
     unsafe { device::unwind(device::heap_refusal()) }

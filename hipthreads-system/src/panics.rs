@@ -57,12 +57,6 @@ fn format(message: &PanicMessage<'_>) -> String {
     text
 }
 
-/// What code that `format` reaches calls in its place. Otherwise all code that can panic would be recursive.
-#[unsafe(export_name = "hook:lose_message")]
-fn lose(_: &PanicMessage<'_>) -> String {
-    "<a message whose formatting panicked>".into()
-}
-
 #[unsafe(export_name = "hook:report")]
 fn report(place: Place, text: Text) -> ! {
     let code = match &text {
@@ -171,6 +165,7 @@ unsafe extern "C-unwind" fn refuse(text: *const u8, bytes: usize, place: Place) 
 }
 
 #[unsafe(export_name = "device::panicking::panic_nounwind")]
+#[inline(never)]
 pub(crate) fn abort(why: &str) -> ! {
     // SAFETY: it is a string.
     unsafe { device::abort_process(why.as_ptr(), why.len()) }
@@ -182,17 +177,20 @@ fn abort_in_cleanup(why: &str) -> ! {
 }
 
 #[unsafe(export_name = "device::panicking::panic_nounwind_fmt")]
+#[inline(never)]
 fn abort_with_message() -> ! {
     abort("a panic that cannot unwind, such as a failed check of an `unsafe` call")
 }
 
 #[unsafe(export_name = "device:abort")]
+#[inline(never)]
 extern "C" fn abort_plainly() -> ! {
     abort("`abort` was called")
 }
 
 /// Other threads may be using the locals of the functions that the unwinding would skip.
 #[unsafe(export_name = "hook:cannot_unwind")]
+#[inline(never)]
 extern "C" fn cannot_unwind() -> ! {
     abort("a thread ran out of memory or panicked in code that cannot unwind")
 }

@@ -35,7 +35,13 @@ struct Turn {
 };
 
 template <class E> HT_INLINE void deliver(u8* to, const typename E::Output& output) {
-  if constexpr (E::output_bytes > 0)
+  // NVIDIA would store an array of bytes one by one, and a wave's stores would not merge.
+  constexpr u32 bytes = E::output_bytes, width = bytes % 16 == 0 ? 16 : 4;
+  if constexpr (alignof(typename E::Output) < 4 && bytes > 4 && bytes <= 128 && bytes % 4 == 0) {
+    struct alignas(width) Words { u32 words[bytes / 4]; };
+    if (to && u64(to) % width == 0) return void(*(Words*)to = transmute<Words>(output));
+  }
+  if constexpr (bytes > 0)
     if (to) *(typename E::Output*)to = output;
 }
 

@@ -17,6 +17,16 @@ HT_INLINE u32 load_unaligned(const u8* at) {
 #endif
 }
 
+// It would also store each byte by itself, though most such words happen to be aligned.
+HT_INLINE void store_unaligned(u8* at, u32 word) {
+#if defined(HT_CUDA)
+  if (u64(at) % 4 == 0) *(u32*)at = word;
+  else for (u32 byte = 0; byte < 4; byte++) at[byte] = u8(word >> 8 * byte);
+#else
+  __builtin_memcpy(at, &word, sizeof(word));
+#endif
+}
+
 template <class F> HT_INLINE F scale(F x, u32 exponent) {
   if constexpr (sizeof(F) == 4) return HT_LIBM(ldexpf)(x, i32(exponent));
   else return HT_LIBM(ldexp)(x, i32(exponent));
@@ -24,6 +34,23 @@ template <class F> HT_INLINE F scale(F x, u32 exponent) {
 
 HT_INLINE u8* module_data(u64 index) { return (u8*)scheduler::root().module_data[index]; }
 HT_INLINE u64 unit_count() { return scheduler::root().units; }
+
+// A suspension that only asks for a call. `take_call` undoes it before the scheduler can see it.
+constexpr u32 CALL_REQUESTED = ~0u;
+
+HT_INLINE void request_call(Lane&, const void* request) {
+  using namespace scheduler;
+  this_wave().actions[lane_index()] = CALL_REQUESTED;
+  this_wave().values[lane_index()] = u64(request);
+}
+
+// Null if the thread suspends for another reason.
+HT_INLINE u8* take_call() {
+  using namespace scheduler;
+  if (this_wave().actions[lane_index()] != CALL_REQUESTED) return nullptr;
+  this_wave().actions[lane_index()] = NOTHING;
+  return (u8*)this_wave().values[lane_index()];
+}
 
 HT_NOINLINE void send_text(bool is_error, const u8* text, u64 bytes) {
   using namespace scheduler;

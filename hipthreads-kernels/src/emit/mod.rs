@@ -87,7 +87,7 @@ impl Emitter<'_> {
                 .is_some_and(|it| it + routes.around(label).count() > 1)
         };
         // In a cycle of compiled functions the routes would cost NVIDIA's compiler minutes.
-        let is_cycle = function.body.is_compiled
+        let is_cycle = function.body.is_compiled()
             && function.body.blocks.iter().any(|it| it.uses(ALLOCATE_FRAME));
         let is_always_routed =
             !is_cycle && function.body.blocks.iter().enumerate().any(pauses_in_nest);

@@ -74,7 +74,7 @@ impl Summary {
         this.loops = loop_headers(function).contains(&true)
             || function.blocks.iter().any(|block| hides_loop(block, callees));
         this.is_kept_apart =
-            function.is_kept_apart() || function.is_compiled && this.inlined > SMALL_COMPILED;
+            function.is_kept_apart() || function.is_compiled() && this.inlined > SMALL_COMPILED;
         this.pauses = function.blocks.iter().any(|block| pause_depth(block, callees).is_some());
         this
     }

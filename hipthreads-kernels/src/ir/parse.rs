@@ -274,6 +274,7 @@ impl<'a> Parser<'a> {
                 results: results.to_vec(),
                 next: self.label_after("then"),
                 unwind: self.take("catch").then(|| (self.target(), self.number("b"))),
+                has_frame: false,
             })),
             "suspend" => Exit::Suspend(self.label_after("then")),
             "return" => Exit::Return(self.parenthesised(Self::value)),

@@ -115,6 +115,11 @@ pub enum Origin {
     Library,
     /// A module that rustc has compiled. LLVM has inlined what pays, and most of the rest seldom runs.
     Compiled,
+    /// It stands between a function of such a module that makes requests and its callers. It only calls that and then
+    /// the trampoline, and the passes write its real body.
+    Gate,
+    /// The same for what runs those requests. It only calls each function that they may be for.
+    Trampoline,
 }
 
 /// One instance of one function.

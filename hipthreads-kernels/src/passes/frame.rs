@@ -41,7 +41,8 @@ pub fn oversized_slots(function: &Function) -> BitSet {
 pub struct SavePoint {
     /// The block that it ends.
     pub label: Label,
-    variables: Vec<Variable>,
+    pub variables: Vec<Variable>,
+    pub slots: BitSet,
     /// Where the callee's frame is, if it is embedded.
     pub callee: usize,
     /// The bytes of that frame, and of the slots that are live.
@@ -56,6 +57,10 @@ pub struct Frame {
     state: Option<(usize, Kind)>,
     /// A hash of what each byte and each state means, here and in every frame that this one holds.
     pub digest: u64,
+    /// It is told that it resumes by an argument before the frame, and has no state for its start.
+    pub is_told: bool,
+    /// A bit for each parameter that, when it resumes, is how far its target has [moved](super::moving).
+    pub moving: u64,
 }
 
 impl Frame {
@@ -65,12 +70,26 @@ impl Frame {
         let fields = [data, kind.layout()];
         let state = (states > 1).then_some((Layout::offset(&fields, 1), kind));
         let stateless = state.is_none() && data.size > 0;
-        Self { layout: Layout::record(&fields[..if stateless { 1 } else { 2 }]), state, digest }
+        let layout = Layout::record(&fields[..if stateless { 1 } else { 2 }]);
+        Self { layout, state, digest, is_told: false, moving: 0 }
     }
 
     /// Takes in the digest of frames that it keeps on the heap.
     pub fn holding(self, heap_frames: u64) -> Self {
         Self { digest: self.digest ^ heap_frames.rotate_left(1), ..self }
+    }
+
+    pub fn called_so(self, is_told: bool, moving: u64) -> Self {
+        Self { is_told, moving, ..self }
+    }
+
+    /// What resumes it in the place of an argument whose target, if any, has not moved.
+    pub fn unmoved_argument(&self, index: usize, kind: Kind) -> Value {
+        if self.may_move(index) { Value::NULL } else { Value::Undefined(kind) }
+    }
+
+    pub fn may_move(&self, parameter: usize) -> bool {
+        parameter < 64 && self.moving >> parameter & 1 == 1
     }
 
     pub fn aligned_to(self, align: usize) -> Self {
@@ -162,11 +181,16 @@ impl FramePlan {
                 across.iter().filter(|v| !supplied.contains(v)).collect();
             let number = save_points.len();
             variables.iter().for_each(|&variable| _ = variable_needs[variable].insert(number));
-            for slot in storage.held_across(label, &variables).iter() {
-                slot_needs[slot].insert(number);
-            }
+            let slots = storage.held_across(label, &variables);
+            slots.iter().for_each(|slot| _ = slot_needs[slot].insert(number));
             add(Owner::Callee(number), room, [number].into_iter().collect());
-            save_points.push(SavePoint { label, variables, callee: 0, occupied: Vec::new() });
+            save_points.push(SavePoint {
+                label,
+                variables,
+                slots,
+                callee: 0,
+                occupied: Vec::new(),
+            });
         }
         for (slot, needs) in slot_needs.into_iter().enumerate() {
             add(Owner::Slot(slot), function.slots[slot], needs);
@@ -208,6 +232,23 @@ impl FramePlan {
             }
         }
         plan
+    }
+
+    pub fn home(&self, slot: Slot) -> Option<usize> {
+        self.slots[slot]
+    }
+
+    /// Leaves a slot on the stack. Its home stays reserved.
+    pub fn keep_on_stack(&mut self, slot: Slot) {
+        self.slots[slot] = None;
+    }
+
+    /// Adds bytes that nothing else uses, and gives their offset.
+    pub fn add_room(&mut self, room: Layout) -> usize {
+        let start = self.data.size.next_multiple_of(room.align);
+        self.data = Layout { size: start + room.size, align: self.data.align.max(room.align) };
+        self.save_points.iter_mut().for_each(|it| it.occupied.push(start..start + room.size));
+        start
     }
 
     /// Hashes where each state resumes, and what is then where.
@@ -258,7 +299,7 @@ impl FramePlan {
             // A joined store ties its values to certain registers, which costs a loop of collectives moves in
             // each round. Most of those never suspend.
             let label = point.label;
-            let is_rare = function.is_compiled || function.blocks[label].uses(PREPARE_COLLECTIVE);
+            let is_rare = function.is_compiled() || function.blocks[label].uses(PREPARE_COLLECTIVE);
             let align = if is_rare { 1 } else { shape.layout.align };
             Saves { function, label, frame: base, align, occupied }.store(values);
 

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::ir::flat::visit::Rename;
-use crate::ir::flat::{Action, Exit, Function, Label, Value, Variable};
+use crate::ir::flat::{Action, Exit, Function, Label, Source, Value, Variable};
 
 /// Where the names of one function begin after it was copied into another.
 pub struct Placement {
@@ -18,7 +18,9 @@ pub struct Placement {
 pub fn append(caller: &mut Function, callee: &Function) -> Placement {
     let (variables, slots, start) =
         (caller.variables.len(), caller.slots.len(), caller.blocks.len());
-    caller.has_compiled_code |= callee.has_compiled_code;
+    if caller.source == Source::Described && callee.source != Source::Described {
+        caller.source = Source::Mixed;
+    }
     caller.variables.extend(&callee.variables);
     caller.slots.extend(&callee.slots);
     let mut names = Rename(|variable| variable + variables, |slot| slot + slots);

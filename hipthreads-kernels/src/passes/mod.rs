@@ -13,6 +13,7 @@ mod frame;
 mod hoist;
 mod inline;
 mod machine;
+mod moving;
 mod optimiser;
 mod pointers;
 mod polling;
@@ -23,10 +24,12 @@ mod saves;
 mod shapes;
 mod sink;
 mod slices;
+mod spill;
 mod storage;
 #[cfg(test)]
 mod tests;
 mod tidy;
+mod trampoline;
 mod unpin;
 
 use std::fmt;
@@ -46,7 +49,7 @@ use crate::ir::flat::{
     Variable,
 };
 use crate::ir::verify;
-use crate::ir::{EntryId, FunctionId, Module, print};
+use crate::ir::{EntryId, FunctionId, Module, Origin, print};
 
 const TRY_BASE_CASE: Declaration = Declaration::named("try_base_case");
 
@@ -114,6 +117,13 @@ impl Lowering<'_> {
             let callee = self.optimiser.function(id);
             let mut body = callee.body.clone();
             self.finish_callees(&body);
+            match self.module.functions[id.index()].origin {
+                Origin::Gate => body = trampoline::gate(&body, |callee| self.frames[&callee]),
+                Origin::Trampoline => {
+                    body = trampoline::trampoline(&body, |callee| self.frames[&callee])
+                }
+                _ => {}
+            }
             self.note(format_args!("f{}", id.0), &body);
             let cost = slice_loops(&mut body, |callee| self.costs[&callee]);
             let machine = || self.machine(&mut body, Role::Callee).holding(callee.heap_frames);
@@ -128,6 +138,9 @@ impl Lowering<'_> {
     }
 
     fn machine(&self, function: &mut Function, role: Role) -> Frame {
+        if function.is_compiled() {
+            spill::spill_variables(function, spill::MOST_SAVES);
+        }
         let pauses = |callee| self.costs[&callee].pauses;
         let reentries = Reentries::of(function, pauses);
         unpin::unpin_slots(function);
@@ -190,7 +203,15 @@ impl Lowering<'_> {
         let code = function.variable(Kind::U64);
         let unwind = Some((code, function.block(Vec::new(), Exit::Unwind(Value::Variable(code)))));
         let effects = Some(body.effects);
-        let call = Call { function: id, effects, arguments: values, results, next: done, unwind };
+        let call = Call {
+            function: id,
+            effects,
+            arguments: values,
+            results,
+            next: done,
+            unwind,
+            has_frame: false,
+        };
         function.blocks[run].exit = Exit::Call(Box::new(call));
         function.blocks[done].exit = Exit::Return(Vec::new());
         inline::inline(&mut function, run, &body.body);

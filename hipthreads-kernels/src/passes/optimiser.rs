@@ -15,7 +15,7 @@ use super::flatten::flatten;
 use super::frame::oversized_slots;
 use super::inline::inline;
 use super::pointers::Pointers;
-use super::polling::{insert_yields, polls};
+use super::polling::{insert_yields, polls, polls_for_caller};
 use super::promote::promote;
 use super::propagate::propagate;
 use super::recursion::merge_cycle;
@@ -23,7 +23,7 @@ use super::shapes::Shapes;
 use super::tidy::tidy;
 use crate::collections::IdMap;
 use crate::ir::flat::graph::loop_headers;
-use crate::ir::flat::{Effects, Exit, Function};
+use crate::ir::flat::{Effects, Exit, Function, Intrinsic, KEEP_APART};
 use crate::ir::verify;
 use crate::ir::{FunctionId, Module, Origin};
 
@@ -99,6 +99,9 @@ impl<'a> Optimiser<'a> {
     }
 
     fn optimised(&mut self, id: FunctionId) -> Optimised {
+        if let Origin::Gate | Origin::Trampoline = self.module.functions[id.index()].origin {
+            return self.stand_in(id);
+        }
         let cycle = self.progress.cycles.get(&id);
         let (mut body, heap_frames) = match cycle {
             Some(cycle) => self.merged(id, cycle),
@@ -111,6 +114,22 @@ impl<'a> Optimiser<'a> {
         Optimised { body, effects, size, merged: cycle.is_some(), heap_frames }
     }
 
+    /// A gate or a trampoline cannot be written before its callees have frames. Until then it only names them.
+    fn stand_in(&mut self, id: FunctionId) -> Optimised {
+        let mut body = flatten(self.module, &mut self.shapes, &self.module.functions[id.index()]);
+        tidy(&mut body);
+        body.push(0, Intrinsic::action(KEEP_APART, &[], None));
+        for block in &mut body.blocks {
+            if let Exit::Call(call) = &mut block.exit {
+                call.effects = Some(self.function(call.function).effects);
+            }
+        }
+        simplify(&mut body);
+        let first = body.calls().find_map(|call| call.effects).unwrap_or_default();
+        let effects = Effects { blocks: true, panics: true, uses_lane: true, ..first };
+        Optimised { size: body.size(), body, effects, merged: false, heap_frames: 0 }
+    }
+
     /// A function with all its calls resolved, but for those to its own cycle.
     fn prepared(&mut self, id: FunctionId, cycle: &[FunctionId]) -> Function {
         let mut function =
@@ -118,7 +137,7 @@ impl<'a> Optimiser<'a> {
         tidy(&mut function);
         let mut sites: HashMap<FunctionId, usize> = HashMap::new();
         function.calls().for_each(|call| *sites.entry(call.function).or_default() += 1);
-        let mut size = function.size();
+        let (mut size, is_compiled) = (function.size(), function.is_compiled());
         for label in 0..function.blocks.len() {
             let Exit::Call(call) = &mut function.blocks[label].exit else { continue };
             if cycle.contains(&call.function) {
@@ -129,7 +148,7 @@ impl<'a> Optimiser<'a> {
             call.unwind = call.unwind.filter(|_| callee.effects.panics);
             let library = self.module.functions[call.function.index()].origin == Origin::Library;
             // LLVM has chosen already, so a compiled function counts as full.
-            let taken = if function.is_compiled { usize::MAX } else { size };
+            let taken = if is_compiled { usize::MAX } else { size };
             if worth_inlining(callee, library, sites[&call.function], taken) {
                 size += callee.size;
                 inline(&mut function, label, &callee.body);
@@ -150,7 +169,7 @@ impl<'a> Optimiser<'a> {
             let (id, body) = &members[index];
             let calls_to = |body: &Function| body.calls().filter(|it| it.function == *id).count();
             let sites: usize = members.iter().map(|member| calls_to(&member.1)).sum();
-            let growth = if body.is_compiled { TINY * sites } else { PROFITABLE_GROWTH };
+            let growth = if body.is_compiled() { TINY * sites } else { PROFITABLE_GROWTH };
             if calls_to(body) > 0 || (sites > 1 && sites * body.size() > growth) {
                 continue;
             }
@@ -229,7 +248,7 @@ pub fn effects(function: &Function) -> Effects {
         panics: ends(|exit| matches!(exit, Exit::Unwind(_))),
         uses_lane: function.intrinsics().any(|call| call.takes_lane())
             || calls(|callee| callee.uses_lane),
-        polls: polls(function, false),
+        polls: polls_for_caller(function),
         borrows,
         borrows_contents,
     }

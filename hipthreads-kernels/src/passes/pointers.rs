@@ -7,8 +7,10 @@
 use std::mem::take;
 
 use crate::collections::BitSet;
+use crate::ir::BinaryOp;
 use crate::ir::flat::{
-    Action, Address, Call, Exit, Function, Intrinsic, Kind, Operation, Passing, Value, Variable,
+    Action, Address, Call, Exit, Function, Intrinsic, Kind, Operation, Passing, Source, Value,
+    Variable,
 };
 
 /// Objects are numbered: first the slots, then for each parameter what it points to and all that
@@ -21,18 +23,36 @@ pub struct Pointers<'a> {
     contents: Vec<BitSet>,
     pub escaped: BitSet,
     grew: bool,
+    /// What an address is below its alignment does not count as part of it.
+    ignores_low_bits: bool,
 }
 
 impl<'a> Pointers<'a> {
     /// Follows the addresses of slots.
     pub fn of_slots(function: &'a Function) -> Self {
-        Self::solve(function, &[])
+        Self::solve(function, &[], false)
+    }
+
+    /// Follows what would change if a slot, or the target of one of these parameters, moved by a multiple of 16.
+    pub fn of_moving(function: &'a Function, parameters: &[Variable]) -> Self {
+        Self::solve(function, parameters, true)
+    }
+
+    pub fn target_of_parameter(&self, index: usize) -> usize {
+        self.function.slots.len() + 2 * index
+    }
+
+    /// The objects whose address may be anywhere but in a variable.
+    pub fn kept_in_memory(&self) -> BitSet {
+        let mut objects = self.escaped.clone();
+        self.contents.iter().for_each(|inner| _ = objects.union(inner));
+        objects
     }
 
     /// The values of [`Effects::borrows`](crate::ir::flat::Effects) and `borrows_contents`.
     pub fn borrowed_parameters(function: &'a Function) -> (u64, u64) {
         let parameters = &function.parameters[..function.parameters.len().min(64)];
-        let escaped = Self::solve(function, parameters).escaped;
+        let escaped = Self::solve(function, parameters, false).escaped;
         let mask = |level: usize| {
             let kept = |index| escaped.contains(function.slots.len() + 2 * index + level);
             (0..parameters.len()).map(|index| u64::from(!kept(index)) << index).sum()
@@ -40,16 +60,17 @@ impl<'a> Pointers<'a> {
         (mask(0), mask(1))
     }
 
-    fn solve(function: &'a Function, parameters: &[Variable]) -> Self {
+    fn solve(function: &'a Function, parameters: &[Variable], ignores_low_bits: bool) -> Self {
         let mut this = Self {
             function,
             targets: vec![BitSet::default(); function.variables.len()],
             contents: vec![BitSet::default(); function.slots.len() + 2 * parameters.len()],
             escaped: BitSet::default(),
             grew: true,
+            ignores_low_bits,
         };
         for (index, &parameter) in parameters.iter().enumerate() {
-            let near = function.slots.len() + 2 * index;
+            let near = this.target_of_parameter(index);
             this.targets[parameter].insert(near);
             this.contents[near].insert(near + 1);
             this.contents[near + 1].insert(near + 1);
@@ -75,7 +96,7 @@ impl<'a> Pointers<'a> {
         }
     }
 
-    fn targets(&self, value: &Value) -> BitSet {
+    pub fn targets(&self, value: &Value) -> BitSet {
         let mut objects = BitSet::default();
         self.add_targets(value, &mut objects);
         objects
@@ -101,7 +122,9 @@ impl<'a> Pointers<'a> {
 
     fn assign(&mut self, variable: Variable, objects: &BitSet) {
         let kind = self.function.variables[variable];
-        if kind != Kind::BOOL && (self.function.has_compiled_code || !kind.scalar().is_float()) {
+        if kind != Kind::BOOL
+            && (self.function.source != Source::Described || !kind.scalar().is_float())
+        {
             self.grew |= self.targets[variable].union(objects);
         }
     }
@@ -120,6 +143,8 @@ impl<'a> Pointers<'a> {
             }
             Action::Assign(variable, Operation::Unary(..) | Operation::Binary(..))
                 if self.function.variables[*variable].scalar().is_float() => {}
+            Action::Assign(_, Operation::Binary(BinaryOp::BitAnd, _, Value::Constant(_, ..16)))
+                if self.ignores_low_bits => {}
             Action::Assign(variable, operation) => {
                 let mut objects = BitSet::default();
                 operation.values(|value| self.add_targets(value, &mut objects));
@@ -127,7 +152,15 @@ impl<'a> Pointers<'a> {
             }
             Action::Store(address, value) => self.store(*address, &self.targets(value)),
             Action::Move(to, from, _) => self.store(*to, &self.loaded(&from.base)),
-            Action::Intrinsic(intrinsic) => self.intrinsic(intrinsic),
+            Action::Intrinsic(call) => match (call.callee.name, &call.arguments[..], call.result) {
+                ("load_unaligned", [(from, _)], Some(result)) => {
+                    self.assign(result, &self.loaded(from))
+                }
+                ("store_unaligned", &[(to, _), (value, _)], _) => {
+                    self.store(to.into(), &self.targets(&value))
+                }
+                _ => self.intrinsic(call),
+            },
             Action::Discard(..) | Action::End(_) => {}
         }
     }

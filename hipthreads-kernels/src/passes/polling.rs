@@ -20,6 +20,20 @@ pub fn polls(function: &Function, recursion: bool) -> bool {
     function.blocks.iter().any(|block| block_polls(block, recursion))
 }
 
+/// The same as far as a caller's loop may wait for it. In compiled code every panic counts itself with an atomic.
+pub fn polls_for_caller(function: &Function) -> bool {
+    if !function.is_compiled() {
+        return polls(function, false);
+    }
+    let returning = returning(function, &predecessors(function));
+    returning.iter().any(|label| block_polls(&function.blocks[label], false))
+}
+
+fn returning(function: &Function, predecessors: &[Vec<Label>]) -> BitSet {
+    let returns = |label: &Label| matches!(function.blocks[*label].exit, Exit::Return(_));
+    reaching(predecessors, (0..function.blocks.len()).filter(returns), None)
+}
+
 fn block_polls(block: &Block, recursion: bool) -> bool {
     block.has_intrinsic(Intrinsic::polls)
         || matches!(&block.exit, Exit::Call(call) if call.effects.map_or(recursion, |of| of.polls))
@@ -32,8 +46,7 @@ pub fn insert_yields(function: &mut Function, recursion: bool) {
     verify!(before("insert_yields", function, &[Sorted]));
     let predecessors = predecessors(function);
     let dominators = Dominators::new(&predecessors);
-    let returns = |label: &Label| matches!(function.blocks[*label].exit, Exit::Return(_));
-    let can_return = reaching(&predecessors, (0..function.blocks.len()).filter(returns), None);
+    let can_return = returning(function, &predecessors);
 
     let mut waiting = Vec::new();
     for Loop { header, latches, body, every_round } in find_loops(&predecessors, &dominators) {

@@ -22,9 +22,9 @@ use crate::ir::types::Layout;
 use crate::ir::verify;
 use crate::ir::{BinaryOp, FunctionId};
 
-const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
-const FRAME_UNAVAILABLE: Declaration = Declaration::named("frame_unavailable");
-const FREE_FRAME: Declaration = Declaration::named("free_frame");
+pub const ALLOCATE_FRAME: Declaration = Declaration::named("allocate_frame");
+pub const FRAME_UNAVAILABLE: Declaration = Declaration::named("frame_unavailable");
+pub const FREE_FRAME: Declaration = Declaration::named("free_frame");
 
 /// The size that a segment stays under, unless one frame is larger. With the arena's header it is
 /// a power of two.
@@ -46,7 +46,7 @@ pub fn merge_cycle(members: Vec<(FunctionId, Function)>) -> (Function, u64) {
     let root = &members[0].1;
     let mut merged = Function {
         name: root.name.clone(),
-        is_compiled: root.is_compiled,
+        source: root.source,
         results: root.results.clone(),
         ..Function::default()
     };

@@ -69,6 +69,7 @@ local_passes! {
     hoist_checks: hoist::hoist_checks;
     join_exits: exits::join_exits;
     unpin_slots: unpin::unpin_slots;
+    spill_variables: |function| spill::spill_variables(function, 0);
     sink_past_checks: sink::sink_past_checks;
     insert_yields: |function| polling::insert_yields(function, false);
     slice_loops: |function| slices::slice_loops(function, |_| Cost::default());

@@ -15,7 +15,7 @@ use super::syntax::read_word;
 use super::thread_local::Key;
 use super::{Flow, Translator, fail};
 use crate::describe::Compiled;
-use crate::ir::types::{Field, Scalar, Type, TypeRef, Variant};
+use crate::ir::types::{Field, Layout, Scalar, Type, TypeRef, Variant};
 use crate::ir::{
     Block, BlockId, Call, Entry, EntryId, Function, FunctionId, Generic, Intrinsic, Local,
     Location, Operand, Origin, Place, Rvalue, Statement, Step, Terminator,
@@ -59,7 +59,16 @@ impl Builder<'_> {
         let (tuple, byte) = (self.types().tuple(&types), self.types().scalar(Scalar::U8));
         let arguments = self
             .store(tuple, Rvalue::Aggregate(0, (1..=count).map(|it| read(Local(it))).collect()));
-        let addresses = [arguments, RETURN_VALUE].map(|local| {
+        // An array of bytes gets a place that is aligned for the widest accesses, so that it can leave by those.
+        let output = self.locals[RETURN_VALUE.index()];
+        let Layout { size, align } = self.types().layout(output);
+        let padded = (align < 4 && size > 4).then(|| {
+            let wide = self.types().scalar(Scalar::U128);
+            let padding = self.types().intern(Type::Array(wide, 0));
+            let padded = self.types().tuple(&[padding, output]);
+            self.store(padded, Rvalue::Use(Operand::Undefined(padded)))
+        });
+        let addresses = [arguments, padded.unwrap_or(RETURN_VALUE)].map(|local| {
             let (own, any) = (self.locals[local.index()], self.types().pointer(byte, true));
             let own = self.types().pointer(own, true);
             let address = self.store(own, Rvalue::AddressOf(local.into()));
@@ -67,6 +76,10 @@ impl Builder<'_> {
         });
         let unit = self.unit().ty;
         self.emit_call(function, addresses.into(), unit, None);
+        if let Some(local) = padded {
+            let value = Place { local, path: vec![Step::Field { variant: 0, index: 1 }] };
+            self.assign(RETURN_VALUE.into(), Rvalue::Use(Operand::Read(value)));
+        }
         self.end_block(Terminator::Return)
     }
 }
@@ -277,8 +290,13 @@ impl<'a> Loader<'a> {
     }
 
     fn function(&mut self) -> Option<Function> {
-        let (name, parameters, results) =
-            (self.words.next()?.into(), self.number()?, self.list(Self::ty)?);
+        let name = self.words.next()?.into();
+        let origin = match self.words.next()? {
+            "Gate" => Origin::Gate,
+            "Trampoline" => Origin::Trampoline,
+            _ => Origin::Compiled,
+        };
+        let (parameters, results) = (self.number()?, self.list(Self::ty)?);
         self.locals =
             [vec![self.translator.describer.tuple(&results)], self.list(Self::ty)?].concat();
         let count = self.number()?;
@@ -290,7 +308,7 @@ impl<'a> Loader<'a> {
                 Block { statements: std::mem::take(&mut self.statements), terminator };
         }
         let (locals, blocks) = (std::mem::take(&mut self.locals), std::mem::take(&mut self.blocks));
-        Some(Function { name, origin: Origin::Compiled, parameters, locals, blocks })
+        Some(Function { name, origin, parameters, locals, blocks })
     }
 
     fn block(&mut self) -> Option<Terminator> {
@@ -313,6 +331,7 @@ impl<'a> Loader<'a> {
                     self.assign(to, Rvalue::Use(Operand::Read(from)));
                 }
                 "goto" => return self.label().map(Terminator::Goto),
+                "suspend" => return self.label().map(Terminator::Suspend),
                 "if" => {
                     return Some(Terminator::Branch(self.operand()?, self.label()?, self.label()?));
                 }

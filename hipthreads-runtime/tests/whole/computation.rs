@@ -83,6 +83,25 @@ mod plain {
         halves: [f32; 2],
     }
 
+    /// Every length up to five words, from one alignment to another.
+    pub fn copies(seed: u64) -> u64 {
+        let (from, to) = black_box((seed as usize % 11, seed as usize / 11 % 11));
+        (0..black_box(41)).fold(0, |all, count| {
+            let source: [u8; 64] = std::array::from_fn(|at| (at + count) as u8);
+            let mut rows = black_box([source.map(|it| !it); 4]);
+            rows[0][to..][..count].copy_from_slice(&source[from..][..count]);
+            rows[1][to..][..count].fill(seed as u8);
+            rows[2].copy_within(from..from + count, to);
+            rows[3][count..][..23].copy_from_slice(&source[from..][..23]);
+            rows[3][to..][..9].fill(count as u8);
+            black_box(rows).as_flattened().iter().fold(all, |all, &it| mix(all, it.into()))
+        })
+    }
+
+    pub fn bytes(seed: u64) -> [u8; 48] {
+        std::array::from_fn(|at| (seed.wrapping_mul(0x9e37_79b9) >> at) as u8)
+    }
+
     pub fn memory(seed: u64) -> u64 {
         let mut bytes: [u8; 300] = std::array::from_fn(|at| (seed >> (at % 57)) as u8 ^ at as u8);
         let [from, to, count] =
@@ -315,7 +334,7 @@ mod plain {
     pub const FIRST_FAILURE: u32 = line!() - 8;
 }
 
-agree!(plain: integers floats memory pointers addresses_among_floats futures atomics vectors);
+agree!(plain: integers floats copies memory pointers addresses_among_floats futures atomics vectors);
 
 #[test]
 fn the_device_has_its_own_statics_and_no_optional_features() {
@@ -328,6 +347,15 @@ fn the_device_has_its_own_statics_and_no_optional_features() {
     .unwrap();
     assert_eq!((task!(move || plain::count()).run().unwrap(), plain::count()), (1100, 100));
     assert!(!task!(move || plain::has_optional_features()).run().unwrap());
+}
+
+#[test]
+fn arrays_of_bytes_are_collected() {
+    let _watchdog = watchdog();
+    let mut rows = Buffer::filled(70, [0; 48]).unwrap();
+    let task = task!(move || plain::bytes(this_thread::index() as u64));
+    task.collect_into(rows.slice_mut()).run().unwrap();
+    assert_eq!(rows.to_vec().unwrap(), Vec::from_iter((0..70).map(plain::bytes)));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! LLVM's loops test their counter last, and still run in chunks.
+//! LLVM's loops test their counter last, and still run in chunks. They may be lent locals that move when they pause.
 
 use hipthreads::prelude::*;
 
@@ -21,6 +21,32 @@ mod rotated {
         (-5..rounds(seed) as i32 - 5).fold(sum, |sum, it| mix(sum, it as u64))
     }
 
+    #[inline(never)]
+    fn stir(part: &mut [u32], other: &[u32], rounds: u64, yields: bool) {
+        for round in 0..rounds {
+            for (own, other) in part.iter_mut().zip(other) {
+                *own = own.rotate_left(5) ^ other.wrapping_add(round as u32);
+                if yields {
+                    std::thread::yield_now();
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn stir_halves(whole: &mut [u32], rounds: u64, yields: bool) {
+        let (low, high) = whole.split_at_mut(whole.len() / 2);
+        stir(low, high, rounds, yields);
+        stir(high, low, rounds, yields);
+    }
+
+    pub fn lending(seed: u64) -> u64 {
+        let mut own: [u32; 24] = std::array::from_fn(|at| (seed >> at) as u32);
+        let rounds = if seed % 8 == 5 { 100_000 } else { 2 };
+        stir_halves(&mut own[seed as usize % 7..], rounds, rounds == 2);
+        own.iter().fold(0, |all, &it| mix(all, it.into()))
+    }
+
     /// These start at their bound, or past it, or step over it.
     pub fn wrapping(seed: u64) -> u64 {
         let (mut digest, bound) = (seed, black_box(seed as u16));
@@ -41,4 +67,4 @@ mod rotated {
     }
 }
 
-agree!(rotated: counting wrapping);
+agree!(rotated: counting lending wrapping);

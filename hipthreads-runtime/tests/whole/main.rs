@@ -15,5 +15,6 @@ mod watchdog;
 mod computation;
 mod heap;
 mod loops;
+mod recursion;
 mod signatures;
 mod threads;

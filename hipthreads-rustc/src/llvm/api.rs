@@ -78,6 +78,8 @@ api! {
     impl Context {
         fn new() -> Context = LLVMContextCreate;
         fn parse(self, bytes: Buffer, module: &mut Option<Module>) -> i32 = LLVMParseBitcodeInContext2;
+        fn discard_names(self, on: i32) = LLVMContextSetDiscardValueNames;
+        fn attribute(self, kind: u32, value: u64) -> Attribute = LLVMCreateEnumAttribute;
         fn builder(self) -> Builder = LLVMCreateBuilderInContext;
         fn integer(self, bits: u32) -> Type = LLVMIntTypeInContext;
         fn metadata_kind(self, name: Text, length: u32) -> u32 = LLVMGetMDKindIDInContext;
@@ -174,6 +176,7 @@ api! {
         fn subprogram(self) -> Option<Metadata> = LLVMGetSubprogram;
         fn text_attribute(self, index: u32, name: Text, length: u32) -> Option<Attribute> = LLVMGetStringAttributeAtIndex;
         fn attribute(self, index: u32, kind: u32) -> Option<Attribute> = LLVMGetEnumAttributeAtIndex;
+        fn add_attribute(self, index: u32, attribute: Attribute) = LLVMAddAttributeAtIndex;
         fn remove_attribute(self, index: u32, kind: u32) = LLVMRemoveEnumAttributeAtIndex;
 
         // Instructions.

@@ -61,7 +61,10 @@ impl Module {
     pub fn read(bitcode: &[u8], library: &Path) -> Self {
         load(library);
         let (buffer, mut module) = (Buffer::new(bitcode.as_ptr(), bitcode.len(), UNNAMED), None);
-        Context::new().parse(buffer, &mut module);
+        let context = Context::new();
+        // Those of locals only take time.
+        context.discard_names(1);
+        context.parse(buffer, &mut module);
         module.unwrap_or_else(|| unusable("it cannot read rustc's bitcode".into()))
     }
 

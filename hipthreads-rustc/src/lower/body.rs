@@ -23,15 +23,16 @@ pub struct Body<'a> {
     data: [Option<Operand>; 2],
     /// The word that the thread unwinds with, at a landing pad.
     pub unwinding: Operand,
+    /// By a callee that never returns and a landing pad: the block that calls it, and the locals that it passes.
+    pub last_calls: HashMap<(usize, Option<usize>), (usize, Vec<Operand>)>,
 }
 
 pub fn lower_function(program: &mut Program, function: Value) -> Function {
     let path = function.subprogram().map(|it| it.path(program.module.context()));
     let name = path.filter(|it| !it.is_empty()).unwrap_or_else(|| function.name());
-    let parameters = if function.is_declaration() { Vec::new() } else { function.parameters() };
+    let parameters = function.parameters();
     // A caller is refused before it can call one whose signature is.
-    let Ok((kinds, results)) = program.signature(function.value_type(), &function.parameters())
-    else {
+    let Ok((kinds, results)) = program.signature(function.value_type(), &parameters) else {
         return Function::new(&name, &[], &[]);
     };
     let mut code = Function::new(&name, &kinds, &results);
@@ -51,6 +52,7 @@ pub fn lower_function(program: &mut Program, function: Value) -> Function {
         in_loops,
         data: [None; 2],
         unwinding,
+        last_calls: HashMap::new(),
     };
     body.receive(&parameters);
     let start = body.label(first);

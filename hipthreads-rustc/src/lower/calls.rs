@@ -49,10 +49,15 @@ impl Body<'_> {
         {
             return Ok(None);
         }
-        let (from, pad) = (self.code.current, self.code.block());
-        self.code.current = pad;
-        self.code.call(Callee::Function(self.program.hook("cannot_unwind")), &[], &[], None);
-        self.code.current = from;
+        let hook = self.program.hook("cannot_unwind");
+        let (from, code) = (self.code.current, &mut self.code);
+        let &mut (pad, _) = self.last_calls.entry((hook, None)).or_insert_with(|| {
+            let pad = code.block();
+            code.current = pad;
+            code.call(Callee::Function(hook), &[], &[], None);
+            (pad, Vec::new())
+        });
+        code.current = from;
         Ok(Some((self.unwinding, pad)))
     }
 
@@ -77,8 +82,32 @@ impl Body<'_> {
         }
         let (arguments, results) = (self.arguments(call)?, self.results(call)?);
         self.program.sites.call(self.function, call, callee);
-        let callee = Callee::Function(self.program.function(callee));
-        self.call_for(call, callee, &arguments, &results)
+        let index = self.program.function(callee);
+        if callee.attribute(OF_FUNCTION, llvm::attribute("noreturn")).is_some()
+            && results.is_empty()
+        {
+            return self.leave_by(call, index, &arguments).map(|()| Vec::new());
+        }
+        self.call_for(call, Callee::Function(index), &arguments, &results)
+    }
+
+    /// Calls a function that never returns. A call costs far more code than a jump, so all that unwind alike share one.
+    fn leave_by(&mut self, call: Value, callee: usize, arguments: &[Operand]) -> Lowered<()> {
+        let (unwind, from) = (self.unwind_edge(call)?, self.code.current);
+        let code = &mut self.code;
+        let (label, parameters) =
+            self.last_calls.entry((callee, unwind.map(|it| it.1))).or_insert_with(|| {
+                let parameters = Vec::from_iter(arguments.iter().map(|it| code.local(it.kind())));
+                let label = code.block();
+                code.current = label;
+                code.call(Callee::Function(callee), &parameters, &[], unwind);
+                (label, parameters)
+            });
+        code.current = from;
+        parameters.iter().zip(arguments).for_each(|(&to, &from)| code.assign(to, "use", &[from]));
+        code.end(Exit::Goto(*label));
+        code.current = code.block();
+        Ok(())
     }
 
     fn indirect(&mut self, call: Value) -> Lowered<Vec<Operand>> {

@@ -91,6 +91,7 @@ pub enum Exit {
     Goto(usize),
     Branch(Operand, usize, usize),
     Call(Call),
+    Suspend(usize),
     Return(Vec<Operand>),
     Unwind(Operand),
     #[default]
@@ -103,10 +104,22 @@ pub struct Block {
     pub exit: Exit,
 }
 
+/// The passes replace the body of a gate or a trampoline, which only names its callees.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Role {
+    #[default]
+    Plain,
+    Gate,
+    Trampoline,
+}
+
 /// A function, and the block that is being written.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
+    pub role: Role,
+    /// It has an atomic operation or a service of its own.
+    pub polls: bool,
     pub parameters: Vec<Operand>,
     pub results: Vec<Kind>,
     pub locals: Vec<Kind>,
@@ -236,6 +249,7 @@ impl Function {
         results: &[Kind],
         unwind: Option<(Operand, usize)>,
     ) -> Vec<Operand> {
+        self.polls |= matches!(callee, Callee::Service(_));
         let (next, results): (_, Vec<Operand>) =
             (self.block(), results.iter().map(|&kind| self.local(kind)).collect());
         self.end(Exit::Call(Call {
@@ -247,6 +261,10 @@ impl Function {
         }));
         self.current = next;
         results
+    }
+
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| 1 + block.statements.lines().count()).sum()
     }
 
     pub fn callees_mut(&mut self) -> impl Iterator<Item = &mut usize> {
@@ -262,8 +280,9 @@ impl Display for Function {
         let (results, locals) = (List(&self.results), List(&self.locals));
         writeln!(
             f,
-            "{} {} {results} {locals} {}",
+            "{} {:?} {} {results} {locals} {}",
             self.name,
+            self.role,
             self.parameters.len(),
             self.blocks.len()
         )?;
@@ -281,6 +300,7 @@ impl Display for Function {
                         unwind.map_or("0".into(), |(word, block)| format!("1 {word} {block}"));
                     writeln!(f, " {} {} {next} {unwind}", List(arguments), List(results))
                 }
+                Exit::Suspend(next) => writeln!(f, "suspend {next}"),
                 Exit::Return(values) => writeln!(f, "return {}", List(values)),
                 Exit::Unwind(word) => writeln!(f, "unwind {word}"),
                 Exit::Unreachable => writeln!(f, "unreachable"),

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::code::{Callee, Kind, Operand, mask};
 use super::leaves::{Leaf, Lowered, unsigned, width};
-use super::memory::{MOST_ALIGNED, units};
+use super::memory::{MOST_ALIGNED, in_words, units};
 use crate::llvm::{self, Value, opcode, value_kind};
 
 /// These only inform the optimiser.
@@ -134,28 +134,32 @@ impl Body<'_> {
         let align = if name == "memset" { align_of(0) } else { align_of(0).min(align_of(1)) }
             .min(MOST_ALIGNED);
         let size = (call.operand(2).kind() == value_kind::INTEGER).then(|| call.operand(2).word());
-        match (size, name) {
-            (Some(size), "memset") if size / align.min(8) <= UNROLLED => {
+        let few = size.filter(|size| size / align.clamp(4, 8) <= UNROLLED);
+        let few = few.map(|size| in_words(units(size, align, 0), align));
+        match (few, size, name) {
+            (Some(units), _, "memset") => {
                 let byte = self.code.cast(from, Kind::WORD);
                 let word = self.code.with("Mul", byte, (u64::MAX / 255).into());
-                for unit in units(size, align, 0) {
+                for unit in units {
                     let value = self.code.cast(word, unit.kind);
-                    self.write(to, unit, value);
+                    self.write(to, unit, align_of(0), value);
                 }
             }
-            (Some(size), _) if name != "memset" && size / align.min(8) <= UNROLLED => {
-                let parts: Vec<(Leaf, Operand)> = units(size, align, 0)
+            (Some(units), ..) => {
+                let parts: Vec<(Leaf, Operand)> = units
                     .into_iter()
-                    .map(|unit| (unit, self.read(from, unit)))
+                    .map(|unit| (unit, self.read(from, unit, align_of(1))))
                     .collect();
-                parts.into_iter().for_each(|(unit, value)| self.write(to, unit, value));
+                parts
+                    .into_iter()
+                    .for_each(|(unit, value)| self.write(to, unit, align_of(0), value));
             }
-            (Some(size), "memcpy") if size / align <= SHORT => {
+            (_, Some(size), "memcpy") if size / align <= SHORT => {
                 let whole = size - size % align;
                 self.code.say(format_args!("move {} {to} {from}", Kind::Bytes(align, whole)));
                 for unit in units(size - whole, align, whole) {
-                    let value = self.read(from, unit);
-                    self.write(to, unit, value);
+                    let value = self.read(from, unit, align);
+                    self.write(to, unit, align, value);
                 }
             }
             _ => {

@@ -1,11 +1,11 @@
-//! Connects a module to `hipthreads-system`, whose `lib.rs` explains the names, and optimises the two as one.
+//! Connects a module to `hipthreads-system`, whose `lib.rs` explains the names, and has the two optimised as one.
 
 use std::collections::HashSet;
 
+use super::optimise::optimise;
 use super::{Failure, standard};
 use crate::llvm::{
-    self, Builder, Module, OF_FUNCTION, Type, UNNAMED, Value, linkage, opcode, type_kind,
-    value_kind,
+    self, Builder, Module, Type, UNNAMED, Value, linkage, opcode, type_kind, value_kind,
 };
 
 pub const ENTRY: &str = "entry:";
@@ -101,10 +101,7 @@ pub fn prepare(module: Module, own_file: &str) -> Result<Needs, Failure> {
 
     hide_the_rest(module, needs);
     module.run("globaldce");
-    for function in module.functions() {
-        loosen(function);
-    }
-    module.run("default<O3>,globaldce,function(lower-switch,break-crit-edges,fix-irreducible)");
+    optimise(module);
     Ok(needs)
 }
 
@@ -297,31 +294,6 @@ fn hide_the_rest(module: Module, needs: Needs) {
             } else {
                 linkage::INTERNAL
             });
-        }
-    }
-}
-
-/// What cannot run panics, even if it was declared in C. So LLVM has to find out anew what never unwinds.
-///
-/// Locals are also given the widest alignment that is free, so that copies to and from them can go by words.
-fn loosen(function: Value) {
-    let never_unwinds = llvm::attribute("nounwind");
-    let is_offered = |it: Value| {
-        ["llvm.", "intrinsic:", "service:", "builtin:"]
-            .iter()
-            .any(|kind| it.name().starts_with(kind))
-    };
-    if !is_offered(function) && super::intrinsics::math_function(&function.name()).is_none() {
-        function.remove_attribute(OF_FUNCTION, never_unwinds);
-    }
-    for instruction in function.instructions() {
-        if instruction.is_call() && instruction.callee().kind() != value_kind::ASSEMBLY {
-            instruction.remove_call_attribute(OF_FUNCTION, never_unwinds);
-        } else if instruction.is(opcode::ALLOCATE) {
-            let ty = instruction.allocated_type();
-            if ty.kind() == type_kind::ARRAY && ty.array_length() >= 8 {
-                instruction.set_alignment(instruction.alignment().max(8));
-            }
         }
     }
 }

@@ -24,10 +24,12 @@ pub fn units(bytes: u64, align: u64, start: u64) -> Vec<Leaf> {
     units
 }
 
-/// The same bytes as some narrow accesses, as words that are not aligned and then what is left.
-fn in_words(accesses: &[Leaf], align: u64) -> Vec<Leaf> {
-    let (start, bytes) =
-        (accesses[0].offset, accesses.iter().map(|it| u64::from(it.bits / 8)).sum::<u64>());
+/// The same bytes as some accesses. If those must be narrow, it gives words that are not aligned and then what is left.
+pub fn in_words(accesses: Vec<Leaf>, align: u64) -> Vec<Leaf> {
+    let Some(start) = accesses.first().filter(|_| align < 4).map(|it| it.offset) else {
+        return accesses;
+    };
+    let bytes: u64 = accesses.iter().map(|it| u64::from(it.bits / 8)).sum();
     let words = (0..bytes / 4).map(|index| Leaf { offset: start + 4 * index, ..Leaf::integer(32) });
     words.chain(units(bytes % 4, align, start + bytes / 4 * 4)).collect()
 }
@@ -138,15 +140,9 @@ impl Body<'_> {
     fn load(&mut self, pointer: Operand, ty: Type, align: u64) -> Lowered<Vec<Operand>> {
         let (pointer, mut all) = (self.widest(pointer, ty, align), Vec::new());
         for (leaves, accesses) in self.accesses(ty, align)? {
-            let accesses = if align < 4 { in_words(&accesses, align) } else { accesses };
-            let mut read = |access: Leaf| match align < 4 && access.bits == 32 {
-                true => {
-                    let at = self.code.offset(pointer, access.offset);
-                    self.code.intrinsic(Some(access.kind), "load_unaligned", &[], &[at])
-                }
-                false => self.read(pointer, access),
-            };
-            let parts: Vec<Operand> = accesses.iter().map(|&access| read(access)).collect();
+            let accesses = in_words(accesses, align);
+            let parts: Vec<Operand> =
+                accesses.iter().map(|&it| self.read(pointer, it, align)).collect();
             all.extend(self.repack(&parts, &accesses, &leaves));
         }
         Ok(all)
@@ -156,21 +152,30 @@ impl Body<'_> {
         let (pointer, mut values) = (self.widest(pointer, value.ty(), align), self.value(value)?);
         for (leaves, accesses) in self.accesses(value.ty(), align)? {
             let own: Vec<Operand> = values.drain(..leaves.len()).collect();
+            let accesses = in_words(accesses, align);
             for (part, access) in self.repack(&own, &leaves, &accesses).into_iter().zip(accesses) {
-                self.write(pointer, access, part);
+                self.write(pointer, access, align, part);
             }
         }
         Ok(())
     }
 
-    pub fn read(&mut self, pointer: Operand, access: Leaf) -> Operand {
+    /// `align` is that of the pointer.
+    pub fn read(&mut self, pointer: Operand, access: Leaf, align: u64) -> Operand {
         let at = self.code.offset(pointer, access.offset);
+        if align < 4 && access.bits == 32 {
+            return self.code.intrinsic(Some(access.kind), "load_unaligned", &[], &[at]);
+        }
         self.code.compute(access.kind, "load", &[at])
     }
 
-    pub fn write(&mut self, pointer: Operand, access: Leaf, value: Operand) {
+    pub fn write(&mut self, pointer: Operand, access: Leaf, align: u64, value: Operand) {
         let at = self.code.offset(pointer, access.offset);
-        self.code.say(format_args!("store {at} {value}"));
+        if align < 4 && access.bits == 32 {
+            self.code.intrinsic(None, "store_unaligned", &[], &[at, value]);
+        } else {
+            self.code.say(format_args!("store {at} {value}"));
+        }
     }
 
     fn atomic(&mut self, instruction: Value) -> Lowered<Vec<Operand>> {
@@ -216,6 +221,7 @@ impl Body<'_> {
             .into_iter()
             .chain(update.map(|it| UPDATES[it].to_string()))
             .collect();
+        self.code.polls = true;
         let old = self.code.intrinsic(Some(kind), name, &generics, &arguments);
         let mut results = self.repack(&[old], &[Leaf::integer(leaf.bits)], &[leaf]);
         if opcode == opcode::COMPARE_SWAP {

@@ -12,8 +12,10 @@ mod intrinsics;
 mod leaves;
 mod link;
 mod memory;
+mod optimise;
 mod program;
 mod refusals;
+mod requests;
 mod standard;
 
 use std::fmt::Write;
@@ -78,7 +80,7 @@ fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
     let mut entries: Vec<(String, usize)> = named.collect();
     let mut end_locals = program.hook("end_locals");
     let mut run_thread = if needs.threads { program.hook("run_thread") } else { end_locals };
-    let (format, lose) = (program.hook("format_message"), program.hook("lose_message"));
+    let format = program.hook("format_message");
     program.complete().map_err(|refusal| unplaced(body::cannot_run(&refusal)))?;
     program.sites.check(module.context(), own_file)?;
 
@@ -87,9 +89,8 @@ fn lower(module: Module, own_file: &str) -> Result<Object, Failure> {
         entries.iter_mut().map(|it| &mut it.1).chain([&mut end_locals, &mut run_thread]).collect();
     roots.iter_mut().for_each(|root| **root = program.guarded(**root, printing[**root]));
     let Program { mut functions, image, .. } = program;
-    graph::cut_recursion(&mut functions, format, lose);
+    requests::cut_calls(&mut functions, &mut roots, format);
     graph::prune(&mut functions, &mut roots);
-    graph::add_gates(&mut functions);
 
     let used = image.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let mut text = format!("{} {} x", image.align, image.bytes.len());

@@ -265,6 +265,8 @@ pub struct Call {
     pub next: Label,
     /// What receives the error code, and where to go. `None` if the callee cannot panic.
     pub unwind: Option<(Variable, Label)>,
+    /// The callee is a machine whose frame is already the last argument. `SUSPENDED` is then a code like any other.
+    pub has_frame: bool,
 }
 
 /// How a block ends.
@@ -282,6 +284,8 @@ pub enum Exit {
     Unreachable,
 }
 
+/// What a function calls that must not be inlined.
+pub const KEEP_APART: Declaration = Declaration::named("keep_apart");
 /// What a long loop asks between its chunks.
 pub const IS_SLICE_OVER: Declaration = Declaration::named("is_slice_over");
 
@@ -309,13 +313,21 @@ impl Block {
     }
 }
 
+/// How much of a function is from a module that rustc has compiled, where LLVM may copy an address as a float.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Described,
+    /// Some that was inlined.
+    Mixed,
+    /// The function itself, which is then kept small.
+    Compiled,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
-    /// It is from a module that rustc has compiled, and is kept small.
-    pub is_compiled: bool,
-    /// Some of it is from such a module, where LLVM may copy an address as a float.
-    pub has_compiled_code: bool,
+    pub source: Source,
     pub parameters: Vec<Variable>,
     pub results: Vec<Kind>,
     pub variables: Vec<Kind>,
@@ -325,6 +337,10 @@ pub struct Function {
 }
 
 impl Function {
+    pub fn is_compiled(&self) -> bool {
+        self.source == Source::Compiled
+    }
+
     pub fn variable(&mut self, kind: Kind) -> Variable {
         self.variables.push(kind);
         self.variables.len() - 1
@@ -387,7 +403,6 @@ impl Function {
 
     /// Whether it asks never to be inlined.
     pub fn is_kept_apart(&self) -> bool {
-        const KEEP_APART: Declaration = Declaration::named("keep_apart");
         self.intrinsics().any(|call| call.callee.name == KEEP_APART.name)
     }
 

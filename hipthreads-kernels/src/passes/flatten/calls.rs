@@ -106,6 +106,14 @@ impl Flattener<'_, '_> {
         }
         self.label = from;
         let (function, unwind) = (call.function, Some((code, handler)));
-        Exit::Call(Box::new(Call { function, effects: None, arguments, results, next, unwind }))
+        Exit::Call(Box::new(Call {
+            function,
+            effects: None,
+            arguments,
+            results,
+            next,
+            unwind,
+            has_frame: false,
+        }))
     }
 }

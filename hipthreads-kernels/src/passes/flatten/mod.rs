@@ -8,7 +8,7 @@ mod statements;
 
 use super::shapes::Shapes;
 use crate::ir::flat::{
-    Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Value, Variable,
+    Action, Address, Exit, Function, Instruction, Kind, Label, Operation, Source, Value, Variable,
 };
 use crate::ir::types::{MOST_ALIGNED, Type, TypeRef};
 use crate::ir::verify;
@@ -31,11 +31,10 @@ enum Data {
 
 pub fn flatten(module: &ir::Module, shapes: &mut Shapes, source: &ir::Function) -> Function {
     verify!(translated(module, source));
-    let is_compiled = source.origin == ir::Origin::Compiled;
+    let is_described = matches!(source.origin, ir::Origin::User | ir::Origin::Library);
     let function = Function {
         name: source.name.clone(),
-        is_compiled,
-        has_compiled_code: is_compiled,
+        source: if is_described { Source::Described } else { Source::Compiled },
         ..Function::default()
     };
     let mut flattener = Flattener {
