@@ -5,14 +5,15 @@ namespace ht::intrinsic {
 template <class T> HT_INLINE T choose(bool condition, T yes, T no) { return condition ? yes : no; }
 
 // NVIDIA would load each byte by itself. This reads at most the two words that have some of the four.
-HT_INLINE u32 load_unaligned(const u8* at) {
+// `offset` is a multiple of 4.
+HT_INLINE u32 load_unaligned(const u8* base, i64 offset) {
 #if defined(HT_CUDA)
-  const u32 skipped = u64(at) % 4;
-  const u32* const words = (const u32*)(at - skipped);
+  const u32 skipped = u64(base) % 4;
+  const u32* const words = (const u32*)(base - skipped + offset);
   return __funnelshift_r(words[0], skipped ? words[1] : 0, 8 * skipped);
 #else
   u32 word;
-  __builtin_memcpy(&word, at, sizeof(word));
+  __builtin_memcpy(&word, base + offset, sizeof(word));
   return word;
 #endif
 }

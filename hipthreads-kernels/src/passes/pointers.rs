@@ -153,7 +153,7 @@ impl<'a> Pointers<'a> {
             Action::Store(address, value) => self.store(*address, &self.targets(value)),
             Action::Move(to, from, _) => self.store(*to, &self.loaded(&from.base)),
             Action::Intrinsic(call) => match (call.callee.name, &call.arguments[..], call.result) {
-                ("load_unaligned", [(from, _)], Some(result)) => {
+                ("load_unaligned", [(from, _), _], Some(result)) => {
                     self.assign(result, &self.loaded(from))
                 }
                 ("store_unaligned", &[(to, _), (value, _)], _) => {

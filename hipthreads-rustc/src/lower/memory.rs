@@ -49,8 +49,7 @@ impl Body<'_> {
             opcode::ALLOCATE => self.allocate(instruction),
             opcode::ELEMENT_ADDRESS => self.element_address(instruction),
             opcode::LOAD if instruction.ordering() == 0 => {
-                let pointer = self.scalar(instruction, 0)?;
-                self.load(pointer, instruction.ty(), instruction.alignment().into())
+                self.load(instruction.operand(0), instruction.ty(), instruction.alignment().into())
             }
             opcode::STORE if instruction.ordering() == 0 => {
                 let (value, pointer) = (instruction.operand(0), self.scalar(instruction, 1)?);
@@ -137,12 +136,25 @@ impl Body<'_> {
         if is_wide { self.code.compute(Kind::POINTER, "aligned", &[pointer]) } else { pointer }
     }
 
-    fn load(&mut self, pointer: Operand, ty: Type, align: u64) -> Lowered<Vec<Operand>> {
+    /// An address as another and a whole number of words. Loads that are not aligned can share what they work out from that.
+    fn split(&self, address: Value) -> Option<(Value, u64)> {
+        let steps = address.is(opcode::ELEMENT_ADDRESS).then(|| self.program.steps(address))?;
+        let [(Some(index), scale)] = steps[..] else { return None };
+        let is_word = index.kind() == value_kind::INTEGER && index.ty().bits() == 64;
+        let bytes = is_word.then(|| index.word().wrapping_mul(scale)).filter(|it| it % 4 == 0)?;
+        Some((address.operand(0), bytes))
+    }
+
+    fn load(&mut self, address: Value, ty: Type, align: u64) -> Lowered<Vec<Operand>> {
+        let (base, start) = self.split(address).filter(|_| align < 4).unwrap_or((address, 0));
+        let pointer = self.value(base)?[0];
         let (pointer, mut all) = (self.widest(pointer, ty, align), Vec::new());
         for (leaves, accesses) in self.accesses(ty, align)? {
             let accesses = in_words(accesses, align);
-            let parts: Vec<Operand> =
-                accesses.iter().map(|&it| self.read(pointer, it, align)).collect();
+            let read = |it: &Leaf| {
+                self.read(pointer, Leaf { offset: start.wrapping_add(it.offset), ..*it }, align)
+            };
+            let parts: Vec<Operand> = accesses.iter().map(read).collect();
             all.extend(self.repack(&parts, &accesses, &leaves));
         }
         Ok(all)
@@ -162,10 +174,12 @@ impl Body<'_> {
 
     /// `align` is that of the pointer.
     pub fn read(&mut self, pointer: Operand, access: Leaf, align: u64) -> Operand {
-        let at = self.code.offset(pointer, access.offset);
         if align < 4 && access.bits == 32 {
-            return self.code.intrinsic(Some(access.kind), "load_unaligned", &[], &[at]);
+            let near = self.code.offset(pointer, access.offset % 4);
+            let arguments = [near, Operand::word(access.offset & !3)];
+            return self.code.intrinsic(Some(access.kind), "load_unaligned", &[], &arguments);
         }
+        let at = self.code.offset(pointer, access.offset);
         self.code.compute(access.kind, "load", &[at])
     }
 
