@@ -98,7 +98,7 @@ impl Emitter<'_> {
             pause_depth(block, &self.summaries).is_some_and(|it| it + around.count() > 1)
         };
         // In a cycle of compiled functions the routes would cost NVIDIA's compiler minutes.
-        let is_cycle = function.body.is_compiled
+        let is_cycle = function.body.is_compiled()
             && function.body.blocks.iter().any(|it| it.uses(ALLOCATE_FRAME));
         let is_always_routed = !is_cycle && blocks().any(pauses_in_nest);
         let mut printer = Printer {
