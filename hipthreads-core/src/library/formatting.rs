@@ -1,6 +1,8 @@
 //! What `format!`, `write!` and `to_string` call on the device.
 
 use std::fmt::{self, Display, Error};
+// By this name a bound gets no counterpart.
+use std::string::ToString as HostToString;
 
 use hipthreads_abi::records::messages::{REPLY_PANICS, REPLY_RECEIPT, REPLY_STRIDE, REPLY_TEXT};
 use hipthreads_abi::records::threads::WAITER_BYTES;
@@ -217,10 +219,25 @@ pub trait DeviceToString: ToString + DeviceType {
     fn to_string(&self) -> String;
 }
 
+// Not only for `Display`, so that a bound on `ToString` implies its device side.
 #[library]
-impl<T: Display + ?Sized> ToString for T {
+impl<T: HostToString + ?Sized> ToString for T {
     fn to_string(&self) -> String {
-        format!("{self}")
+        if !Formatting::is_plain(self) {
+            return format!("{}", ByToString(self));
+        }
+        let mut text = Formatting::start();
+        Formatting::plain(&mut text, self);
+        text
+    }
+}
+
+#[library(no_capture)]
+struct ByToString<'a, T: ?Sized>(&'a T);
+
+impl<T: ToString + ?Sized> Display for ByToString<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.to_string())
     }
 }
 

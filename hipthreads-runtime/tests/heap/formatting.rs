@@ -209,3 +209,27 @@ fn a_crowd_is_answered_while_stdout_is_blocked() {
         speaker.join().unwrap();
     });
 }
+
+#[derive(Clone, Copy, DeviceType)]
+struct Tally(u8);
+
+#[expect(clippy::to_string_trait_impl, reason = "it has no `Display`")]
+impl ToString for Tally {
+    fn to_string(&self) -> String {
+        "|".repeat(self.0.into())
+    }
+}
+
+#[device_thread]
+fn text_length<T: Capture + ToString>(value: T) -> usize {
+    value.to_string().len()
+}
+
+#[test]
+fn a_bound_on_to_string_needs_no_device_side() {
+    fn on_device<T: Capture + ToString + 'static>(value: T) -> usize {
+        spawn(text_length::task(value)).join().unwrap()
+    }
+    let _watchdog = watchdog();
+    assert_eq!((on_device(-120), on_device(1.5), on_device(Tally(7))), (4, 3, 7));
+}
