@@ -1,12 +1,12 @@
 //! What the other items of a file say about a name: whether one such as `Hasher` is `std`'s or the
-//! program's own, and whether a type's `Hash` is marked.
+//! program's own, whether it may be a value, and whether a type's `Hash` is marked.
 
 use std::cell::RefCell;
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Item, UseTree};
+use syn::{Fields, Item, UseTree};
 
 /// The names that one file brings in, in any of its modules.
 #[derive(Default)]
@@ -22,6 +22,10 @@ struct Names {
     has_glob: bool,
     /// The types that have a `#[device] impl Hash`. A `$` stands for any that a macro is given.
     hashed: Vec<String>,
+    /// Its functions, constants, statics and tuple or unit structs.
+    values: Vec<String>,
+    /// Its other structs, and its enums, aliases, traits, modules and macros.
+    others: Vec<String>,
     /// The path of the `use` that is being visited.
     path: Vec<String>,
 }
@@ -45,6 +49,14 @@ fn ask_file(span: Span, question: impl FnOnce(&Names) -> bool) -> Option<bool> {
 /// Whether `name`, which `std` has in `module`, means something else in its file.
 pub fn is_own(name: &Ident, module: &str) -> bool {
     ask_file(name.span(), |names| names.is_own(&name.to_string(), module)).unwrap_or(false)
+}
+
+/// Whether an item is a value, if its name's file declares any such.
+pub fn is_value(name: &Ident) -> Option<bool> {
+    let has = |list: fn(&Names) -> &Vec<String>| {
+        ask_file(name.span(), |it| list(it).iter().any(|it| name == it))
+    };
+    if has(|it| &it.values)? { Some(true) } else { has(|it| &it.others)?.then_some(false) }
 }
 
 /// Whether a type may have a `#[device] impl Hash` in its file, or in that of the macro that declares it.
@@ -134,6 +146,23 @@ impl Visit<'_> for Names {
             Item::Struct(it) => self.own.push(it.ident.to_string()),
             Item::Enum(it) => self.own.push(it.ident.to_string()),
             Item::Type(it) => self.own.push(it.ident.to_string()),
+            _ => {}
+        }
+        match item {
+            Item::Fn(it) => self.values.push(it.sig.ident.to_string()),
+            Item::Const(syn::ItemConst { ident, .. })
+            | Item::Static(syn::ItemStatic { ident, .. }) => self.values.push(ident.to_string()),
+            Item::Struct(it) if !matches!(it.fields, Fields::Named(_)) => {
+                self.values.push(it.ident.to_string())
+            }
+            Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. })
+            | Item::Type(syn::ItemType { ident, .. })
+            | Item::Trait(syn::ItemTrait { ident, .. })
+            | Item::Mod(syn::ItemMod { ident, .. })
+            | Item::Macro(syn::ItemMacro { ident: Some(ident), .. }) => {
+                self.others.push(ident.to_string())
+            }
             _ => {}
         }
         visit::visit_item(self, item);

@@ -1,12 +1,12 @@
 //! The items of a block, which hide variables of their name from outside it.
 
 use hipthreads_abi::description::Word;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Block, Fields, Item, Stmt, UseTree};
 
 use super::{Binding, Body, Enclosing};
-use crate::names;
+use crate::{names, origin};
 
 /// What an item is, as far as its syntax says.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,30 +16,50 @@ pub enum Declared {
     Other,
 }
 
-/// Adds the names that an import spells out. One that ends in `self` is no value.
-fn imported<'a>(tree: &'a UseTree, names: &mut Vec<&'a Ident>) {
+/// What an import spells out: the path of an item, and the name that it gets.
+type Import<'a> = (Vec<&'a Ident>, &'a Ident);
+
+/// One that ends in `self` is no value.
+fn imported<'a>(tree: &'a UseTree, before: &[&'a Ident]) -> Vec<Import<'a>> {
+    let with = |name| [before, &[name]].concat();
     match tree {
-        UseTree::Path(it) => imported(&it.tree, names),
-        UseTree::Group(it) => it.items.iter().for_each(|it| imported(it, names)),
-        UseTree::Name(it) if it.ident != "self" => names.push(&it.ident),
-        UseTree::Rename(it) if it.ident != "self" => names.push(&it.rename),
-        _ => {}
+        UseTree::Path(it) => imported(&it.tree, &with(&it.ident)),
+        UseTree::Group(it) => it.items.iter().flat_map(|it| imported(it, before)).collect(),
+        UseTree::Name(it) if it.ident != "self" => vec![(with(&it.ident), &it.ident)],
+        UseTree::Rename(it) if it.ident != "self" => vec![(with(&it.ident), &it.rename)],
+        _ => Vec::new(),
     }
 }
 
-/// Whether code has `name::part` or `name!(..)`.
-fn is_module_or_macro(name: &str, code: TokenStream) -> bool {
+/// Whether `test` holds for the tokens after any use of a name that starts a path.
+fn is_followed(name: &Ident, code: TokenStream, test: fn(&[TokenTree]) -> bool) -> bool {
     let tokens = Vec::from_iter(code);
-    let is = |at: usize, wanted: char| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == wanted);
     tokens.iter().enumerate().any(|(at, token)| match token {
-        TokenTree::Group(group) => is_module_or_macro(name, group.stream()),
-        TokenTree::Ident(word) if names::plain(word) == name => {
-            let starts_path = is(at + 1, ':') && is(at + 2, ':') && !is(at + 3, '<');
-            let is_inside_path = at >= 2 && is(at - 1, ':') && is(at - 2, ':');
-            !is_inside_path && (starts_path || is(at + 1, '!') && !is(at + 2, '='))
+        TokenTree::Group(group) => is_followed(name, group.stream(), test),
+        TokenTree::Ident(word) if names::plain(word) == names::plain(name) => {
+            let is_inside_path = at >= 2 && starts_with(&tokens[at - 2..], "::");
+            let after = &tokens[at + 1..];
+            let is_method = at >= 1 && starts_with(&tokens[at - 1..], ".") && is_call(after);
+            !is_inside_path && !is_method && test(after)
         }
         _ => false,
     })
+}
+
+fn starts_with(tokens: &[TokenTree], marks: &str) -> bool {
+    let is =
+        |(at, mark)| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == mark);
+    marks.chars().enumerate().all(is)
+}
+
+fn is_call(after: &[TokenTree]) -> bool {
+    starts_with(after, "::<")
+        || matches!(after.first(), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
+}
+
+fn is_module_or_macro(after: &[TokenTree]) -> bool {
+    starts_with(after, "::") && !starts_with(after, "::<")
+        || starts_with(after, "!") && !starts_with(after, "!=")
 }
 
 impl Body<'_> {
@@ -53,13 +73,9 @@ impl Body<'_> {
                 Item::Fn(it) => (names, declared) = (vec![&it.sig.ident], Declared::Function),
                 Item::Const(it) => (names, declared) = (vec![&it.ident], Declared::Constant),
                 Item::Struct(it) if !matches!(it.fields, Fields::Named(_)) => names.push(&it.ident),
-                // If it is no value after all, rustc rejects the shadow's use of it as one.
                 Item::Use(it) => {
-                    imported(&it.tree, &mut names);
-                    names.retain(|name| {
-                        self.may_be_variable(name)
-                            && !is_module_or_macro(&names::plain(name), block.to_token_stream())
-                    });
+                    let values = imported(&it.tree, &[]).into_iter();
+                    names.extend(values.filter(|it| self.hides_variable(it, block)).map(|it| it.1));
                 }
                 _ => {}
             }
@@ -68,14 +84,30 @@ impl Body<'_> {
         }
     }
 
-    fn may_be_variable(&self, name: &Ident) -> bool {
+    /// Whether an import seems to be a value with a variable's name. If that is wrong either way,
+    /// rustc rejects the shadow.
+    fn hides_variable(&self, (path, name): &Import, block: &Block) -> bool {
         let is_same = |other: &Ident| names::plain(other) == names::plain(name);
-        self.bindings.iter().any(|it| it.variable.is_some() && is_same(&it.name))
-            || match &self.enclosing {
-                Enclosing::Nothing => false,
-                Enclosing::Unknown => !names::is_capitalised(name),
-                Enclosing::Known(outer) => outer.iter().any(is_same),
-            }
+        let is_known = self.bindings.iter().any(|it| it.variable.is_some() && is_same(&it.name))
+            || matches!(&self.enclosing, Enclosing::Known(outer) if outer.iter().any(is_same));
+        let may_be_captured =
+            matches!(self.enclosing, Enclosing::Unknown) && !names::is_capitalised(name);
+        if !is_known && !may_be_captured
+            || is_followed(name, block.to_token_stream(), is_module_or_macro)
+        {
+            return false;
+        }
+        let (item, is_standard) = (path[path.len() - 1], names::listed("std core alloc", path[0]));
+        if is_standard && path.len() <= 2 {
+            return false;
+        }
+        origin::is_value(item).filter(|_| !is_standard).unwrap_or_else(|| {
+            let is_called = is_followed(name, block.to_token_stream(), is_call);
+            is_called
+                || !is_known
+                || names::is_capitalised(item)
+                || is_standard && names::is_standard_function(item)
+        })
     }
 
     /// Whether the innermost item of this name is of that kind.
