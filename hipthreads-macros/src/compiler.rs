@@ -11,7 +11,8 @@ use std::sync::LazyLock;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
-static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(std::env::args_os()));
+static WORDS: LazyLock<Vec<String>> = LazyLock::new(|| expanded(std::env::args_os()));
+static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(|| Arguments::read(&WORDS));
 
 /// Which macro expansion a name comes from. Names from different ones are different variables.
 pub fn hygiene(name: &Ident) -> Option<u32> {
@@ -35,7 +36,7 @@ pub fn first_written(tokens: TokenStream) -> Option<Span> {
     })
 }
 
-/// Runs a macro, in which [`as_written_here`] then works.
+/// Runs a macro, in which [`where_lints_apply`] then works.
 pub fn expanding(
     input: TokenStream,
     expand: impl FnOnce(TokenStream) -> TokenStream,
@@ -46,9 +47,16 @@ pub fn expanding(
     output
 }
 
-/// The same place, as if the user had written it. rustc drops lints in what another crate's macro wrote.
-pub fn as_written_here(span: Span) -> Span {
-    WRITTEN.get().map_or(span, |written| span.resolved_at(written))
+/// The same place, as if the user had written it, if a lint there is sure to be reported.
+///
+/// rustc drops lints in what another crate's macro wrote, and cargo turns off those of a dependency.
+pub fn where_lints_apply(span: Span) -> Option<Span> {
+    WRITTEN.get().filter(|_| !ARGUMENTS.caps_lints).map(|written| span.resolved_at(written))
+}
+
+/// The command line, from the program's name on.
+pub fn words() -> &'static [String] {
+    &WORDS
 }
 
 /// Whether the crate that is being compiled can name another so. The manifest names only packages.
@@ -63,7 +71,15 @@ pub fn runtime_name() -> &'static str {
 
 /// Whether the crate that is being compiled is a part of hipthreads.
 pub fn is_building_library() -> bool {
-    matches!(ARGUMENTS.name.as_deref(), Some("hipthreads" | "hipthreads_core"))
+    let is_ours = |name: &str| matches!(name, "hipthreads" | "hipthreads_core");
+    match &ARGUMENTS.name {
+        Some(name) => is_ours(name),
+        // An editor expands the macros of all crates in one process, and sets this for each.
+        None => {
+            !ARGUMENTS.finds_crates
+                && std::env::var("CARGO_CRATE_NAME").is_ok_and(|it| is_ours(&it))
+        }
+    }
 }
 
 /// An expression for whether integer overflow panics in the crate that is being compiled.
@@ -146,20 +162,26 @@ struct Arguments {
     emits_code: Option<bool>,
     linker: Option<String>,
     has_target: bool,
+    /// Whether a denied lint may be less than an error.
+    caps_lints: bool,
+}
+
+/// rustdoc, and cargo for a long command line, put arguments in a file. Gives none if that is gone.
+fn expanded(arguments: impl Iterator<Item = OsString>) -> Vec<String> {
+    let mut words = Vec::new();
+    for argument in arguments {
+        let argument = argument.to_string_lossy();
+        match argument.strip_prefix('@').map(std::fs::read_to_string) {
+            Some(Ok(lines)) => words.extend(lines.lines().map(String::from)),
+            Some(Err(_)) => return Vec::new(),
+            None => words.push(argument.into_owned()),
+        }
+    }
+    words
 }
 
 impl Arguments {
-    fn read(arguments: impl Iterator<Item = OsString>) -> Self {
-        let mut words = Vec::new();
-        for argument in arguments {
-            let argument = argument.to_string_lossy();
-            // rustdoc, and cargo for a long command line, put arguments in a file.
-            match argument.strip_prefix('@').map(std::fs::read_to_string) {
-                Some(Ok(lines)) => words.extend(lines.lines().map(String::from)),
-                Some(Err(_)) => return Self::default(),
-                None => words.push(argument.into_owned()),
-            }
-        }
+    fn read(words: &[String]) -> Self {
         let (mut found, mut words) = (Self::default(), words.iter().map(String::as_str));
         while let Some(word) = words.next() {
             let mut value = |option: &str| match word.strip_prefix(option)? {
@@ -189,6 +211,8 @@ impl Arguments {
                 *found.emits_code.get_or_insert(false) |= kinds.split(',').any(is_code);
             } else if value("--target").is_some() {
                 found.has_target = true;
+            } else if value("--cap-lints").or_else(|| value("--force-warn")).is_some() {
+                found.caps_lints = true;
             } else if word.ends_with(".rs") && !word.starts_with('-') {
                 found.root_file.get_or_insert(word.into());
             }
@@ -208,7 +232,7 @@ mod tests {
     use super::*;
 
     fn read(line: &str) -> Arguments {
-        Arguments::read(line.split(' ').map(OsString::from))
+        Arguments::read(&expanded(line.split(' ').map(OsString::from)))
     }
 
     #[test]
@@ -233,7 +257,7 @@ mod tests {
         let path =
             std::env::temp_dir().join(format!("hipthreads-arguments-{}", std::process::id()));
         std::fs::write(&path, "--extern=a=liba.rlib\r\n-C\r\noverflow-checks=off\r\n").unwrap();
-        let found = Arguments::read([format!("@{}", path.display()).into()].into_iter());
+        let found = Arguments::read(&expanded([format!("@{}", path.display()).into()].into_iter()));
         std::fs::remove_file(path).unwrap();
         assert_eq!(found, read("rustc --extern a=liba.rlib -C overflow-checks=off"));
         assert_eq!((found.crates, found.overflow_checks), (vec!["a".into()], Some(false)));

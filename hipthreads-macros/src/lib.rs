@@ -23,6 +23,7 @@ mod names;
 mod numbers;
 mod origin;
 mod outlives;
+mod second_run;
 mod task;
 mod twin;
 mod whole;

@@ -11,6 +11,7 @@ use syn::{Block, FnArg, Generics, Pat, ReturnType, Signature, Type, TypePath, pa
 use crate::body::{Body, Calling, Enclosing, is_plain, list, read, ties};
 use crate::bounds::{self, Kind, Parameters, Strengthen};
 use crate::errors::{Errors, Fault};
+use crate::second_run::{self, Purpose};
 use crate::{names, outlives};
 
 /// A function that gets a twin.
@@ -137,6 +138,10 @@ impl Function<'_> {
 
     /// The body of the twin of a function that has code.
     pub fn describe(&self, block: &Block, extras: &Extras, errors: &mut Errors) -> TokenStream {
+        // Only a shadow says what an `impl Trait` stands for.
+        if second_run::purpose() == Some(Purpose::Mir) && !bounds::is_opaque(&self.output()) {
+            return empty_body();
+        }
         self.check_signature(errors);
         let mut body = Body::new(self.library, Enclosing::Nothing, errors);
         body.reject_attributes(|search| {
@@ -189,7 +194,8 @@ impl Function<'_> {
 
     /// A closure needs its return type written, and `impl Trait` cannot be.
     fn has_gate(&self) -> bool {
-        !self.library && self.signature.asyncness.is_none() && !bounds::is_opaque(&self.output())
+        let is_needed = !self.library && second_run::purpose().is_none();
+        is_needed && self.signature.asyncness.is_none() && !bounds::is_opaque(&self.output())
     }
 
     fn gate_name(&self) -> Ident {
@@ -346,7 +352,7 @@ impl Function<'_> {
             let (pattern, arms) = body.declaring(&pattern);
             let shadow = pattern.shadow;
             let source = body.gated(quote!(#slot));
-            let value = ties::around(quote!(#source.take()), crate::body::Look::Reference, arms);
+            let value = ties::around(quote!(#source.take()), ties::Subject::TEMPORARY, arms);
             bindings.extend(quote!(let #shadow = #value;));
             slots.push(slot);
             parameters.push(format!("{fact} {}", pattern.tree));
@@ -396,6 +402,12 @@ fn query(kind: Kind, check: Check, slot: TokenStream) -> TokenStream {
         (_, Kind::Needle) => "needle_fact",
     };
     read(function, &slot, slot.span())
+}
+
+/// The body of a twin that describes nothing.
+pub fn empty_body() -> TokenStream {
+    let private = names::private();
+    quote!({ #private::Twin::new(#private::Slot::NEW, #private::any) })
 }
 
 /// Brings the helpers and the library's twins into scope.

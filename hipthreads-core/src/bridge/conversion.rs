@@ -3,7 +3,8 @@
 //! The shadow calls each by its trait and by its name, and asks both for a type that only a method as
 //! generic as the trait's can give. For a user's type that is one which has no `From`. No type tells
 //! the trait's method from one whose bound is the trait itself, so the call by name must also use the
-//! import of [`conversions`]. That is a lint.
+//! import of [`conversions`]. That is a lint. Where rustc would skip it, the macros get it from a second
+//! run of the compiler.
 
 use std::convert::Infallible;
 use std::marker::PhantomData;

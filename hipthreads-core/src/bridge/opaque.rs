@@ -1,11 +1,66 @@
 //! The `pub` types of a `#[device(rustc)]` module. Device code knows only their size, as rustc lays them out.
+//!
+//! So it cannot use their fields or variants. A shadow calls `look_inside` on the slot of each type that it does that
+//! with. The inherent method, whose bound no type meets, applies only to these.
 
 use std::any::TypeId;
+use std::ops::Deref;
 
 use hipthreads_describe::describe::{Behaviour, Describer};
 use hipthreads_describe::types::{Layout, MOST_ALIGNED, Scalar, Type, TypeRef};
 
 use super::codec::{Decoder, Encoder};
+use super::shadow::Slot;
+use super::uninstantiated::Primitive;
+
+/// Such a type, behind any number of [pointers](Pointer).
+pub trait Compiled {
+    /// That type.
+    type Itself;
+}
+
+/// Such a type that is an enum.
+pub trait Enum {}
+
+/// A type of the library that has `Deref`, and so no field that a user can name.
+pub trait Pointer {}
+
+impl<P: Pointer + Deref<Target: Compiled> + ?Sized> Compiled for P {
+    type Itself = <P::Target as Compiled>::Itself;
+}
+
+/// No type implements it.
+#[diagnostic::on_unimplemented(
+    message = "only its `#[device(rustc)]` module can use the fields and variants of `{Self}`",
+    label = "device code cannot look inside this type",
+    note = "give the module a function or a method for this"
+)]
+pub trait KnownToDeviceCode {}
+
+impl<T: Compiled + ?Sized> Slot<T> {
+    /// Reports the error.
+    pub fn look_inside(self)
+    where
+        T::Itself: KnownToDeviceCode,
+    {
+    }
+}
+
+impl<T: Enum, F> Slot<(T, F)> {
+    /// The same for a constant.
+    pub fn names_variant(self)
+    where
+        T: KnownToDeviceCode,
+    {
+    }
+}
+
+impl<T: Primitive> Slot<T> {
+    /// Passes a cast's operand that is a number, or whose type is still unknown.
+    pub fn unless_primitive(self) -> Slot<()> {
+        Slot::NEW
+    }
+}
 
 /// That on the device.
 pub const fn layout<T>() -> Layout {

@@ -55,6 +55,20 @@ pub trait Otherwise {
     fn behind(&self) -> Slot<Self> {
         Slot::NEW
     }
+
+    /// It is no [opaque](super::opaque) type.
+    fn look_inside(&self) {}
+
+    /// The same.
+    fn names_variant(&self) {}
+
+    /// It may be an enum.
+    fn unless_primitive(&self) -> Self
+    where
+        Self: Copy,
+    {
+        *self
+    }
 }
 
 impl<T: ?Sized> Otherwise for Slot<T> {}

@@ -165,7 +165,11 @@ impl Body<'_> {
                 let (shadow, head) = self.built(path, TokenStream::new(), span);
                 return Lowered::new(shadow, format!("{head} 0 0"));
             }
-            Item::Capitalised => return self.constant(path, span),
+            Item::Capitalised => {
+                let constant = self.constant(path, span);
+                self.check_constant(&path.path);
+                return constant;
+            }
             // In a slot, because where a function pointer is expected it would become one too soon.
             Item::Associated | Item::Task(_) => {
                 let (inner, tree) = function_value(associated_twin(path));
@@ -215,8 +219,11 @@ impl Body<'_> {
                         .is_some_and(|it| names::is_capitalised(&it.ident)) =>
             {
                 let span = last_span(&path.path);
-                self.variable(path, false)
-                    .unwrap_or_else(|| self.evaluated("item_fact", path, span))
+                self.variable(path, false).unwrap_or_else(|| {
+                    let item = self.evaluated("item_fact", path, span);
+                    self.check_constant(&path.path);
+                    item
+                })
             }
             _ if is_coerced => self.coerced(value),
             _ => self.expression(value),
@@ -386,6 +393,7 @@ impl Body<'_> {
             (quote!((*#tied)), tree![Word::Item, fact])
         };
         let (shadow, ty) = self.typed(quote!(#constructor #passed), span);
+        self.check_built(&path.path);
         let fields =
             list(arguments.iter().enumerate().map(|(index, value)| format!("{index} {value}")));
         Lowered::new(shadow, tree![Word::Construct, ty, name, fields, 0])

@@ -7,7 +7,7 @@ use syn::{Expr, ExprClosure, Pat, ReturnType, Stmt};
 
 use super::expression::unwrapped;
 use super::place::OpenClosure;
-use super::{Body, Look, Lowered, list, through, ties};
+use super::{Body, Lowered, list, through, ties};
 use crate::errors::Fault;
 
 /// Where a closure is written.
@@ -49,7 +49,7 @@ impl Body<'_> {
                 };
                 let (slot, fact) = this.read_slot("type_fact", pattern.span());
                 let (pattern, arms) = this.declaring(pattern);
-                let value = ties::around(quote!(#slot.take()), Look::Reference, arms);
+                let value = ties::around(quote!(#slot.take()), ties::Subject::TEMPORARY, arms);
                 // The pattern waits until after the `loop {}`, where its moves are not checked.
                 bindings.push(quote!(let #pattern = #value;));
                 parameters.push(format!("{fact} {pattern}"));
@@ -89,11 +89,12 @@ impl Body<'_> {
                     later = Some((slot.clone(), check));
                     empty
                 } else {
+                    // Rust 1.88 could take one more value for another closure, and make both pointers.
                     quote!(('closure: {
                         if false { break 'closure #empty; }
                         if false { break 'closure #slot.take(); }
                         #check
-                        #slot.take()
+                        loop {}
                     }))
                 }
             }

@@ -11,7 +11,7 @@ use syn::{
 use super::coercion::is_plain;
 use super::expression::start_of;
 use super::pattern::with_capitals_bound;
-use super::{Body, Look, Loop, Lowered, list, ties};
+use super::{Body, Loop, Lowered, list, ties};
 use crate::errors::Fault;
 use crate::names;
 
@@ -135,9 +135,9 @@ impl Body<'_> {
             (subject, fact) = (quote!(#slot.take()), Some(known));
         }
         let subject = if subject.is_empty() { quote!(__ht::any()) } else { subject };
-        let look = local.init.as_ref().map_or(Look::Reference, |it| self.look_at(&it.expr));
-        let subject =
-            ties::around(subject, if fact.is_some() { Look::Reference } else { look }, ties);
+        let value_itself = local.init.as_ref().filter(|_| fact.is_none());
+        let kind = value_itself.map_or(ties::Subject::TEMPORARY, |it| self.subject(&it.expr));
+        let subject = ties::around(subject, kind, ties);
         let parts = value.as_ref().map(|value| self.bound_parts(first, value));
         let shadow = quote!(#typing #keyword #pattern = #subject #(else { #else_shadow })*; #parts);
         Lowered::new(shadow, tree![Word::Let, pattern, list(fact), list(&value), list(&otherwise)])
@@ -148,10 +148,10 @@ impl Body<'_> {
         match condition {
             Expr::Let(it) => {
                 let (keyword, value) = (it.let_token, self.expression(&it.expr));
-                let look = self.look_at(&it.expr);
+                let kind = self.subject(&it.expr);
                 let (pattern, ties) = self.refutable(&it.pat);
                 let tree = tree![Word::Let, pattern, value];
-                let place = ties::around(&value, look, ties);
+                let place = ties::around(&value, kind, ties);
                 let shadow = quote_spanned!(keyword.span=> #keyword #pattern = #place);
                 Lowered { is_capture: value.is_capture, ..Lowered::new(shadow, tree) }
             }
@@ -210,7 +210,7 @@ impl Body<'_> {
         };
         let arms: Vec<Lowered> =
             choice.arms.iter().map(|it| self.scoped(|this| arm(this, it))).collect();
-        let place = ties::around(&subject, self.look_at(&choice.expr), ties);
+        let place = ties::around(&subject, self.subject(&choice.expr), ties);
         let shadow = quote_spanned!(keyword.span=> (#keyword #place { #(#arms)* }));
         let whole = Lowered::new(shadow, tree![Word::Match, subject, list(&arms)]);
         whole.yielding(arms.into_iter().flat_map(|it| it.sources).collect())

@@ -13,6 +13,7 @@ mod expression;
 mod formatting;
 mod hiding;
 mod imported;
+mod inside;
 mod literal;
 mod lookup;
 mod macro_name;
@@ -36,7 +37,7 @@ use syn::{Attribute, Lifetime};
 
 use self::coercion::Source;
 pub use self::coercion::is_plain;
-pub use self::place::Look;
+use self::place::Look;
 
 use crate::compiler::hygiene;
 use crate::errors::{Errors, Fault};
@@ -149,6 +150,7 @@ pub struct Body<'a> {
     facts: Vec<TokenStream>,
     plain_facts: Vec<TokenStream>,
     lookups: lookup::Lookups,
+    insides: inside::Insides,
     /// Shadow statements that must come before the statement that is being walked.
     hoisted: TokenStream,
     /// Those of the pattern that is being walked. `None` if it cannot fail.
@@ -177,6 +179,7 @@ impl<'a> Body<'a> {
             facts: Vec::new(),
             plain_facts: Vec::new(),
             lookups: lookup::Lookups::default(),
+            insides: inside::Insides::default(),
             hoisted: TokenStream::new(),
             ties: None,
         }
@@ -225,10 +228,12 @@ impl<'a> Body<'a> {
         let file = quote_spanned!(name.span()=> ::core::file!());
         let (overflow_checks, lookups) = (compiler::overflow_checks(), &self.lookups);
         let (all, facts) = (names::hidden("facts", Span::call_site()), nested(&self.facts));
+        let insides = &self.insides.checks;
         let dead = place(quote!(|| {
             loop {}
             let (#(#slots,)*) = #fresh;
             #shadow
+            #insides
             #all.value(#facts);
         }));
         let dead = lookups.with_imported(dead);

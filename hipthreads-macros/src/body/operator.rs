@@ -168,7 +168,11 @@ impl Body<'_> {
         } else {
             self.typed_by(&cast.expr, typing)
         };
-        let (shadow, fact) = self.typed(quote!(#inner #keyword #ty), ty.span());
+        let is_to_integer =
+            matches!(&**ty, Type::Path(it) if !it.path.is_ident("f32") && !it.path.is_ident("f64"));
+        let operand =
+            if is_to_integer { self.check_cast(&cast.expr, &inner) } else { quote!(#inner) };
+        let (shadow, fact) = self.typed(quote!(#operand #keyword #ty), ty.span());
         let result = self.slots.last().cloned();
         self.settle(inner.sources.clone(), quote!(#result));
         if typing == Typing::Inferred || !inverts_literal(&cast.expr, false) {

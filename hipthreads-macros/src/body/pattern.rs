@@ -9,6 +9,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprPath, Lit, Pat, PatIdent, RangeLimits, UnOp};
 
 use super::expression::{member_name, unwrapped};
+use super::inside::is_like_variant;
 use super::literal::Typing;
 use super::variant::written_variant;
 use super::{Binding, Body, Lowered, hygiene, list, ties};
@@ -62,7 +63,10 @@ impl Body<'_> {
         let pattern = with_capitals_bound(pattern);
         match has_alternatives(&pattern) {
             true => self.refutable(&pattern),
-            false => (self.pattern(&pattern), TokenStream::new()),
+            false => {
+                let lowered = self.pattern(&pattern);
+                self.without_ties(lowered)
+            }
         }
     }
 
@@ -115,6 +119,7 @@ impl Body<'_> {
                 let path =
                     ExprPath { attrs: Vec::new(), qself: it.qself.clone(), path: it.path.clone() };
                 let shadow = quote_spanned!(it.paren_token.span.join()=> #path(#(#parts),*));
+                let shadow = self.check_matched(&it.path, shadow);
                 if self.ties.is_none() || self.is_declared_name(&it.path) {
                     let (shadow, name) = self.matched(&path, shadow);
                     return Lowered::new(shadow, tree![Word::Record, name, members]);
@@ -130,6 +135,7 @@ impl Body<'_> {
                     ExprPath { attrs: Vec::new(), qself: it.qself.clone(), path: it.path.clone() };
                 let rest = &it.rest;
                 let shadow = quote_spanned!(it.brace_token.span.join()=> #path { #(#members: #parts,)* #rest });
+                let shadow = self.check_matched(&it.path, shadow);
                 let named = members
                     .iter()
                     .zip(&parts)
@@ -209,6 +215,14 @@ impl Body<'_> {
 
     /// A constant, a unit struct or a unit variant.
     fn path_pattern(&mut self, path: &ExprPath) -> Lowered {
+        let lowered = self.named_value(path);
+        if !path.path.segments.last().is_some_and(|it| is_like_variant(&it.ident)) {
+            return lowered;
+        }
+        Lowered::new(self.check_matched(&path.path, lowered.shadow), lowered.tree)
+    }
+
+    fn named_value(&mut self, path: &ExprPath) -> Lowered {
         if path.path.is_ident("None") {
             let (shadow, name) = self.matched(path, quote!(#path));
             return Lowered::new(shadow, tree![Word::Record, name, 0]);
@@ -242,8 +256,14 @@ impl Body<'_> {
     /// A pattern that may fail, and the arms that [`ties::around`] must try on its subject.
     pub(super) fn refutable(&mut self, pattern: &Pat) -> (Lowered, TokenStream) {
         self.ties = Some(Vec::new());
-        let Lowered { shadow, tree, .. } = self.pattern(pattern);
-        let (shadow, arms) = ties::separate(shadow, &self.ties.take().unwrap_or_default());
+        let lowered = self.pattern(pattern);
+        self.without_ties(lowered)
+    }
+
+    fn without_ties(&mut self, Lowered { shadow, tree, .. }: Lowered) -> (Lowered, TokenStream) {
+        let mut ties = self.ties.take().unwrap_or_default();
+        ties.append(&mut self.insides.ties);
+        let (shadow, arms) = ties::separate(shadow, &ties);
         (Lowered::new(shadow, tree), arms)
     }
 

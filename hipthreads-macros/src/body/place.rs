@@ -4,8 +4,10 @@ use hipthreads_abi::description::Word;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Expr;
+use syn::spanned::Spanned;
 
 use super::expression::{member_name, start_of, unwrapped};
+use super::ties::Subject;
 use super::{Binding, Body, Lowered, list, through};
 use crate::names;
 
@@ -101,6 +103,17 @@ impl Body<'_> {
         }
     }
 
+    /// The same for what a pattern is matched against.
+    pub(super) fn subject(&mut self, expression: &Expr) -> Subject {
+        match unwrapped(expression) {
+            Expr::Index(_) | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), .. }) => {
+                Subject::BehindPointer
+            }
+            Expr::Field(_) | Expr::Path(_) => Subject::Sized(self.look_at(expression)),
+            _ => Subject::TEMPORARY,
+        }
+    }
+
     fn is_place(&mut self, expression: &Expr) -> bool {
         match unwrapped(expression) {
             Expr::Field(it) => self.is_place(&it.base),
@@ -144,13 +157,39 @@ impl Body<'_> {
                 None => through(&slot, "tie", quote!(&#base)),
             };
             shadow = quote!((*#tie));
+            if self.is_first_inside(&field.base) {
+                self.look_inside(&slot, TokenStream::new(), member.span());
+            }
             facts.push(self.fact(quote!(#slot.hides_fields())));
             if self.hides_types {
                 facts.push(self.fact(quote!(#slot.behind().hides_fields())));
             }
+        } else if self.is_first_inside(&field.base) {
+            shadow = self.checked_base(&field.base, shadow, member.span());
         }
         let tree = tree![Word::Field, base, member_name(member), list(facts)];
         Lowered::new(quote!(#shadow #dot #member), tree)
+    }
+
+    /// The shadow of a value whose field is used, if nothing else takes its type.
+    fn checked_base(&mut self, base: &Expr, mut shadow: TokenStream, span: Span) -> TokenStream {
+        let outside = self.closure.as_ref().map(|it| it.outside);
+        let captured = self.variable_at(base).filter(|(_, at)| *at < outside);
+        // A closure must not capture more than the user's does.
+        let root = captured.map(|(name, at)| self.stand_in_beyond(outside?, name, at));
+        if let Some(None) = root {
+            return shadow;
+        }
+        let slot = self.slot(span);
+        if let Some(root) = root.flatten() {
+            let tie = Look::Address.tie(&slot, &bare(base, &root));
+            self.insides.checks.extend(quote!(#tie;));
+        } else {
+            let reference = self.look_at(base).tie(&slot, &shadow);
+            shadow = quote!((*#reference));
+        }
+        self.look_inside(&slot, TokenStream::new(), span);
+        shadow
     }
 
     /// Whether a value may be known only by a `Deref` bound. Without such a bound of its own, a

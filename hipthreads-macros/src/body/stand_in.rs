@@ -37,6 +37,16 @@ impl Body<'_> {
     /// A place of the type of a variable, whose binding is `at`, if it needs one.
     pub(super) fn stand_in(&mut self, name: &Ident, at: Option<usize>) -> Option<TokenStream> {
         let outside = self.closure.as_ref().filter(|_| !self.library)?.outside_move?;
+        self.stand_in_beyond(outside, name, at)
+    }
+
+    /// The same for a closure that has so many bindings outside it.
+    pub(super) fn stand_in_beyond(
+        &mut self,
+        outside: usize,
+        name: &Ident,
+        at: Option<usize>,
+    ) -> Option<TokenStream> {
         let index = self.statements.iter().position(|it| at < Some(it.bindings))?;
         if at >= Some(outside) || at < self.statements[index].outside {
             return None;

@@ -31,18 +31,37 @@ pub fn separate(shadow: TokenStream, ties: &[Tie]) -> (TokenStream, TokenStream)
     (keeping(&|name| ties.iter().all(|(tied, _)| name != tied), false), arms.collect())
 }
 
-/// The same place as `subject`, after these arms have been tried on it.
-pub fn around(subject: impl ToTokens, look: Look, arms: TokenStream) -> TokenStream {
+/// What a pattern is matched against.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    /// It may be unsized.
+    BehindPointer,
+    /// It has a size, and is looked at in this way.
+    Sized(Look),
+}
+
+impl Subject {
+    /// A value that no closure captures. It may diverge.
+    pub const TEMPORARY: Self = Self::Sized(Look::Value);
+}
+
+/// The same as `subject`, after these arms have been tried on it.
+pub fn around(subject: impl ToTokens, kind: Subject, arms: TokenStream) -> TokenStream {
     if arms.is_empty() {
         return subject.into_token_stream();
     }
     let place = names::hidden("subject", Span::call_site());
-    let reference = match look {
-        Look::Reference => quote!(&#subject),
-        Look::Address => quote!(__ht::Slot::NEW.at(&raw const #subject)),
-        Look::Value => quote!(&{ #subject }),
+    let reference = match kind {
+        Subject::BehindPointer | Subject::Sized(Look::Reference) => quote!(&#subject),
+        Subject::Sized(Look::Address) => quote!(__ht::Slot::NEW.at(&raw const #subject)),
+        Subject::Sized(Look::Value) => quote!(&{ #subject }),
     };
-    quote!((*{ let #place = #reference; match *#place { #arms _ => {} } #place }))
+    let tried = quote!(let #place = #reference; match *#place { #arms _ => {} });
+    // Behind a pointer, a pattern could not leave out the variants that have no values.
+    match kind {
+        Subject::BehindPointer => quote!((*{ #tried #place })),
+        Subject::Sized(_) => quote!(({ #tried *#place })),
+    }
 }
 
 /// Removes bindings, each of which a shadow writes with `@`.

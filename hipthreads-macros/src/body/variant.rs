@@ -45,9 +45,12 @@ impl Body<'_> {
     ) -> (TokenStream, String) {
         if self.is_declared_name(&path.path) {
             let (shadow, ty) = self.typed(quote!(#path #fields), span);
+            self.check_built(&path.path);
             return (shadow, tree![Word::Construct, ty, written_variant(&path.path)]);
         }
-        let ((slot, ty), (test, name)) = (self.read_slot("type_fact", span), self.test(path));
+        let (slot, ty) = self.read_slot("type_fact", span);
+        self.check_built(&path.path);
+        let (test, name) = self.test(path);
         let slot = through(&slot, "tested_by", test);
         let shadow = names::respan(quote!(#slot.value(#path #fields)), span);
         (shadow, tree![Word::Construct, ty, name])

@@ -70,13 +70,13 @@ pub fn carrier(
         &function.twin_signature(item.sig.ident.clone(), &projections),
         &extras.checks,
     );
-    declare(&function, (&item.attrs, &item.vis), &projections, quote!(#body #copy))
+    declare_carrier(&function, (&item.attrs, &item.vis), &projections, quote!(#body #copy))
 }
 
 pub fn primitive(item: &ForeignItemFn, tag: Word, errors: &mut Errors) -> TokenStream {
     let function = Function { signature: &item.sig, outer: &Generics::default(), library: true };
     let projections = function.projections(&function.parameters(), None);
-    declare(
+    declare_carrier(
         &function,
         (&item.attrs, &item.vis),
         &projections,
@@ -84,16 +84,8 @@ pub fn primitive(item: &ForeignItemFn, tag: Word, errors: &mut Errors) -> TokenS
     )
 }
 
-/// The struct that carries the twin of a function which rustc compiles.
-pub fn compiled_carrier(
-    function: &Function,
-    head: (&[Attribute], &Visibility),
-    body: TokenStream,
-) -> TokenStream {
-    declare(function, head, &[], body)
-}
-
-fn declare(
+/// The struct that carries a twin with this body.
+pub fn declare_carrier(
     function: &Function,
     (attributes, visibility): (&[Attribute], &Visibility),
     projections: &[syn::TypePath],

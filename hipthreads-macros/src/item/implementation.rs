@@ -11,7 +11,7 @@ use syn::{
 use super::{Options, conditions, function, trait_macro};
 use crate::bounds::{self, Parameters};
 use crate::errors::{Errors, Fault};
-use crate::twin::{Extras, Function};
+use crate::twin::{Extras, Function, empty_body};
 use crate::{names, numbers};
 
 /// A method's twin.
@@ -130,6 +130,11 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let lending = counterpart.as_ref().filter(|_| !options.library);
     let lending = lending.and_then(|path| super::hashing::lending(path, self_type, &generics));
+    let is_deref = item.trait_.as_ref().is_some_and(|it| it.1.is_ident("Deref"));
+    let pointer = (options.library && is_deref).then(|| {
+        let (private, (parameters, _, bounds)) = (names::private(), generics.split_for_impl());
+        quote!(#conditions #silence impl #parameters #private::opaque::Pointer for #self_type #bounds {})
+    });
     let (declaration, target) = match (&options.extension, counterpart) {
         (Some(name), _) => {
             twins.iter_mut().for_each(|twin| twin.visibility = syn::Visibility::Inherited);
@@ -152,6 +157,7 @@ pub fn expand(mut item: ItemImpl, options: &Options, errors: &mut Errors) -> Tok
         #declaration
         #unused
         #lending
+        #pointer
         #conditions #silence #unlisted #(#hints)*
         impl #parameters #target #self_type #where_clause { #(#twins)* }
     }
@@ -194,13 +200,13 @@ pub fn never_holds(ty: TokenStream) -> WherePredicate {
 
 /// Such an `impl` of an extension trait.
 fn unused_impl(target: &TokenStream, generics: &Generics, twins: &[Twin]) -> TokenStream {
-    let (private, silence, mut generics) = (names::private(), names::silence(), generics.clone());
+    let (silence, mut generics) = (names::silence(), generics.clone());
     generics.params.push(parse_quote!(__Self));
     generics.make_where_clause().predicates.push(never_holds(quote!(__Self)));
     let (parameters, _, where_clause) = generics.split_for_impl();
     let signatures = twins.iter().map(|it| &it.signature);
-    let body = quote!(#private::Twin::new(#private::Slot::NEW, #private::any::<fn() -> _>()));
-    quote!(#silence impl #parameters #target __Self #where_clause { #(#signatures { #body })* })
+    let body = empty_body();
+    quote!(#silence impl #parameters #target __Self #where_clause { #(#signatures #body)* })
 }
 
 fn twin(

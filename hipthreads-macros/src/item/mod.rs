@@ -22,7 +22,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, DeriveInput, Item, Meta, Path, Token};
 
 pub use self::device_type::named;
-pub use self::function::compiled_carrier;
+pub use self::function::declare_carrier;
 use crate::errors::{Errors, Fault};
 use crate::groups::make_visible;
 use crate::whole;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::ItemMod;
 
+use super::outside::Seal;
 use super::source::Source;
 use super::tool::Tool;
 use super::{hygiene, surroundings};
-use crate::compiler;
+use crate::{compiler, second_run};
 
 pub enum Outcome {
     /// This compiler makes no program.
@@ -34,7 +35,7 @@ pub fn compile(module: &ItemMod, copy: TokenStream) -> Outcome {
     if let Err(error) = hygiene::check(module).and_then(|()| surroundings::check_globs(module)) {
         return Outcome::Failed(error.to_compile_error());
     }
-    if !compiler::makes_code() {
+    if !compiler::makes_code() || second_run::purpose().is_some() {
         return Outcome::Skipped;
     }
     let outcome = Source::write(module, copy).and_then(|source| {
@@ -68,6 +69,9 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
             let sources = tool.sources.iter().map(|it| it.to_string_lossy());
             let mut checks = quote!(#(const _: usize = ::core::include_bytes!(#sources).len();)*);
             checks.extend(surroundings::checks(module, &parents));
+            if let Some(error) = Seal::of(module).check() {
+                return Ok(Outcome::Failed(quote!(#checks #error)));
+            }
             let shapes = summary.split_whitespace().filter_map(|it| it.parse().ok()).collect();
             Outcome::Built { object: object.into(), shapes, checks }
         }
@@ -82,20 +86,10 @@ fn run(module: &ItemMod, source: &Source) -> io::Result<Outcome> {
     })
 }
 
-/// An error that rustc finds only when it makes code, which it does not after any other.
 fn unless_the_host_fails(at: Span, error: &str) -> TokenStream {
     let text = format!(
         "a `#[device(rustc)]` module can use only `std` and the crate's dependencies, not hipthreads \
          or the rest of its own crate, and by itself this one does not compile: {error}"
     );
-    let panic = quote_spanned!(at=> ::core::panic!("{}", #text));
-    quote! {
-        const _: () = {
-            fn compile_for_the_device<const N: usize>() {
-                const { #panic }
-            }
-            #[used]
-            static USED: fn() = compile_for_the_device::<0>;
-        };
-    }
+    second_run::unless_this_run_fails(at, &text)
 }

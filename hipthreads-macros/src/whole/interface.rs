@@ -1,16 +1,17 @@
 //! What joins device code to a module: an *entry* for each function in the module's copy, and a twin in the host's.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Generics, ImplItem, Item, ItemMod, Signature, Visibility, parse_quote};
 
 use super::signature::{Passing, Types, is_public, own_type};
+use super::source::{is_mark, replaced};
 use crate::errors::Errors;
-use crate::item::{compiled_carrier, conditions, named, tracks_caller};
+use crate::item::{conditions, declare_carrier, named, tracks_caller};
 use crate::twin::Function;
 use crate::{compiler, names};
 
-const DIFFERS: &str = "this type would differ on the device; its `impl Drop` must be inside the `#[device(rustc)]` module";
+pub const DIFFERS: &str = "this type would differ on the device; its `impl Drop` must be inside the `#[device(rustc)]` module";
 
 pub struct Interface<'a> {
     pub types: Types<'a>,
@@ -63,7 +64,12 @@ impl Interface<'_> {
                     };
                     let body = function.describe_compiled(&module, number, self.errors);
                     added.for_device.extend(entry);
-                    added.for_host.extend(compiled_carrier(&function, (&it.attrs, &it.vis), body));
+                    added.for_host.extend(declare_carrier(
+                        &function,
+                        (&it.attrs, &it.vis),
+                        &[],
+                        body,
+                    ));
                     hidden_crates.extend(compiler::is_crate(name).then(|| name.clone()));
                 }
                 (Item::Impl(block), _) if block.trait_.is_none() => {
@@ -71,7 +77,7 @@ impl Interface<'_> {
                 }
                 (item, _) => {
                     if let Some(declared) = own_type(item) {
-                        self.own_type(declared, &module, &mut added);
+                        self.own_type(declared, matches!(item, Item::Enum(_)), &module, &mut added);
                     }
                 }
             }
@@ -178,6 +184,7 @@ impl Interface<'_> {
     fn own_type(
         &mut self,
         (name, generics, attributes): (&Ident, &Generics, &[Attribute]),
+        is_enum: bool,
         module: &TokenStream,
         added: &mut Additions,
     ) {
@@ -206,6 +213,7 @@ impl Interface<'_> {
             (self.twin(&destructor, generics, module, number), names::twin_of(&destructor.ident));
         let (text, borrows, named) =
             (names::plain(name), !generics.params.is_empty(), named(name, generics));
+        let if_enum = is_enum.then(|| quote!(impl #parameters #private::opaque::Enum for #name #arguments #where_clause {}));
         let bytemuck = format_ident!("bytemuck");
         let if_plain = (compiler::is_crate(&bytemuck) && !borrows).then(|| {
             quote! {
@@ -225,6 +233,10 @@ impl Interface<'_> {
                     #differs
                 }
                 #named
+                #if_enum
+                impl #parameters #private::opaque::Compiled for #name #arguments #where_clause {
+                    type Itself = Self;
+                }
                 impl #parameters #name #arguments #where_clause { #[inline] #twin }
 
                 unsafe impl #parameters #private::DeviceType for #name #arguments #where_clause {
@@ -263,26 +275,13 @@ impl Interface<'_> {
 
 /// Makes each path that starts with one of some crates go from the root, past the carrier of that name.
 fn from_root(tokens: TokenStream, crates: &[Ident]) -> TokenStream {
-    use proc_macro2::{Group, Spacing, TokenTree};
-    let tokens = Vec::from_iter(tokens);
-    let is_separator = |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == ':' && it.spacing() == Spacing::Joint);
-    let is_generic =
-        |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == '<');
-    let rewritten = tokens.iter().enumerate().map(|(at, token)| match token {
-        TokenTree::Ident(name)
-            if crates.contains(name)
-                && is_separator(at + 1)
-                && !is_generic(at + 3)
-                && !is_separator(at.wrapping_sub(2)) =>
-        {
-            quote::quote_spanned!(name.span()=> ::#name)
-        }
-        TokenTree::Group(group) => {
-            let mut new = Group::new(group.delimiter(), from_root(group.stream(), crates));
-            new.set_span(group.span());
-            new.into_token_stream()
-        }
-        other => other.to_token_stream(),
-    });
-    rewritten.collect()
+    let rooted = |tokens: &[TokenTree], at: usize| {
+        let is_separator = |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == ':' && it.spacing() == Spacing::Joint);
+        let TokenTree::Ident(name) = &tokens[at] else { return None };
+        let starts_path = is_separator(at + 1)
+            && !is_mark(tokens.get(at + 3), '<')
+            && !is_separator(at.wrapping_sub(2));
+        (starts_path && crates.contains(name)).then(|| quote::quote_spanned!(name.span()=> ::#name))
+    };
+    replaced(&tokens, &rooted).unwrap_or(tokens)
 }

@@ -3,6 +3,8 @@
 mod build;
 mod hygiene;
 mod interface;
+mod mir;
+mod outside;
 mod scopes;
 mod signature;
 mod source;
@@ -15,10 +17,12 @@ use syn::{Item, ItemMod};
 
 use self::build::Outcome;
 use self::interface::{Interface, description_name};
+use self::outside::Seal;
 pub use self::source::without_invisible_groups;
 use crate::errors::Errors;
 use crate::item::conditions;
 use crate::names;
+use crate::second_run::{self, Purpose};
 
 pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
     let (mut host, mut copy) = (module.clone(), module.clone());
@@ -48,5 +52,6 @@ pub fn expand(module: ItemMod, errors: &mut Errors) -> TokenStream {
     };
     host.content.iter_mut().for_each(|(_, items)| items.push(Item::Verbatim(description.clone())));
     let conditions = conditions(&module.attrs);
-    quote!(#host #conditions #silence const _: () = { #beside };)
+    let sealed = (second_run::purpose() == Some(Purpose::Mir)).then(|| Seal::of(&module).copy());
+    quote!(#host #sealed #conditions #silence const _: () = { #beside };)
 }

@@ -192,3 +192,25 @@ pub fn without_invisible_groups(stream: TokenStream) -> TokenStream {
     }
     rewrite(&stream).unwrap_or(stream)
 }
+
+/// Replaces each token for which `replace`, given its list and its position, has another.
+///
+/// Groups without any are kept as they are, since a new one forgets the spaces that `stringify!` shows.
+pub fn replaced(
+    stream: &TokenStream,
+    replace: &impl Fn(&[TokenTree], usize) -> Option<TokenStream>,
+) -> Option<TokenStream> {
+    let (tokens, mut changed) = (Vec::from_iter(stream.clone()), false);
+    let each = tokens.iter().enumerate().map(|(at, token)| {
+        let new = replace(&tokens, at).or_else(|| {
+            let TokenTree::Group(group) = token else { return None };
+            let mut new = Group::new(group.delimiter(), replaced(&group.stream(), replace)?);
+            new.set_span(group.span());
+            Some(new.into_token_stream())
+        });
+        changed |= new.is_some();
+        new.unwrap_or_else(|| token.to_token_stream())
+    });
+    let output = each.collect();
+    changed.then_some(output)
+}

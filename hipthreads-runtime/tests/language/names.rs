@@ -175,6 +175,26 @@ mod hidden_variables {
     }
 
     #[device_thread]
+    #[allow(unused_imports)]
+    fn unused_imports(fmt: u32) -> [u32; 4] {
+        let (atomic, inner, support) = (2, |x: u32| x + 3, 4);
+        {
+            use std::fmt;
+            use std::sync::atomic;
+
+            use self::inner;
+            use crate::watchdog as support;
+            [fmt, atomic, inner(fmt), support]
+        }
+    }
+
+    #[test]
+    fn nor_does_a_module_that_no_path_starts_with() {
+        assert_eq!(unused_imports(1), [1, 2, 4, 4]);
+        same!(unused_imports(1));
+    }
+
+    #[device_thread]
     #[allow(non_snake_case, non_upper_case_globals)]
     fn constants(n: u32, N: u32) -> [u32; 3] {
         let inside = {
@@ -278,6 +298,25 @@ mod swapped_variants {
     #[test]
     fn so_is_one_in_a_pattern_that_cannot_fail() {
         same!(cannot_fail(7));
+    }
+
+    #[device_thread]
+    #[allow(unreachable_code, unused_variables)]
+    fn left_out(n: u32) -> u32 {
+        use Sure::Second as First;
+        let pair = (First(1, n), ());
+        match pair.0 {
+            First(_, 0) => match return 5 {
+                Sure::Second(_, value) => value,
+            },
+            First(_, value) => value,
+        }
+    }
+
+    #[test]
+    fn a_match_may_leave_out_a_variant_that_has_no_value() {
+        same!(left_out(0));
+        same!(left_out(7));
     }
 
     #[derive(Clone, Copy, Debug, DeviceType)]

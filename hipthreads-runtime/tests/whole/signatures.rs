@@ -204,18 +204,27 @@ fn a_panic_drops_what_the_caller_holds() {
     );
 }
 
-#[test]
-fn fields_and_variants_are_the_modules_own() {
-    let _watchdog = watchdog();
-    let errors = [
-        task!(move || matches!(passing::sign(1), passing::Sign::Minus) as usize).run(),
-        task!(move || passing::sign(1) as usize).run(),
-        task!(move || passing::Stack::new(&mut 0).items.len()).run(),
-    ];
-    for error in errors.map(Result::unwrap_err) {
-        assert!(
-            error.kind() == ErrorKind::Compile && error.to_string().contains("fields and variants"),
-            "{error}"
-        );
+#[device]
+mod wrapper {
+    pub struct Wrapper(pub super::passing::Stack);
+
+    impl std::ops::Deref for Wrapper {
+        type Target = super::passing::Stack;
+
+        fn deref(&self) -> &Self::Target {
+            &self.0
+        }
     }
+}
+
+/// Any other use of a field is a compile error.
+#[test]
+fn a_field_behind_a_deref_of_the_program_is_the_modules_own() {
+    let _watchdog = watchdog();
+    let task = task!(move || wrapper::Wrapper(passing::Stack::new(&mut 0)).items.len());
+    let error = task.run().unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Compile && error.to_string().contains("fields and variants"),
+        "{error}"
+    );
 }

@@ -18,12 +18,10 @@ mod script;
 mod toml;
 mod workspace;
 
-use std::ffi::{CString, c_char, c_int, c_void};
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::lower;
+use crate::{llvm, lower};
 use cache::Entry;
 use options::{Extern, Options};
 
@@ -126,23 +124,10 @@ pub fn run(request: &Request) -> Result<Built> {
 
 /// Fails before anything is compiled, if the bitcode could not be read afterwards.
 fn check_llvm(library: &Path) -> Result<()> {
-    unsafe extern "C" {
-        fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
-        fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
-    }
-    const LAZY: c_int = 1;
-    let path = CString::new(library.as_os_str().as_bytes()).unwrap_or_default();
-    // SAFETY: both strings end in a zero, and the library is one that rustc itself has loaded.
-    let is_usable = unsafe {
-        let handle = dlopen(path.as_ptr(), LAZY);
-        !handle.is_null() && !dlsym(handle, c"LLVMRunPasses".as_ptr()).is_null()
-    };
-    if is_usable {
-        return Ok(());
-    }
-    Err(Error::from(format!(
-        "`#[device(rustc)]` needs the C API of this toolchain's LLVM, and cannot load it from `{}`; \
-         use a toolchain from rustup or conda-forge",
-        library.display()
-    )))
+    llvm::check(library).map_err(|llvm::Unusable(why)| {
+        Error::from(format!(
+            "`#[device(rustc)]` needs the C API of this toolchain's LLVM, but {why}; \
+             use a toolchain from rustup or conda-forge"
+        ))
+    })
 }

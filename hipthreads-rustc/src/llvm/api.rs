@@ -34,6 +34,15 @@ pub fn load(library: &Path) {
     LIBRARY.get_or_init(|| handle as usize);
 }
 
+/// Loads the library, and tries one of its functions.
+pub fn check(library: &Path) -> Result<(), Unusable> {
+    let tried = std::panic::catch_unwind(|| {
+        load(library);
+        symbol(c"LLVMRunPasses");
+    });
+    tried.map_err(|thrown| *thrown.downcast().unwrap_or_else(|it| std::panic::resume_unwind(it)))
+}
+
 fn symbol(name: &CStr) -> usize {
     let library = *LIBRARY.get().expect("LLVM is loaded first");
     // SAFETY: the library is open.

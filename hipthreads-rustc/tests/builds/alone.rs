@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::{empty_folder, hipthreads, printed, toolchain, unpack};
 
-fn rustc(folder: &Path) -> Command {
+pub fn rustc(folder: &Path) -> Command {
     let mut rustc = toolchain("rustc");
     rustc.args(hipthreads("hipthreads")).args([
         "--edition=2024",
@@ -18,7 +18,7 @@ fn rustc(folder: &Path) -> Command {
 
 /// The program must have one error, which has `text` and is at the first `token` in it.
 #[track_caller]
-fn fails(name: &str, program: &str, token: &str, text: &str) {
+pub fn fails(name: &str, program: &str, token: &str, text: &str) {
     let folder = empty_folder(name);
     unpack(
         &folder,
@@ -78,12 +78,6 @@ fn what_cannot_run_is_reported_at_its_call() {
 }
 
 #[test]
-fn a_destructor_outside_the_module_is_refused() {
-    let program = "#[device(rustc)]\nmod m { pub struct Loud; }\nimpl Drop for m::Loud { fn drop(&mut self) {} }";
-    fails("destructor", program, "Loud", "must be inside");
-}
-
-#[test]
 fn only_an_inline_module_takes_the_attribute() {
     fails("function", "#[device(rustc)]\nfn f() {}", "fn", "goes on an inline module");
 }
@@ -139,4 +133,29 @@ fn the_copy_means_what_the_tokens_do() {
         text.bytes().fold(0u64, |hash, it| hash.wrapping_mul(31).wrapping_add(it.into()))
     };
     assert_eq!(both, answers.map(|it| format!("{it:?} {}\n", hash(it))).concat());
+}
+
+/// A toolchain that has LLVM inside its own library, without the C API, is like the first of these.
+#[test]
+fn a_library_without_llvm_is_refused() {
+    let folder = empty_folder("llvm");
+    for (library, why) in [("libm.so.6", "it does not export"), ("libnone.so", "cannot be loaded")]
+    {
+        let mut tool = Command::new(env!("CARGO_BIN_EXE_hipthreads-rustc"));
+        tool.arg(&folder).args(["rustc", library, "lib.rs", "macros.so", "main.rs", "", "", ""]);
+        let answer = printed(&mut tool);
+        let wanted = ["failed\n0 0\n", "this toolchain's LLVM", why, "rustup or conda-forge"];
+        assert!(wanted.iter().all(|it| answer.contains(it)), "{answer}");
+    }
+}
+
+/// It is here as these tests also run with the oldest Rust, whose inference differs.
+#[test]
+fn a_closure_that_captures_nothing_may_follow_one_that_borrows() {
+    let folder = empty_folder("closures");
+    let program = "#[derive(hipthreads::DeviceType)] struct Point { x: u32 }
+        #[hipthreads::device] fn f() -> Option<u32> { Some(Point { x: 1 }).map(|it| it.x) }
+        fn main() {}";
+    unpack(&folder, &format!("--- src/main.rs\n{program}"));
+    printed(rustc(&folder).arg("--emit=metadata"));
 }

@@ -1,6 +1,7 @@
 //! Builds programs with `#[device(rustc)]` as a user would, and compares the device with the host.
 
 mod alone;
+mod outside;
 mod workspace;
 
 use std::fs;

@@ -28,10 +28,15 @@ impl Workspace {
     }
 
     /// No package is from a registry, so nothing is downloaded.
-    fn cargo(&self, line: &str) -> String {
+    fn command(&self, line: &str) -> Command {
         let mut cargo = toolchain("cargo");
         cargo.args(line.split(' ')).current_dir(self.0.join("own"));
-        printed(cargo.env("CARGO_HOME", self.0.join("home")).env("WITNESS", self.0.join("log")))
+        cargo.env("CARGO_HOME", self.0.join("home")).env("WITNESS", self.0.join("log"));
+        cargo
+    }
+
+    fn cargo(&self, line: &str) -> String {
+        printed(&mut self.command(line))
     }
 
     /// Whether the app's module has been compiled for the device since the last call.
@@ -84,4 +89,11 @@ fn the_device_gets_the_dependencies_of_the_host() {
     let tests = workspace.cargo("test --workspace -- --nocapture");
     expect(&tests, "64 23 7 7 panic panic 44 5 1 C 311 311");
     assert_eq!(tests.matches("test result: ok. 1 passed").count(), 2, "{tests}");
+
+    // Cargo turns off the lints of a dependency from git, and one of them finds this.
+    let line = "build -p app --features coupon/hides --message-format=short";
+    let all = String::from_utf8(workspace.command(line).output().unwrap().stderr).unwrap();
+    let errors = Vec::from_iter(all.lines().filter(|it| it.contains(": error")));
+    let wanted = "coupon/src/lib.rs:14:56: error: this method has no `#[device]`";
+    assert!(matches!(errors[..], [error] if error.contains(wanted)), "{all}");
 }
