@@ -81,7 +81,7 @@ fn an_answer_ends_at_a_stop_at_the_context_and_at_the_hosts_error() {
     let mut model = Model::new(&tensors).unwrap();
     let whole = answer(&mut model, &[1, 2], 100, GREEDY).unwrap();
     assert_eq!(whole.len(), 4);
-    assert_eq!(answer(&mut model, &[1, 2], 0, GREEDY).unwrap(), []);
+    assert!(answer(&mut model, &[1, 2], 0, GREEDY).unwrap().is_empty());
     let error = model.answer(&[1, 2], 100, GREEDY, |_| bail!("enough")).unwrap_err();
     assert_eq!(error.to_string(), "enough");
 

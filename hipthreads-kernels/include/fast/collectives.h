@@ -12,10 +12,10 @@ struct Outcome {
 };
 
 // Any collective, of a team of any width. Every fiber gets the same `is_done`.
-HT_RARE_IN_LOOP Outcome run_among(Lanes lanes, u32 operation, u64 value) {
+HT_RARE_IN_LOOP Outcome run_among(Lanes lanes, u32 operation, u64 value, bool is_in_grid) {
   const u32 source = operation >> SOURCE_SHIFT, first = lowest_bit(lanes), fiber = lane_index() - first;
   operation %= 1 << SOURCE_SHIFT;
-  if (!agree_among(lanes, operation) || vote_among(lanes, is_turn_over())) return {0, false};
+  if (!agree_among(lanes, operation) || vote_among(lanes, is_in_grid ? !keeps_wave() : is_turn_over())) return {0, false};
   sync_among(lanes);
   if (operation == BALLOT) return {vote_among(lanes, value) >> first, true};
   // Teams that share the wave may be at different collectives, and are equally wide.
@@ -96,7 +96,7 @@ HT_INLINE bool try_collective(Lane& lane, u32 operation, u64 value) {
   lane.result = value;
   if (!ON_GPU || !fast::is_on(fast::COLLECTIVES) || !lane.team)
     return lane.width == 1 && (lane.until_clock % COLLECTIVES_PER_CLOCK || !is_turn_over());
-  const fast::collectives::Outcome outcome = fast::collectives::run_among(lane.team, operation, value);
+  const fast::collectives::Outcome outcome = fast::collectives::run_among(lane.team, operation, value, lane.watched);
   lane.result = outcome.value;
   lane.until_clock = COLLECTIVES_PER_CLOCK;
   if (!outcome.is_done) lane.team = lane.whole_wave = 0;

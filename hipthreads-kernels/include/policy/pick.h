@@ -109,7 +109,7 @@ template <u32 ODDS> HT_INLINE bool has_waited(u32 since, u32 ticks) {
 // A thread may do in place what it would otherwise suspend for, but only until housekeeping is due.
 HT_INLINE bool is_turn_over() { return has_waited<8>(this_wave().stepped_at, HOUSEKEEPING_INTERVAL); }
 
-// Whether a team at a grid's barrier may stay in place. It is slow to suspend, and the whole grid would wait for it. So
+// Whether a team that uses a grid's barrier may stay in place. It is slow to suspend, and the whole grid would wait for it. So
 // while the wave has nothing else, and idle waves see to the housekeeping, its turn starts again before it is over.
 HT_INLINE bool keeps_wave() {
   Wave& wave = this_wave();
@@ -118,7 +118,8 @@ HT_INLINE bool keeps_wave() {
   const Root& shared = root();
   const u64 thieves = least<u64>(shared.units * shared.regular_waves, wave.waves);
   const bool is_spared = (load(&shared.busy_waves) < thieves - thieves / 64) & !load(&shared.closing);
-  const bool has_others = has_queued() || wave.has_posted || wave.has_offered || wave.is_mixed || wave.leads_job;
+  const bool has_others = has_queued() || wave.has_posted || wave.has_offered || wave.is_mixed ||
+                          (wave.leads_job && load(&wave.job->next) < wave.plan.count);
   if (!is_spared || has_others || has_waited<8>(wave.housekeeping_at, 64 * HOUSEKEEPING_INTERVAL)) return !is_turn_over();
   wave.stepped_at = rough_ticks();
   return true;
