@@ -41,7 +41,7 @@ pub fn arrange(tensors: &Tensors, mut put: impl FnMut(&[u16]) -> Result<()>) -> 
 
 /// The steps for an answer, and the memory that they write.
 pub struct Plan {
-    /// Five for each layer, and then one for the logits.
+    /// Five for each layer, and then one for the logits. That is there twice, as the device reads one ahead.
     pub steps: Vec<Step>,
     /// How many numbers they need, and where the logits start among those.
     pub numbers: usize,
@@ -101,7 +101,7 @@ impl Plan {
                 step(Kind::Add, gated, hidden, scaled, cache),
             ]);
         }
-        steps.push(step(Kind::Choose, scaled, vocabulary, logits, 0));
+        steps.extend([step(Kind::Choose, scaled, vocabulary, logits, 0); 2]);
         Ok(Plan { steps, numbers: 8 * eights as usize, logits: 8 * logits.0 as usize })
     }
 }

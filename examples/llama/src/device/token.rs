@@ -13,11 +13,9 @@ use super::{Job, Kind, Step};
 #[device_thread]
 pub fn advance(job: Job<'_>, token: u32, position: u32, chooses: bool) {
     embed(job, token);
-    let last = job.steps.len() as u32 - if chooses { 1 } else { 2 };
     let thread = this_thread::index() as u32;
-    let mut next = job.steps[0];
-    for number in 0..last + 1 {
-        let step = next;
+    let mut step = job.steps[0];
+    for next in &job.steps[1..job.steps.len() - !chooses as usize] {
         let cache = Cache { start: step.extra, eights: job.sizes.key_heads * job.sizes.head / 4 };
         // What the step reads first is on its way while the threads meet.
         if thread * step.share < step.pairs {
@@ -27,11 +25,13 @@ pub fn advance(job: Job<'_>, token: u32, position: u32, chooses: bool) {
             cache.prefetch(job.eights, position, job.threads - 1 - thread);
         }
         job.barrier.wait();
-        next = job.steps[last.min(number + 1) as usize];
+        // This loads while the step runs.
+        let next = *next;
         match step.kind {
             Kind::Attend => attend(job, step, cache, position),
             _ => multiply(job, step, cache, position),
         }
+        step = next;
     }
 }
 
