@@ -86,13 +86,12 @@ impl Model {
         self.config.check_prompt(prompt)?;
         sampling.check()?;
         let positions = prompt.len() + most.min(context - prompt.len());
-        let turns = Buffer::from_fn(positions * frequencies.len(), |index| {
-            let (position, pair) = (index / frequencies.len(), index % frequencies.len());
-            (position as f32 * frequencies[pair]).sin_cos()
-        })?;
         let plan = Plan::new(sizes, positions, self.threads)?;
         let numbers = Buffer::filled(plan.numbers, 0.0);
         let mut numbers = numbers.context("the answer is too long for this device")?;
+        let angles = (0..positions).flat_map(|at| frequencies.iter().map(move |it| at as f32 * it));
+        let turns = Vec::from_iter(angles.flat_map(|angle| [angle.sin(), angle.cos()]));
+        numbers.copy_from_slice_at(plan.turns, &turns)?;
         let steps = Buffer::from_slice(&plan.steps)?;
         let barrier = DeviceBox::new(GridBarrier::new())?;
         let best = DeviceBox::new(AtomicU64::new(0))?;
@@ -105,7 +104,7 @@ impl Model {
             embeddings: self.embeddings,
             numbers: shared,
             eights: shared.as_aligned().1,
-            turns: turns.slice(),
+            turns: (plan.turns / 8) as u32,
             barrier: barrier.share(),
             best: best.share(),
             sampling,

@@ -41,11 +41,12 @@ pub fn arrange(tensors: &Tensors, mut put: impl FnMut(&[u16]) -> Result<()>) -> 
 
 /// The steps for an answer, and the memory that they write.
 pub struct Plan {
-    /// Five for each layer, and then one for the logits. That is there twice, as the device reads one ahead.
+    /// Five for each layer, and then one for the logits.
     pub steps: Vec<Step>,
-    /// How many numbers they need, and where the logits start among those.
+    /// How many numbers they need, and where the logits and the table of turns start among those.
     pub numbers: usize,
     pub logits: usize,
+    pub turns: usize,
 }
 
 impl Plan {
@@ -61,9 +62,12 @@ impl Plan {
         let cached = 2 * (key_heads * head) as usize * positions.next_multiple_of(BLOCK as usize);
         let vectors =
             [hidden, hidden, heads * head, heads * head, inner, vocabulary].map(|it| it as usize);
-        let lengths = vectors.into_iter().chain(repeat_n(cached, layers as usize));
+        let lengths = vectors
+            .into_iter()
+            .chain([positions * head as usize])
+            .chain(repeat_n(cached, layers as usize));
         let places: Option<Vec<_>> = lengths.map(&mut reserve).collect();
-        let Some(&[_state, scaled, queries, mixed, gated, logits, ref caches @ ..]) =
+        let Some(&[_state, scaled, queries, mixed, gated, logits, turns, ref caches @ ..]) =
             places.as_deref()
         else {
             bail!("the keys and values of {positions} tokens would take over 128 GiB");
@@ -101,7 +105,12 @@ impl Plan {
                 step(Kind::Add, gated, hidden, scaled, cache),
             ]);
         }
-        steps.extend([step(Kind::Choose, scaled, vocabulary, logits, 0); 2]);
-        Ok(Plan { steps, numbers: 8 * eights as usize, logits: 8 * logits.0 as usize })
+        steps.push(step(Kind::Choose, scaled, vocabulary, logits, 0));
+        Ok(Plan {
+            steps,
+            numbers: 8 * eights as usize,
+            logits: 8 * logits.0 as usize,
+            turns: 8 * turns.0 as usize,
+        })
     }
 }

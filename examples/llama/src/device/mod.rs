@@ -81,12 +81,12 @@ pub struct Job<'a> {
     pub weights: Slice<'a, Piece>,
     /// Where the table of embeddings starts among those.
     pub embeddings: u32,
-    /// All that the steps write. The hidden state comes first.
+    /// All but the weights. The hidden state comes first.
     pub numbers: SharedSlice<'a, f32>,
     /// The same memory.
     pub eights: Eights<'a>,
-    /// The sine and cosine by which each position turns each pair of a head.
-    pub turns: Slice<'a, (f32, f32)>,
+    /// Where those have the sine and cosine by which each position turns each pair of a head.
+    pub turns: u32,
     pub barrier: Ref<'a, GridBarrier>,
     /// The highest bid for the next token.
     pub best: Ref<'a, AtomicU64>,

@@ -13,9 +13,11 @@ use super::{Job, Kind, Step};
 #[device_thread]
 pub fn advance(job: Job<'_>, token: u32, position: u32, chooses: bool) {
     embed(job, token);
+    let last = job.steps.len() as u32 - if chooses { 1 } else { 2 };
     let thread = this_thread::index() as u32;
-    let mut step = job.steps[0];
-    for next in &job.steps[1..job.steps.len() - !chooses as usize] {
+    let mut next = job.steps[0];
+    for number in 0..last + 1 {
+        let step = next;
         let cache = Cache { start: step.extra, eights: job.sizes.key_heads * job.sizes.head / 4 };
         // What the step reads first is on its way while the threads meet.
         if thread * step.share < step.pairs {
@@ -25,13 +27,11 @@ pub fn advance(job: Job<'_>, token: u32, position: u32, chooses: bool) {
             cache.prefetch(job.eights, position, job.threads - 1 - thread);
         }
         job.barrier.wait();
-        // This loads while the step runs.
-        let next = *next;
+        next = job.steps[last.min(number + 1) as usize];
         match step.kind {
             Kind::Attend => attend(job, step, cache, position),
             _ => multiply(job, step, cache, position),
         }
-        step = next;
     }
 }
 
@@ -105,8 +105,8 @@ fn fetch(job: Job<'_>, step: Step, position: u32, pair: u32) -> (f32, f32, u32) 
         Kind::Project => {
             let half = sizes.head / 2;
             let angle = if pair < (sizes.heads + sizes.key_heads) * half { position } else { 0 };
-            let (sin, cos) = job.turns[(angle * half + pair % half) as usize];
-            (sin, cos, 0)
+            let turn = 8 * job.turns as usize + (angle * sizes.head + 2 * (pair % half)) as usize;
+            (job.numbers.load(turn), job.numbers.load(turn + 1), 0)
         }
         Kind::Add => {
             let gains = job.weights[(step.extra + pair / 4) as usize].0[pair as usize % 4];
