@@ -113,7 +113,7 @@ HT_INLINE bool is_turn_over() { return has_waited<8>(this_wave().stepped_at, HOU
 // while the wave has nothing else, and idle waves see to the housekeeping, its turn starts again before it is over.
 HT_INLINE bool keeps_wave() {
   Wave& wave = this_wave();
-  if (!has_waited<8>(wave.stepped_at, HOUSEKEEPING_INTERVAL / 2)) return true;
+  if (!has_waited<8>(wave.stepped_at, HOUSEKEEPING_INTERVAL / 4)) return true;
   if (TURNS_ARE_RANDOM) return false;
   const Root& shared = root();
   const u64 thieves = least<u64>(shared.units * shared.regular_waves, wave.waves);

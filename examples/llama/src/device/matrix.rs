@@ -44,15 +44,16 @@ pub fn products<const BATCH: usize, const SQUARES: bool>(
     state: Eights,
 ) -> [f32; 3] {
     let (fiber, width) = (this_thread::fiber_id() as usize, this_thread::width() as usize);
-    let reach = (BATCH - 1) * width + 1;
+    let (span, reach) = (length as usize + OVERRUN as usize, (BATCH - 1) * width + 1);
+    // With equal lengths, one bounds check serves them all.
+    let (first, second) = (&rows[..span], &rows[length as usize..][..span]);
+    let (input, state) = (part(input, 0, span), part(state, 0, span));
     let mut sums = [0.0; 3];
     let mut start = 0;
     while start < length {
         let index = start as usize + fiber;
-        let rest = &rows[index..];
-        let (first, second) = (&rest[..reach], &rest[length as usize..][..reach]);
-        let input = part(input, index, reach);
-        let state = if SQUARES { part(state, index, reach) } else { input };
+        let (input, state) = (part(input, index, reach), part(state, index, reach));
+        let (first, second) = (&first[index..][..reach], &second[index..][..reach]);
         let mut weights = [[Aligned([0; 4]); 2]; BATCH];
         let mut numbers = [[[0.0; 8]; 2]; BATCH];
         for each in 0..BATCH {
@@ -62,8 +63,9 @@ pub fn products<const BATCH: usize, const SQUARES: bool>(
                 numbers[each][1] = state.load_piece(each * width);
             }
         }
-        for each in 0..BATCH {
-            for column in 0..8 {
+        // Column by column, or the compiler would put off the later loads.
+        for column in 0..8 {
+            for each in 0..BATCH {
                 let (input, state) = (numbers[each][0][column], numbers[each][1][column]);
                 sums[0] = widen(&weights[each][0], column).mul_add(input, sums[0]);
                 sums[1] = widen(&weights[each][1], column).mul_add(input, sums[1]);
