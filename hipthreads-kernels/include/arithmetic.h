@@ -38,6 +38,10 @@ template <class T> HT_INLINE BitsOf<T> magnitude(T x) {
 }
 
 template <class T> HT_INLINE bool add_overflows(T a, T b) {
+#if defined(HT_CUDA)
+  // NVRTC 13.0 ends a loop after one round if it leaves at `a + counter < a`.
+  if constexpr (!Integer<T>::is_signed) return b > T(~a);
+#endif
   const T sum = T(BitsOf<T>(a) + BitsOf<T>(b));
   return Integer<T>::is_signed ? T((a ^ sum) & (b ^ sum)) < T(0) : sum < a;
 }

@@ -175,3 +175,21 @@ fn a_loop_sees_its_own_writes() {
     assert!(error.to_string().ends_with("the len is 100 but the index is 100"), "{error}");
     assert!(values.to_vec().unwrap().into_iter().eq(1..=LENGTH as u32));
 }
+
+#[device_thread]
+fn add_from(start: usize, count: usize) -> Option<usize> {
+    let mut digest = 0;
+    for offset in 0..16 {
+        if offset == count {
+            break;
+        }
+        digest ^= start.checked_add(offset)?;
+    }
+    Some(digest)
+}
+
+#[test]
+fn a_loop_that_leaves_when_its_counter_overflows_a_sum_does_all_its_rounds() {
+    assert_eq!(add_from::task(8, 3).run(), Ok(Some(8 ^ 9 ^ 10)));
+    assert_eq!(add_from::task(usize::MAX - 1, 3).run(), Ok(None));
+}
