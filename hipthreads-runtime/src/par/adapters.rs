@@ -115,7 +115,7 @@ over_inner!([I: ParallelIterator, U: IntoIterator<Item: Send>, F: Fn(I::Item) ->
 
     fn __fold<S, G: Fn(S, U::Item) -> S>(&self, at: Position, state: S, fold: G) -> S {
         self.inner.__fold(at, state, |state, item| {
-            (self.convert)(item).into_iter().fold(state, |state, item| fold(state, item))
+            (self.convert)(item).into_iter().fold(state, &fold)
         })
     }
 });

@@ -150,13 +150,9 @@ where
                     value = chain.__fold(at, value, |value, item| combine(value, lift(item)));
                 }
             } else {
-                // With a constant bound, the loop needs no look at the clock.
-                let count = end.saturating_sub(start).min(shape.run);
-                for offset in 0..RUN {
-                    if offset == count {
-                        break;
-                    }
-                    let at = Position::of(start + offset);
+                for index in start..end.min(start + shape.run) {
+                    short_round();
+                    let at = Position::of(index);
                     value = chain.__fold(at, value, |value, item| combine(value, lift(item)));
                 }
             }

@@ -202,7 +202,7 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         Self::Item: Ord,
     {
-        self.min_by(|left, right| Ord::cmp(left, right))
+        self.min_by(Ord::cmp)
     }
 
     /// The greatest item, and of equal ones the last.
@@ -210,7 +210,7 @@ pub trait ParallelIterator: Sealed + DeviceType + Sized {
     where
         Self::Item: Ord,
     {
-        self.max_by(|left, right| Ord::cmp(left, right))
+        self.max_by(Ord::cmp)
     }
 
     /// As [`min`](Self::min), in an order of your own.

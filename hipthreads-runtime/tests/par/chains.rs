@@ -103,6 +103,7 @@ fn choose(length: usize) {
     let odd =
         values.par_iter().fold(|| 0, |odd: u32, value| odd + value % 2).filter(|odd| *odd > 0);
     assert!(odd.count() == values.iter().filter(|value| *value % 2 == 1).count());
+    assert!(values.iter().copied().max() == values.into_par_iter().max());
 }
 
 #[test]

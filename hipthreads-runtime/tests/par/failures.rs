@@ -56,7 +56,7 @@ fn a_panic_anywhere_drops_each_value_once() {
             let _watchdog = watchdog();
             let [alive, fuse] = [0, length].map(|it| DeviceBox::new(AtomicU32::new(it)).unwrap());
             let outcome = use_tokens::task(way as u32, alive.share(), fuse.share()).run();
-            assert_eq!(alive.read_atomic(), Ok(0), "way {way}, fuse {length}");
+            assert_eq!(alive.read_atomic(), Ok(0), "way {way}, fuse {length}: {outcome:?}");
             (outcome, length.wrapping_sub(fuse.read_atomic().unwrap()))
         };
         let (outcome, steps) = run(0);
