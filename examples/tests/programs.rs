@@ -188,7 +188,7 @@ fn benchmark_reports_ratios() {
     let (json, chart) = (scratch("benchmark.json"), scratch("benchmark.svg"));
     // These groups share a few kernels, so there are few compilations.
     let groups = "spawn scope chain saxpy stencil growth heap fairness collective matvec matmul tiles \
-        mandelbrot barrier grids layers locks channel histogram copies behind_compute timers service";
+        mandelbrot barrier grids layers locks channel par histogram copies behind_compute timers service";
     let groups: Vec<&str> = groups.split(' ').collect();
     let options =
         ["--small", "--runs=1", "--no-peers", "--timeout=280", "--json", &json, "--chart", &chart];

@@ -9,6 +9,7 @@ mod cooperating;
 mod crossing;
 mod heap;
 mod latency;
+mod parallel;
 mod peers;
 mod probes;
 mod processes;

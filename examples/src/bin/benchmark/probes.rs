@@ -16,7 +16,7 @@ use crate::cooperating::*;
 use crate::samples::{print, time};
 use crate::sizes::Sizes;
 use crate::threads::*;
-use crate::{bus, crossing, heap, latency};
+use crate::{bus, crossing, heap, latency, parallel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Probe {
@@ -53,6 +53,9 @@ pub enum Probe {
     TiledMatmul,
     Histogram,
     Reduce,
+    Sum,
+    Scan,
+    Sort,
     Mandelbrot,
     Copies,
     Heap,
@@ -101,6 +104,9 @@ impl Probe {
             }
             Self::Histogram => count_in_bins(1 << sizes.values_log2, 4 * runs),
             Self::Reduce => add_up(1 << sizes.values_log2, 4 * runs),
+            Self::Sum => parallel::sum(1 << sizes.values_log2, 4 * runs),
+            Self::Scan => parallel::scan(1 << sizes.values_log2, 4 * runs),
+            Self::Sort => parallel::sort(1 << sizes.values_log2, runs),
             Self::Mandelbrot => draw_mandelbrot(sizes.mandelbrot_side, runs),
             Self::Copies => copy(1 << sizes.values_log2, runs).map(|[up, down]| {
                 print("down", &down);

@@ -4,7 +4,7 @@ use crate::heap::KEPT;
 use crate::probes::Probe;
 use crate::sizes::Sizes;
 
-pub const GROUPS: [&str; 31] = [
+pub const GROUPS: [&str; 32] = [
     "collective",
     "matvec",
     "matmul",
@@ -14,6 +14,7 @@ pub const GROUPS: [&str; 31] = [
     "layers",
     "locks",
     "channel",
+    "par",
     "reduce",
     "histogram",
     "tiles",
@@ -192,7 +193,16 @@ fn cooperating(sizes: &Sizes) -> Vec<Row> {
         )
         .against("spinning queue", cuda("channel", messages, "time"))
         .within(10.0),
-        Row::new("reduce", format!("Sum of 2^{values_log2} numbers"), Probe::Reduce)
+        Row::new("par", format!("Sum of 2^{values_log2} numbers"), Probe::Sum)
+            .against("CUB", values("reduce"))
+            .within(1.3),
+        Row::new("par", format!("Prefix scan of 2^{values_log2} numbers"), Probe::Scan)
+            .against("CUB", values("scan"))
+            .within(1.5),
+        Row::new("par", format!("Sort of 2^{values_log2} numbers"), Probe::Sort)
+            .against("CUB", values("sort"))
+            .within(3.0),
+        Row::new("reduce", format!("Sum of 2^{values_log2} numbers, by a sender"), Probe::Reduce)
             .against("CUB", values("reduce"))
             .within(1.3),
         Row::new("histogram", format!("Histogram of 2^{values_log2} numbers"), Probe::Histogram)

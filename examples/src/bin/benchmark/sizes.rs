@@ -29,7 +29,7 @@ pub struct Sizes {
     /// Senders, and the messages of each. There are as many receivers.
     pub messages: [usize; 2],
     pub matmul_side: usize,
-    /// How many numbers are counted, added up or copied.
+    /// How many numbers are counted, added up, sorted or copied.
     pub values_log2: u32,
     pub mandelbrot_side: usize,
     /// Threads that allocate, and their rounds.

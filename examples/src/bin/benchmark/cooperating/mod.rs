@@ -31,7 +31,7 @@ fn check_some<T: PartialEq + Sync>(
     Ok(())
 }
 
-fn hashed(index: usize) -> u32 {
+pub fn hashed(index: usize) -> u32 {
     let x = (index as u32).wrapping_mul(2_654_435_761);
     (x ^ (x >> 15)).wrapping_mul(2_246_822_519)
 }

@@ -2,6 +2,7 @@
 
 #include <cooperative_groups.h>
 
+#include <algorithm>
 #include <cub/cub.cuh>
 #include <cuda/atomic>
 #include <cuda/semaphore>
@@ -236,6 +237,14 @@ __global__ void histogram(const u32* values, u32* bins, u32 length) {
   atomicAdd(bins + threadIdx.x, near[threadIdx.x]);
 }
 
+// Without scratch memory, a call to CUB only says how much it needs.
+template <class Call> static Times measure_cub(int runs, Call call) {
+  size_t room = 0;
+  check(call(nullptr, room));
+  DeviceArray<char> scratch(room);
+  return measure_launches(runs, 1, [&] { check(call(scratch.data, room)); });
+}
+
 static void go_through_values(int runs, u32 length) {
   const std::vector<u32> host = tabulate<u32>(length, hashed);
   DeviceArray<u32> values(host), bins(256), sum(1);
@@ -244,11 +253,17 @@ static void go_through_values(int runs, u32 length) {
   print("histogram", measure_launches(runs, 1, [&] { histogram<<<8 * units, 256, 0, stream>>>(values.data, bins.data, length); }));
   require(total(bins.to_host()) == u64(length) * (runs + 1), "a count was lost");
 
-  size_t room = 0;
-  check(cub::DeviceReduce::Sum(nullptr, room, values.data, sum.data, length, stream));
-  DeviceArray<char> scratch(room);
-  print("reduce", measure_launches(runs, 1, [&] { check(cub::DeviceReduce::Sum(scratch.data, room, values.data, sum.data, length, stream)); }));
+  print("reduce", measure_cub(runs, [&](void* scratch, size_t& room) { return cub::DeviceReduce::Sum(scratch, room, values.data, sum.data, length, stream); }));
   require(sum.to_host()[0] == u32(total(host)), "the sum is wrong");
+
+  DeviceArray<u32> out(length);
+  std::vector<u32> expected(length);
+  std::partial_sum(host.begin(), host.end(), expected.begin());
+  print("scan", measure_cub(runs, [&](void* scratch, size_t& room) { return cub::DeviceScan::InclusiveSum(scratch, room, values.data, out.data, length, stream); }));
+  require(out.to_host() == expected, "the scan is wrong");
+  print("sort", measure_cub(runs, [&](void* scratch, size_t& room) { return cub::DeviceRadixSort::SortKeys(scratch, room, values.data, out.data, length, 0, 32, stream); }));
+  const std::vector<u32> sorted = out.to_host();
+  require(std::is_sorted(sorted.begin(), sorted.end()) && total(sorted) == total(host), "the sort is wrong");
 
   u32* pinned;
   check(cudaMallocHost(&pinned, 4 * size_t(length)));
