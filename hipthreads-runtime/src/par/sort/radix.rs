@@ -152,8 +152,18 @@ fn add_up_counts(pass: Pass) {
         let counts = share.part_mut(0, share.length);
         let total: u32 = counts.iter().sum();
         let mut sum = fiber::prefix_sum(total) - total;
-        for count in counts {
-            sum += std::mem::replace(count, sum);
+        for part in counts.chunks_mut(BATCH) {
+            // A load would wait for a store before it.
+            let mut batch = [0u32; BATCH];
+            for offset in 0..BATCH {
+                batch[offset] = part[offset.min(part.len() - 1)];
+            }
+            for offset in 0..BATCH {
+                if offset < part.len() {
+                    part[offset] = sum;
+                    sum += batch[offset];
+                }
+            }
         }
         if my_fiber() == TEAM - 1 {
             raw::write(row.at(segments), sum);
@@ -187,7 +197,8 @@ fn move_segment<T, F: Fn(&T) -> u64>(
     let low_start = high_start - pass.total(low);
     let mut next = (low_start + pass.before(low, segment), high_start + pass.before(high, segment));
     let mut rest = piece_of(from, segment * pass.segment as usize, pass.segment as usize);
-    let mut is_as_counted = true;
+    let ends =
+        (low_start + pass.before(low, segment + 1), high_start + pass.before(high, segment + 1));
     loop {
         let tile = piece_of(rest, 0, TILE);
         count_all(pass, tile, counts, key);
@@ -202,14 +213,17 @@ fn move_segment<T, F: Fn(&T) -> u64>(
         counts.store(high, middle);
         counts.store(DIGITS + low, next.0.wrapping_sub(start));
         counts.store(DIGITS + high, next.1.wrapping_sub(middle));
+        let has_room = sizes.0 <= ends.0 - next.0 && sizes.1 <= ends.1 - next.1;
         next = (next.0.wrapping_add(sizes.0), next.1.wrapping_add(sizes.1));
         let filled = place_indices(pass, tile, counts, order, key);
         end = if high == DIGITS - 1 { filled } else { end };
-        is_as_counted &= counts.load(low) == middle && counts.load(high) == end;
+        let is_as_counted = has_room && counts.load(low) == middle && counts.load(high) == end;
         counts.store(low, 0);
         counts.store(high, 0);
         // Fibers that add to one count at once may do so in any order. On an H200 it is their own.
-        if fiber::any(has_descent(order, filled)) {
+        if fiber::any(has_descent(order, filled) || !is_as_counted) {
+            // Otherwise two elements could go to one place. The others then stop at the barrier.
+            assert!(is_as_counted, "an element's key changed during a sort");
             put_in_order(order, start as usize, end as usize);
             fiber::barrier();
         }
@@ -219,12 +233,6 @@ fn move_segment<T, F: Fn(&T) -> u64>(
         }
         rest = piece_of(rest, TILE, usize::MAX);
     }
-    let ends =
-        (low_start + pass.before(low, segment + 1), high_start + pass.before(high, segment + 1));
-    assert!(
-        is_as_counted && next.0 == ends.0 && next.1 == ends.1,
-        "an element's key changed during a sort"
-    );
 }
 
 /// `counts` has the next place for each digit. It fills whole batches, with entries that come last,
@@ -295,8 +303,7 @@ fn put_in_order(order: &Order, start: usize, end: usize) {
 
 #[library]
 fn write_tile<T>(tile: Span<T>, to: Span<T>, counts: &Counts, order: &Order) {
-    // If a key has changed, what is written is never used. It only has to stay in bounds.
-    let (last, last_place) = (tile.length as u32 - 1, to.length as u32 - 1);
+    let last = tile.length as u32 - 1;
     let mut first = my_fiber() as u32;
     while first <= last {
         short_round();
@@ -306,8 +313,8 @@ fn write_tile<T>(tile: Span<T>, to: Span<T>, counts: &Counts, order: &Order) {
             let place = (first + (row * TEAM) as u32).min(last);
             let entry = order.load(place as usize % TILE) as u32;
             let target = counts.load(DIGITS + (entry >> INDEX_BITS) as usize).wrapping_add(place);
-            let element = raw::read(tile.at((entry % TILE as u32).min(last) as usize));
-            moves[row] = (target.min(last_place), ManuallyDrop::new(element));
+            let element = raw::read(tile.at(entry as usize % TILE));
+            moves[row] = (target, ManuallyDrop::new(element));
         }
         for row in 0..4 {
             if first + (row * TEAM) as u32 <= last {
