@@ -111,10 +111,16 @@ impl Config {
             Some(other) => bail!("the `{other}` scaling of positions is not supported"),
         };
         let base = rope.rope_theta.or(file.rope_theta).unwrap_or(10_000.0);
-        let frequencies = (0..sizes.head / 2)
+        let frequencies: Vec<f32> = (0..sizes.head / 2)
             .map(|pair| 1.0 / base.powf((2 * pair) as f32 / sizes.head as f32))
             .map(|frequency| stretch.as_ref().map_or(frequency, |it| it.apply(frequency)))
             .collect();
+        let are_sound = frequencies.iter().all(|it| it.is_normal() && *it > 0.0);
+        ensure!(base > 0.0 && are_sound, "`rope_theta` or its scaling is out of range");
+        ensure!(
+            sizes.epsilon.is_finite() && sizes.epsilon >= 0.0,
+            "`rms_norm_eps` is out of range"
+        );
         let stops = match file.eos_token_id {
             None => Vec::new(),
             Some(Stops::One(token)) => vec![token],

@@ -34,6 +34,15 @@ pub fn start_runtime() -> Result<()> {
     Ok(())
 }
 
+/// Ends the decoding thread when the host takes no more tokens, even after a panic.
+struct Closing<'a>(&'a ToHost<u32>);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
 fn to_piece(eight: &[u16; 8]) -> Piece {
     Aligned([0, 2, 4, 6].map(|at| u32::from(eight[at]) | u32::from(eight[at + 1]) << 16))
 }
@@ -116,8 +125,9 @@ impl Model {
         let device = Device::current()?;
         thread::scope(|threads| {
             let running = threads.spawn(|| (device.enter(|| decoder.run()), tokens.close()).0);
+            let closing = Closing(&tokens);
             let taken = std::iter::from_fn(|| tokens.recv().ok()).try_for_each(&mut take);
-            tokens.close();
+            drop(closing);
             running.join().expect("running a task does not panic")??;
             taken
         })?;

@@ -139,6 +139,8 @@ fn a_model_that_needs_other_formulas_is_refused() {
         (json!({ "hidden_size": 36 }), "`hidden_size` is 36, and must be a multiple of 8"),
         (json!({ "num_key_value_heads": 3 }), "must be a multiple of 3"),
         (json!({ "num_key_value_heads": 0 }), "must be from 1"),
+        (json!({ "rope_theta": 0.0 }), "`rope_theta` or its scaling is out of range"),
+        (json!({ "rms_norm_eps": -1.0 }), "`rms_norm_eps` is out of range"),
         (json!({ "head_dim": 256 }), "heads of over 128"),
     ] {
         assert_fails(config_with(changes), words);

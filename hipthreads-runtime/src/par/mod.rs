@@ -29,6 +29,14 @@
 //! });
 //! ```
 //!
+//! A chain's hidden methods give safe code nothing that it can use:
+//!
+//! ```compile_fail,E0624
+//! use hipthreads::par::*;
+//!
+//! [0u8].par_iter().__referents().unwrap().part_mut(0, 1 << 30).fill(1);
+//! ```
+//!
 //! `docs/parallel.md` says what is promised, and what differs from rayon.
 
 mod adapters;

@@ -9,10 +9,12 @@ use hipthreads_macros::library;
 use crate::memory::Aligned;
 
 /// Elements in a row, without their borrow. A grid prefetches from a struct of this shape.
+///
+/// A chain's hidden methods hand it to any caller, so only `par` may be able to use it.
 #[library(no_capture)]
 pub struct Span<T> {
-    pub first: *mut T,
-    pub length: usize,
+    pub(super) first: *mut T,
+    pub(super) length: usize,
 }
 
 impl<T> Copy for Span<T> {}
@@ -55,57 +57,57 @@ impl Position {
 #[library]
 impl<T> Span<T> {
     #[host]
-    pub fn of(elements: &[T]) -> Span<T> {
+    pub(super) fn of(elements: &[T]) -> Span<T> {
         Span { first: elements.as_ptr().cast_mut(), length: elements.len() }
     }
 
-    pub fn of(elements: &[T]) -> Span<T> {
+    pub(super) fn of(elements: &[T]) -> Span<T> {
         Span { first: builtin::cast(elements), length: builtin::length(elements) }
     }
 
     #[host]
-    pub fn of_mut(elements: &mut [T]) -> Span<T> {
+    pub(super) fn of_mut(elements: &mut [T]) -> Span<T> {
         Span { first: elements.as_mut_ptr(), length: elements.len() }
     }
 
-    pub fn of_mut(elements: &mut [T]) -> Span<T> {
+    pub(super) fn of_mut(elements: &mut [T]) -> Span<T> {
         Span::of(elements)
     }
 
     /// The first `length` places in a vector's block.
     #[host]
-    pub fn of_room(vector: &mut Vec<T>, length: usize) -> Span<T> {
+    pub(super) fn of_room(vector: &mut Vec<T>, length: usize) -> Span<T> {
         Span { first: vector.as_mut_ptr(), length }
     }
 
-    pub fn of_room(vector: &mut Vec<T>, length: usize) -> Span<T> {
+    pub(super) fn of_room(vector: &mut Vec<T>, length: usize) -> Span<T> {
         Span { first: builtin::cast(vector.as_slice()), length }
     }
 
     #[host]
-    pub fn at(self, index: usize) -> *mut T {
+    pub(super) fn at(self, index: usize) -> *mut T {
         self.first.wrapping_add(index)
     }
 
-    pub fn at(self, index: usize) -> *mut T {
+    pub(super) fn at(self, index: usize) -> *mut T {
         builtin::offset(self.first, index)
     }
 
     #[host]
-    pub fn retyped<U>(self) -> Span<U> {
+    pub(super) fn retyped<U>(self) -> Span<U> {
         Span { first: self.first.cast(), length: self.length }
     }
 
-    pub fn retyped<U>(self) -> Span<U> {
+    pub(super) fn retyped<U>(self) -> Span<U> {
         Span { first: builtin::cast(self.first), length: self.length }
     }
 
     #[host]
-    pub fn place(self, at: Position) -> *mut T {
+    pub(super) fn place(self, at: Position) -> *mut T {
         self.at(at.index())
     }
 
-    pub fn place(self, at: Position) -> *mut T {
+    pub(super) fn place(self, at: Position) -> *mut T {
         let mut start = self.at(at.start);
         if at.run != 0 && at.run.wrapping_mul(builtin::size_of::<T>()) % 16 == 0 {
             // The compiler learns of the alignment from this type.
@@ -118,31 +120,31 @@ impl<T> Span<T> {
 
     /// Whether it starts at a multiple of 16 bytes, as far as that is of use.
     #[host]
-    pub fn is_aligned(self) -> bool {
+    pub(super) fn is_aligned(self) -> bool {
         false
     }
 
-    pub fn is_aligned(self) -> bool {
+    pub(super) fn is_aligned(self) -> bool {
         builtin::cast::<*mut T, usize>(self.first) & 15 == 0
     }
 
     #[host]
-    pub fn part<'a>(self, start: usize, length: usize) -> &'a [T] {
+    pub(super) fn part<'a>(self, start: usize, length: usize) -> &'a [T] {
         // SAFETY: the caller has borrowed these elements for that long.
         unsafe { std::slice::from_raw_parts(self.at(start), length) }
     }
 
-    pub fn part<'a>(self, start: usize, length: usize) -> &'a [T] {
+    pub(super) fn part<'a>(self, start: usize, length: usize) -> &'a [T] {
         builtin::slice_from_parts(self.at(start), length)
     }
 
     #[host]
-    pub fn part_mut<'a>(self, start: usize, length: usize) -> &'a mut [T] {
+    pub(super) fn part_mut<'a>(self, start: usize, length: usize) -> &'a mut [T] {
         // SAFETY: the caller has borrowed these elements for that long, and lends each once.
         unsafe { std::slice::from_raw_parts_mut(self.at(start), length) }
     }
 
-    pub fn part_mut<'a>(self, start: usize, length: usize) -> &'a mut [T] {
+    pub(super) fn part_mut<'a>(self, start: usize, length: usize) -> &'a mut [T] {
         builtin::slice_from_parts(self.at(start), length)
     }
 }

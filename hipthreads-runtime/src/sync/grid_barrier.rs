@@ -81,11 +81,14 @@ impl GridBarrier {
         let watched = &self.counts[thread / SHARDS % COPIES];
         let earlier = intrinsics::grid_round(builtin::cast(builtin::address_of(watched)));
         fiber::meet_at_grid_barrier();
+        if threads.wrapping_sub(2) > MOST_THREADS - 2 {
+            assert!(threads == 1, "a `GridBarrier` is for at most 2^28 threads");
+            return;
+        }
         fence(Release);
         let counts = builtin::cast(builtin::address_of(self));
         let must_wake = intrinsics::arrive_in_grid(counts, threads as u32);
         if !watch(watched, earlier, must_wake) {
-            assert!(threads <= MOST_THREADS, "a `GridBarrier` is for at most 2^28 threads");
             // This keeps the call out of the copy of the body that has not yet suspended.
             fiber::give_way_at_grid_barrier();
             if must_wake {

@@ -162,7 +162,12 @@ fn meet(operation: u32, share: Share) -> u64 {
     if intrinsics::is_in_step(operation, is_total) {
         return intrinsics::do_in_step(operation, source, word, bytes, is_total);
     }
-    let operation = operation | (source << SOURCE_SHIFT);
+    meet_out_of_step(operation | (source << SOURCE_SHIFT), word)
+}
+
+/// This must follow when `is_in_step` fails, as that may be for a look at the clock.
+#[library]
+fn meet_out_of_step(operation: u32, word: u64) -> u64 {
     if intrinsics::try_collective(operation, word) {
         return intrinsics::result_in_place();
     }
@@ -305,14 +310,14 @@ pub fn sums<T: Value, const N: usize>(values: [T; N]) -> [T; N] {
 #[library]
 pub fn sums<T: Value, const N: usize>(values: [T; N]) -> [T; N] {
     let operation = SUM | (T::CLASS << TYPE_SHIFT);
-    if intrinsics::is_in_step(operation, true) {
+    if N > 0 && intrinsics::is_in_step(operation, true) {
         let sums = values;
         intrinsics::sum_in_step::<T, N>(operation, builtin::cast(builtin::address_of(&sums)));
         return sums;
     }
-    let mut sums = values;
+    let (mut sums, last) = (values, width().wrapping_sub(1) << SOURCE_SHIFT);
     for index in 0..N {
-        sums[index] = sum(sums[index]);
+        sums[index] = T::from_word(meet_out_of_step(operation | last, sums[index].into_word()));
     }
     sums
 }

@@ -89,6 +89,18 @@ fn a_grid_barrier_orders_memory_for_one_bulk_after_another() {
 }
 
 #[device_thread]
+fn pass_alone(barrier: Ref<GridBarrier>) {
+    barrier.wait();
+}
+
+#[test]
+fn threads_outside_a_bulk_pass_a_grid_barrier_alone() {
+    let (_watchdog, barrier) = (watchdog(), DeviceBox::new(GridBarrier::new()).unwrap());
+    scope(|s| (0..64).for_each(|_| drop(s.spawn(pass_alone::task(barrier.share()))))).unwrap();
+    pass_alone::task(barrier.share()).bulk(5).run().unwrap();
+}
+
+#[device_thread]
 fn meet_elsewhere(barrier: Ref<GridBarrier>) {
     if this_thread::fiber_id() == 0 { fiber::barrier() } else { barrier.wait() }
 }

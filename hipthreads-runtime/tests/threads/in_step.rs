@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use hipthreads::diagnostics::thread_dump;
 use hipthreads::prelude::*;
-use hipthreads::sync::Barrier;
+use hipthreads::sync::{Barrier, GridBarrier};
 use hipthreads::{Result, fiber, hardware_concurrency, max_width};
 
 use crate::{alone, panic_text, watchdog};
@@ -219,6 +219,23 @@ fn keep_voting(released: SharedSlice<u32>) {
 }
 
 #[device_thread]
+fn keep_summing(released: SharedSlice<u32>) {
+    while fiber::sums([released.load(0), 1])[0] == 0 {}
+}
+
+/// One fiber decides for all, in the second word.
+#[device_thread]
+fn keep_meeting(released: SharedSlice<u32>, barrier: Ref<GridBarrier>) {
+    while released.load(1) == 0 {
+        barrier.wait();
+        if this_thread::index() == 0 && this_thread::fiber_id() == 0 {
+            released.store(1, released.load(0));
+        }
+        barrier.wait();
+    }
+}
+
+#[device_thread]
 fn release(released: SharedSlice<u32>) {
     released.store(0, 1);
 }
@@ -228,15 +245,21 @@ fn threads_that_stay_in_place_let_the_kernel_pause_and_others_run() {
     alone(&[], || {
         let lanes = hardware_concurrency();
         let barriers = Buffer::from_fn(lanes, |_| Barrier::new(1)).unwrap();
-        let mut released = Buffer::filled(1, 0).unwrap();
-        for way in 0..3 {
+        let (grid, width) = (DeviceBox::new(GridBarrier::new()).unwrap(), max_width());
+        let (mut released, waves) = (Buffer::filled(2, 0).unwrap(), lanes / width as usize);
+        for way in 0..5 {
             released.fill(0).unwrap();
             let (released, task) = (released.shared(), keep_at_it::task);
             scope(|s| {
                 match way {
                     0 => _ = s.spawn(task(way, released, barriers.slice()).bulk(lanes)),
                     1 => _ = s.spawn(task(way, released, barriers.slice())),
-                    _ => _ = s.spawn(keep_voting::task(released).width(32).bulk(lanes / 32)),
+                    2 => _ = s.spawn(keep_voting::task(released).width(32).bulk(lanes / 32)),
+                    3 => _ = s.spawn(keep_summing::task(released).width(width).bulk(waves)),
+                    _ => {
+                        let task = keep_meeting::task(released, grid.share());
+                        s.spawn(task.width(width).bulk(2.max(waves / 4)));
+                    }
                 }
                 std::thread::sleep(std::time::Duration::from_millis(5));
                 assert!(!thread_dump().unwrap().groups.is_empty());

@@ -5,7 +5,7 @@ use minijinja::{Environment, Error, ErrorKind, context};
 use serde_json::Value;
 use tokenizers::Tokenizer;
 
-use crate::files::{Files, read_json, read_text};
+use crate::files::{Files, read_text};
 
 pub struct Chat {
     pub tokenizer: Tokenizer,
@@ -21,8 +21,7 @@ impl Chat {
             .map_err(|error| anyhow!("{} is no tokenizer: {error}", path.display()))?;
         // A prompt that is too long must be refused, and not cut.
         tokenizer.with_padding(None).with_truncation(None).map_err(|error| anyhow!(error))?;
-        let settings = files.find("tokenizer_config.json")?.map(|path| read_json(&path));
-        let settings = settings.transpose()?.unwrap_or_default();
+        let settings = files.settings("tokenizer_config.json")?;
         let template = match &settings["chat_template"] {
             Value::String(only) => Some(only.clone()),
             Value::Array(named) => {
@@ -40,9 +39,16 @@ impl Chat {
         self.settings[name].as_str().or(self.settings[name]["content"].as_str())
     }
 
-    /// The token that ends the model's turn.
-    pub fn stop(&self) -> Option<u32> {
-        self.tokenizer.token_to_id(self.special("eos_token")?)
+    /// The tokens that end the model's turn.
+    pub fn stops(&self, files: &Files) -> Result<Vec<u32>> {
+        let settings = files.settings("generation_config.json")?;
+        let listed = match &settings["eos_token_id"] {
+            Value::Array(tokens) => tokens,
+            token => std::slice::from_ref(token),
+        };
+        let listed = listed.iter().filter_map(|token| token.as_u64()?.try_into().ok());
+        let own = self.special("eos_token").and_then(|text| self.tokenizer.token_to_id(text));
+        Ok(listed.chain(own).collect())
     }
 
     /// A chat of one message. A model without a template gets the words as they are, to go on from.
@@ -60,6 +66,10 @@ impl Chat {
         jinja.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         jinja.add_function("raise_exception", |text: String| {
             Err::<String, _>(Error::new(ErrorKind::InvalidOperation, text))
+        });
+        jinja.add_function("strftime_now", |format: &str| {
+            jiff::fmt::strtime::format(format, &jiff::Zoned::now())
+                .map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string()))
         });
         let values = context! {
             messages => [context! { role => "user", content => words }],

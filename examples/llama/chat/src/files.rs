@@ -70,6 +70,11 @@ impl Files {
         self.find(file)?.with_context(|| format!("`{}` has no {file}", self.name))
     }
 
+    /// What a JSON file says, or null if there is none.
+    pub fn settings(&self, file: &str) -> Result<Value> {
+        self.find(file)?.map_or(Ok(Value::Null), |path| read_json(&path))
+    }
+
     /// One file, or the several that an index lists.
     pub fn weights(&self) -> Result<Vec<PathBuf>> {
         if let Some(only) = self.find("model.safetensors")? {
@@ -94,7 +99,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-pub fn read_json(path: &Path) -> Result<Value> {
+fn read_json(path: &Path) -> Result<Value> {
     serde_json::from_str(&read_text(path)?)
         .with_context(|| format!("{} is no JSON", path.display()))
 }

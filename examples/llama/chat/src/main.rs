@@ -5,6 +5,7 @@ mod files;
 
 use std::fs;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -27,8 +28,8 @@ struct Arguments {
     #[arg(long, default_value = "HuggingFaceTB/SmolLM2-135M-Instruct")]
     model: String,
     /// The most tokens in the answer.
-    #[arg(long, default_value_t = 256)]
-    tokens: usize,
+    #[arg(long, default_value = "256")]
+    tokens: NonZeroUsize,
     /// With 0, the likeliest token is always taken.
     #[arg(long, default_value_t = 0.0)]
     temperature: f32,
@@ -49,7 +50,7 @@ fn main() -> Result<()> {
     let config = Config::parse(&read_text(&path)?);
     let mut config = config.with_context(|| format!("cannot use {}", path.display()))?;
     let chat = Chat::load(&files)?;
-    config.stops.extend(chat.stop());
+    config.stops.extend(chat.stops(&files)?);
     let prompt = chat.prompt(&arguments.prompt)?;
     config.check_prompt(&prompt)?;
     let tensors = Tensors::read(config, &files.weights()?)?;
@@ -63,7 +64,7 @@ fn main() -> Result<()> {
 
     let (started, mut answer) = (Instant::now(), Vec::new());
     let (mut text, mut output) = (chat.tokenizer.decode_stream(true), io::stdout());
-    model.answer(&prompt, arguments.tokens, sampling, |token| {
+    model.answer(&prompt, arguments.tokens.get(), sampling, |token| {
         answer.push(token);
         let piece = text.step(token).map_err(|error| anyhow!(error))?;
         write!(output, "{}", piece.unwrap_or_default())?;

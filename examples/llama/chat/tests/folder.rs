@@ -63,6 +63,11 @@ fn it_prints_the_greedy_answer_to_the_chat() {
     let output = ask(folder.path(), " blue sky above ");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert_eq!(String::from_utf8(output.stdout).unwrap(), wanted + "\n");
+
+    let stops = json!({ "eos_token_id": [tokens[5]] }).to_string();
+    fs::write(folder.path().join("generation_config.json"), stops).unwrap();
+    let output = String::from_utf8(ask(folder.path(), "blue sky above").stdout).unwrap();
+    assert_eq!(output.trim(), WORDS[tokens[5] as usize]);
 }
 
 #[track_caller]
