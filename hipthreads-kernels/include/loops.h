@@ -17,6 +17,22 @@
 
 namespace ht {
 
+// `src/emit/limits.rs` says why. The compiler may still move this out of its loop.
+template <class T> HT_INLINE T hidden_limit(T value) {
+#if defined(HT_CUDA)
+  if constexpr (sizeof(T) == 16) {
+    return T(u128(hidden_limit(u64(u128(value) >> 64))) << 64 | hidden_limit(u64(value)));
+  } else if constexpr (sizeof(T) == 8) {
+    asm("" : "+l"(value));
+  } else {
+    u32 word = u32(value);
+    asm("" : "+r"(word));
+    return T(word);
+  }
+#endif
+  return value;
+}
+
 // The compiler can neither see through this, nor copy the code around it.
 template <class T> HT_INLINE T opaque(T value) {
 #if defined(HT_HIP)

@@ -96,6 +96,23 @@ impl Expressions<'_, '_> {
         }
     }
 
+    /// A comparison whose left or right side the compiler cannot see through.
+    pub fn compare_hidden(
+        &mut self,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+        is_left: bool,
+    ) -> String {
+        let kind = self.function.kind_of(left);
+        let name = if kind == Kind::Pointer { "u64" } else { kind_name(kind) };
+        let [a, b] = [(left, is_left), (right, !is_left)].map(|(value, is_hidden)| {
+            let value = format!("({name}){}", self.value(value));
+            if is_hidden { format!("hidden_limit({value})") } else { value }
+        });
+        format!("{a} {} {b}", symbol(op))
+    }
+
     fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> String {
         use BinaryOp::{Add, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Rem, Shl, Shr, Sub};
         let kind = self.function.kind_of(left);

@@ -5,6 +5,7 @@
 
 use super::expression::Expressions;
 use super::joins::can_be_lost;
+use super::limits::Limits;
 use super::routes::{Hop, Routes};
 use super::text::{file_name, write_line};
 use super::types::{TypeNames, kind_name};
@@ -12,7 +13,8 @@ use crate::collections::{BitSet, IdMap};
 use crate::ir::flat::graph::never_runs;
 use crate::ir::flat::loops::{panicking_blocks, unbounded_loops};
 use crate::ir::flat::{
-    Action, Block, Call, Exit, Finished, Intrinsic, Kind, Label, Passing, Value, Variable,
+    Action, Block, Call, Exit, Finished, Intrinsic, Kind, Label, Operation, Passing, Value,
+    Variable,
 };
 use crate::ir::{FunctionId, Generic, Location, LocationId};
 
@@ -61,6 +63,8 @@ pub struct Printer<'a, 'module> {
     pub is_always_routed: bool,
     /// The variables whose every value is hidden from AMD's compiler.
     pub joined: BitSet,
+    /// The comparisons whose limit is hidden from NVIDIA's.
+    pub limits: Limits,
     /// The file of the last `#line`, and the line that the last statement is said to be on.
     pub position: Option<(&'static str, Option<u32>)>,
 }
@@ -103,9 +107,15 @@ impl Printer<'_, '_> {
                 write_line!(self.output, "b{label}:{keep}{}", self.idle_exit(Hop::Block(label)));
                 self.leave_line();
             }
-            for instruction in &block.instructions {
-                let statement =
-                    self.action(&instruction.action) + &self.hide(instruction.action.target());
+            for (index, instruction) in block.instructions.iter().enumerate() {
+                let action = &instruction.action;
+                let statement = match (action, self.limits.get(&(label, index))) {
+                    (&Action::Assign(to, Operation::Binary(op, a, b)), Some(&is_left)) => {
+                        format!("v{to} = {};", self.expressions.compare_hidden(op, a, b, is_left))
+                    }
+                    _ => self.action(action),
+                };
+                let statement = statement + &self.hide(action.target());
                 self.statement(&statement, instruction.location);
             }
             let exit = self.exit(&block.exit, label, &panics);

@@ -4,6 +4,7 @@ mod entry;
 mod expression;
 mod function;
 mod joins;
+mod limits;
 mod routes;
 mod statics;
 mod summary;
@@ -111,6 +112,7 @@ impl Emitter<'_> {
             signature: &signature,
             routes: &routes,
             joined: joins::joined_variables(&function.body, &routes),
+            limits: limits::hidden_limits(&function.body, &routes),
             position: None,
         };
         printer.print(qualifier);

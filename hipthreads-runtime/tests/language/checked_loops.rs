@@ -193,3 +193,41 @@ fn a_loop_that_leaves_when_its_counter_overflows_a_sum_does_all_its_rounds() {
     assert_eq!(add_from::task(8, 3).run(), Ok(Some(8 ^ 9 ^ 10)));
     assert_eq!(add_from::task(usize::MAX - 1, 3).run(), Ok(None));
 }
+
+/// Each loop leaves only if its number wraps, or starts past its limit.
+#[device_thread]
+fn move_away(start: u32, count: u32, values: Slice<u32>) -> [u32; 4] {
+    let mut digests = [0; 4];
+    for offset in 0..16 {
+        let sum = start.wrapping_add(offset);
+        if offset == count || sum < start {
+            break;
+        }
+        digests[0] ^= sum;
+    }
+    for offset in 0..16 {
+        let rest = (start as i32).wrapping_sub(3 * offset);
+        if offset as u32 == count || rest > (start as i32).wrapping_add(9) {
+            break;
+        }
+        digests[1] ^= rest as u32;
+    }
+    let (mut place, floor) = (start as u64, (start as u64).wrapping_sub(2));
+    while place >= floor && place != start as u64 + count as u64 {
+        digests[2] ^= place as u32;
+        place += 1;
+    }
+    for index in (0..values.len()).rev().take(count as usize) {
+        digests[3] += values[index..].len() as u32;
+    }
+    digests
+}
+
+#[test]
+fn a_loop_whose_number_moves_away_from_its_limit_does_all_its_rounds() {
+    let values = Buffer::filled(9, 0).unwrap();
+    let run = |start| move_away::task(start, 3, values.slice()).run().unwrap();
+    assert_eq!(run(8), [8 ^ 9 ^ 10, 8 ^ 5 ^ 2, 8 ^ 9 ^ 10, 6]);
+    let top = u32::MAX - 1;
+    assert_eq!(run(top), [top ^ (top + 1), top ^ (top - 3) ^ (top - 6), top ^ (top + 1), 6]);
+}
