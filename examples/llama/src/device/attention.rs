@@ -1,5 +1,4 @@
 //! The keys and values of earlier positions, and what a query makes of them.
-#![expect(clippy::needless_range_loop, reason = "a loop over a few indices is unrolled")]
 
 use hipthreads::fiber;
 use hipthreads::prelude::*;
