@@ -68,7 +68,7 @@ impl Chat {
             Err::<String, _>(Error::new(ErrorKind::InvalidOperation, text))
         });
         jinja.add_function("strftime_now", |format: &str| {
-            jiff::fmt::strtime::format(format, &jiff::Zoned::now())
+            jiff::fmt::strtime::format(format, &jiff::ZonedDateTime::now())
                 .map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string()))
         });
         let values = context! {

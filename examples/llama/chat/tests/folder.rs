@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const WORDS: [&str; 8] = ["?", "ask", "reply", "red", "green", "blue", "sky", "sea"];
-const TEMPLATE: &str =
-    "{% for message in messages %}\nask {{ message.content.strip() }}\n{% endfor %}\nreply";
+const TEMPLATE: &str = "{% for message in messages %}\nask {{ message.content.strip() }}\n{% endfor %}\n{% if strftime_now(\"%Y\") > \"2000\" %}reply{% endif %}";
 
 /// Its text files are as Windows saves them.
 fn model() -> (TempDir, Tensors) {
